@@ -1,0 +1,28 @@
+"""The two kinds of error that reach a user as a message instead of a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """A mistake in what the user gave. Exit status 2."""
+
+
+class RunError(Exception):
+    """The input was fine, but the work could not be done. Exit status 1."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or lists them when none is near."""
+    names = list(known)
+    if nearest := difflib.get_close_matches(name, names, n=1, cutoff=0.5):
+        return f"Did you mean '{nearest[0]}'?"
+    if not names:
+        return "There are none."
+    return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}."
+
+
+def shown(value: object) -> str:
+    """A user's value, short enough to quote in a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

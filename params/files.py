@@ -1,0 +1,142 @@
+"""Reading and writing the files that people edit, however their editor saved them."""
+
+import codecs
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from params.errors import InputError, RunError, shown
+from params.schema import Schema, Values
+
+MAX_BYTES = 2_000_000
+BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+LOOKALIKES = {
+    "\u00a0": "a no-break space",
+    "\u200b": "a zero-width space",
+    "\ufeff": "a stray byte-order mark",
+    "\u2212": "a typographic minus",
+    "\u2013": "an en dash",
+} | dict.fromkeys("\u201c\u201d\u2018\u2019", "a curly quote")
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Put the name of a file, key or option in front of any input error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 1_000_000} MB. Is it the right file?")
+    return data
+
+
+def encoding_of(data: bytes) -> str:
+    for mark, encoding in BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    if len(data) > 1 and data[:2].count(0) == 1:
+        return "utf-16-le" if data[0] else "utf-16-be"
+    return "utf-8"
+
+
+def decoded(data: bytes, path: Path) -> str:
+    """Text with no byte-order mark and with plain line ends."""
+    encoding = encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}, line {line}: this is not {encoding.upper()} text. Save it as UTF-8.") from None
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    text = decoded(read_bytes(path), path)
+    if not text.strip():
+        raise InputError(f"{path} is empty. Is it the right file?")
+    return text
+
+
+def _syntax_error(path: Path, language: str, text: str, error: Exception) -> InputError:
+    cause = next((f" It contains {name}; retype that." for mark, name in LOOKALIKES.items() if mark in text), "")
+    detail = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)[:200]
+    return InputError(f"{path} is not valid {language}: {detail}.{cause or ' Correct it there.'}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key.strip() in found:
+            raise ValueError(f"{shown(key)} appears twice")
+        found[key.strip()] = value
+    return found
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _syntax_error(path, "TOML", text, error) from None
+
+
+def read_flat(path: Path) -> dict[str, Any]:
+    """The names and values of a parameter file: JSON, or TOML if its name says so."""
+    if path.suffix.lower() == ".toml":
+        return read_toml(path)
+    text = read_text(path)
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise _syntax_error(path, "JSON", text, error) from None
+    if not isinstance(document, dict):
+        raise InputError(f'{path} must hold one JSON object of names and values, such as {{"depth": 3}}.')
+    return document
+
+
+def read_values(path: Path, schema: Schema) -> Values:
+    given = read_flat(path)
+    with blaming(path):
+        return schema.completed(given)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old file or the new one. Links and permissions are kept."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: give a file name in a folder that exists.")
+    real = path.resolve()
+    draft = real.with_name(f".{real.name}.{os.getpid()}.tmp")
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            path.write_bytes(data)
+            return
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if real.exists():
+            draft.chmod(real.stat().st_mode)
+        draft.replace(real)
+    except OSError as error:
+        if draft.exists():
+            draft.unlink()
+        raise RunError(f"Cannot write {path}: {error.strerror}.") from None

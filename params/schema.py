@@ -1,0 +1,207 @@
+"""A knob is declared once; validation, search spaces, kernel records and exports derive from it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from params.errors import InputError, shown, suggestion
+
+Value = float | int | bool | str
+Values = dict[str, Value]
+Kind = Literal["float", "int", "switch", "choice"]
+
+MAX_KNOBS = 500
+MAX_MAGNITUDE = 1e15  # integers stay exact in a float
+SWITCH_WORDS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Knob:
+    name: str
+    kind: Kind
+    default: Value
+    low: float = 0
+    high: float = 1
+    help: str = ""
+    log: bool = False
+    choices: tuple[Value, ...] = ()
+    when: str | None = None  # the switch that must be on for this knob to matter
+    held: bool = False  # searched only when asked for by name
+
+    def __post_init__(self) -> None:
+        if self.numeric:
+            self._check_range()
+        elif self.kind == "choice" and (len(set(self.choices)) < max(2, len(self.choices))):
+            raise InputError(f"{self.name}: choices must list at least two values, each once.")
+        object.__setattr__(self, "default", self.checked(self.default))
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("float", "int")
+
+    def _check_range(self) -> None:
+        if not all(abs(bound) <= MAX_MAGNITUDE for bound in (self.low, self.high)):
+            raise InputError(f"{self.name}: min and max must be finite numbers within +/-{MAX_MAGNITUDE:g}.")
+        if self.low >= self.high:
+            raise InputError(f"{self.name}: min ({self.low:g}) must be below max ({self.high:g}).")
+        if self.log and self.low <= 0:
+            raise InputError(f"{self.name}: a log scale cannot reach zero. Raise min above 0, or drop log.")
+        if self.kind == "int" and (self.low % 1 or self.high % 1):
+            raise InputError(
+                f"{self.name}: an integer knob needs whole bounds. For fractions, write its default with a point (3.0)."
+            )
+
+    def checked(self, value: object) -> Value:
+        """`value` in this knob's own type, or an error that says what is allowed."""
+        if self.kind == "switch":
+            if isinstance(value, int) and value in (0, 1):
+                return bool(value)
+        elif self.kind == "choice":
+            if value in self.choices:
+                return self.choices[self.choices.index(value)]
+        elif isinstance(value, int | float) and not isinstance(value, bool) and self.low <= value <= self.high:
+            if self.kind == "float":
+                return float(value)
+            if value == int(value):
+                return int(value)
+        raise InputError(f"{self.name} cannot be {shown(value)}. Use {self.allowed()}.")
+
+    def parsed(self, text: str) -> Value:
+        """A value as typed on a command line."""
+        text = text.strip()
+        if self.kind == "switch":
+            return self.checked(SWITCH_WORDS.get(text.lower(), text))
+        if self.kind == "choice":
+            return self.checked(next((choice for choice in self.choices if as_text(choice) == text), text))
+        try:
+            return self.checked(float(text))
+        except ValueError:
+            return self.checked(text)
+
+    def allowed(self) -> str:
+        if self.kind == "switch":
+            return "true or false"
+        if self.kind == "choice":
+            return "one of " + ", ".join(map(as_text, self.choices))
+        return f"{'a whole number' if self.kind == 'int' else 'a number'} from {self.low:g} to {self.high:g}"
+
+    def fraction(self, value: float) -> float:
+        """Where `value` lies in the range, on the knob's scale: 0 at min, 1 at max."""
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    def at(self, fraction: float) -> float:
+        """The inverse of `fraction`, kept inside the range."""
+        value = self.low * (self.high / self.low) ** fraction if self.log else self.low + fraction * self.span
+        return min(self.high, max(self.low, value))
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def described(self) -> dict[str, Any]:
+        cast = int if self.kind == "int" else float
+        low, high = (cast(self.low), cast(self.high)) if self.numeric else (None, None)
+        basics = {"name": self.name, "type": self.kind, "default": self.default, "min": low, "max": high}
+        details = {"log": self.log, "choices": list(self.choices), "when": self.when, "held": self.held}
+        return basics | {"help": self.help} | details
+
+    @staticmethod
+    def from_description(entry: Mapping[str, Any]) -> "Knob":
+        low, high = (0, 1) if entry["min"] is None else (entry["min"], entry["max"])
+        details = {key: entry[key] for key in ("help", "log", "when", "held")}
+        return Knob(entry["name"], entry["type"], entry["default"], low, high, choices=(*entry["choices"],), **details)
+
+
+def number(name: str, default: float, low: float, high: float, help: str = "", **options: Any) -> Knob:
+    return Knob(name, "float", default, low, high, help, **options)
+
+
+def integer(name: str, default: int, low: int, high: int, help: str = "", **options: Any) -> Knob:
+    return Knob(name, "int", default, low, high, help, **options)
+
+
+def switch(name: str, default: bool, help: str = "", **options: Any) -> Knob:
+    return Knob(name, "switch", default, help=help, **options)
+
+
+def choice(name: str, default: Value, choices: tuple[Value, ...], help: str = "", **options: Any) -> Knob:
+    return Knob(name, "choice", default, help=help, choices=choices, **options)
+
+
+def as_text(value: Value) -> str:
+    """A value as outside programs receive it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+@dataclass(frozen=True)
+class Schema:
+    knobs: tuple[Knob, ...]
+    ordered: tuple[tuple[str, str], ...] = ()  # in each pair of names, the first may not exceed the second
+
+    def __post_init__(self) -> None:
+        if len(self.knobs) > MAX_KNOBS:
+            raise InputError(f"There are {len(self.knobs)} knobs; the limit is {MAX_KNOBS}. Remove some.")
+        for knob in self.knobs:
+            if knob.when is not None and self[knob.when].kind != "switch":
+                raise InputError(f"{knob.name}: 'when' must name a switch, and {knob.when} is not one.")
+        for first, second in self.ordered:
+            if not (self[first].numeric and self[second].numeric):
+                raise InputError(f"{first} <= {second}: only numbers can be ordered.")
+        self.check_order(self.defaults())
+
+    @cached_property
+    def by_name(self) -> dict[str, Knob]:
+        return {knob.name: knob for knob in self.knobs}
+
+    def __iter__(self) -> Iterator[Knob]:
+        return iter(self.knobs)
+
+    def __getitem__(self, name: str) -> Knob:
+        if name not in self.by_name:
+            raise InputError(f"There is no knob {shown(name)}. {suggestion(name, self.by_name)}")
+        return self.by_name[name]
+
+    def defaults(self) -> Values:
+        return {knob.name: knob.default for knob in self.knobs}
+
+    def completed(self, given: Mapping[str, object]) -> Values:
+        """A full, valid parameter set: `given` over the defaults."""
+        values = self.defaults() | {name: self[name].checked(value) for name, value in given.items()}
+        self.check_order(values)
+        return values
+
+    def check_order(self, values: Values) -> None:
+        for first, second in self.ordered:
+            if float(values[first]) > float(values[second]):
+                raise InputError(
+                    f"{first} ({values[first]}) may not exceed {second} ({values[second]}). Change one of them."
+                )
+
+    def repaired(self, values: Values, free: frozenset[str]) -> Values:
+        """`values` with every ordering restored, by moving only `free` knobs."""
+        values = dict(values)
+        for first, second in self.ordered * len(self.ordered):  # repeated, so that chains settle
+            if first in free and float(values[first]) > float(values[second]):
+                values[first] = self._nearest(first, float(values[second]), math.floor)
+        for first, second in self.ordered * len(self.ordered):
+            if second in free and float(values[first]) > float(values[second]):
+                values[second] = self._nearest(second, float(values[first]), math.ceil)
+        return values
+
+    def _nearest(self, name: str, wanted: float, rounded: Any) -> Value:
+        knob = self[name]
+        return knob.checked(min(knob.high, max(knob.low, rounded(wanted) if knob.kind == "int" else wanted)))
+
+    def assignment(self, text: str) -> tuple[str, Value]:
+        """The knob and value of `name=value`."""
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"{shown(text)} is not an assignment. Write it as name=value.")
+        return name.strip(), self[name.strip()].parsed(value)
+
+    def holding(self, *names: str) -> "Schema":
+        return replace(self, knobs=tuple(replace(knob, held=True) if knob.name in names else knob for knob in self))

@@ -1,0 +1,1 @@
+"""Photosynthesis: the rules, the tree-search bot and the contest protocol."""

@@ -1,0 +1,1 @@
+"""Bots and referees that are other programs."""

@@ -1,0 +1,1 @@
+"""Smash the Code: the rules, three bots and the contest protocol."""

@@ -1,0 +1,90 @@
+"""The compiled entry points. Records arrive as arrays, which is how numba takes them from Python."""
+
+from sim.chance import scrambled
+from sim.jit import Array, Record, kernel, routine
+from sim.puzzle.depth_first import depth_first_move
+from sim.puzzle.evaluation import prepare_tables
+from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
+from sim.puzzle.records import POINTS_PER_ROW, VISIBLE_PAIRS
+from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
+from sim.puzzle.strikes import NO_MOVE, strike
+
+SOLO_TURNS = 24
+SOLO_DISCOUNT = 0.9
+SOLO_CAP = 12 * POINTS_PER_ROW  # enough to bury any grid
+
+
+@routine
+def look(game: Record, bot: Record, work: Record) -> None:
+    """Take in the visible pairs. They also seed the bot's luck, which so cannot depend on its seat."""
+    work.random = game.turn
+    for index in range(VISIBLE_PAIRS):
+        for block in range(2):
+            work.queue[index, block] = game.pairs[game.turn + index, block]
+            work.random = scrambled(work.random ^ work.queue[index, block])
+    prepare_tables(bot, work)
+
+
+@routine
+def chosen_move(game: Record, seat: int, bot: Record, work: Record) -> int:
+    look(game, bot, work)
+    own = read_grid(game.grids, seat)
+    move = strike(own, read_grid(game.grids, 1 - seat), bot, work)
+    return depth_first_move(own, game.turn, bot, work) if move == NO_MOVE else move
+
+
+@kernel
+def play_games(bots: Array, seeds: Array, games: Array, works: Array, scores: Array) -> None:
+    game, work = games[0], works[0]
+    for index in range(len(seeds)):
+        set_up(game, seeds[index])
+        while not is_over(game):
+            play_turn(game, chosen_move(game, 0, bots[0], work), chosen_move(game, 1, bots[1], work))
+        scores[index, 0], scores[index, 1] = result(game, 0), result(game, 1)
+
+
+@kernel
+def play_alone(bots: Array, seeds: Array, games: Array, works: Array, scores: Array) -> None:
+    """The score is the best chain's points, capped, and discounted for every turn before it."""
+    game, work = games[0], works[0]
+    for index in range(len(seeds)):
+        set_up(game, seeds[index])
+        best, worth = 0.0, 1.0
+        while game.turn < SOLO_TURNS and not game.dead[0] and best < worth * SOLO_CAP:
+            before = game.scores[0]
+            play_move(game, 0, chosen_move(game, 0, bots[0], work))
+            best = max(best, worth * min(game.scores[0] - before, SOLO_CAP))
+            worth *= SOLO_DISCOUNT
+            game.turn += 1
+        scores[index, 0] = best
+
+
+@kernel
+def choose(games: Array, seat: int, bots: Array, works: Array) -> int:
+    return chosen_move(games[0], seat, bots[0], works[0])
+
+
+@kernel
+def start_game(games: Array, seed: int) -> None:
+    set_up(games[0], seed)
+
+
+@kernel
+def advance(games: Array, first_move: int, second_move: int) -> tuple[bool, int, int]:
+    """Play a turn. Returns whether the game is over, and each seat's result if it is."""
+    game = games[0]
+    play_turn(game, first_move, second_move)
+    return is_over(game), result(game, 0), result(game, 1)
+
+
+@kernel
+def drop_all(grids: Array, drops: Array, after: Array, outcomes: Array, repeats: int) -> None:
+    """Play each (a, b, move) on its grid, and store the grid after it and (points, chain length)."""
+    for _ in range(repeats):
+        for index in range(len(drops)):
+            grid, fits = placed(read_grid(grids, index), drops[index, 0], drops[index, 1], drops[index, 2])
+            points, steps = ILLEGAL, 0
+            if fits:
+                grid, points, steps = settled(grid)
+                write_grid(after, index, grid)
+            outcomes[index, 0], outcomes[index, 1] = points, steps

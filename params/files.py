@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -140,3 +141,8 @@ def write_atomically(path: Path, data: bytes) -> None:
         if draft.exists():
             draft.unlink()
         raise RunError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def file_stem(name: str) -> str:
+    """A name that is safe as part of a file's."""
+    return re.sub(r"[^\w.-]", "_", name)

@@ -2,12 +2,14 @@
 
 from sim.chance import scrambled
 from sim.jit import Array, Record, kernel, routine
+from sim.puzzle.beam import beam_move
 from sim.puzzle.depth_first import depth_first_move
 from sim.puzzle.evaluation import prepare_tables
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
-from sim.puzzle.records import POINTS_PER_ROW, VISIBLE_PAIRS
+from sim.puzzle.records import BEAM, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, Memory
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
 from sim.puzzle.strikes import NO_MOVE, strike
+from sim.puzzle.tree_search import tree_move
 
 SOLO_TURNS = 24
 SOLO_DISCOUNT = 0.9
@@ -26,33 +28,41 @@ def look(game: Record, bot: Record, work: Record) -> None:
 
 
 @routine
-def chosen_move(game: Record, seat: int, bot: Record, work: Record) -> int:
+def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
+    games, works, trees, lines = memory
+    game, work = games[0], works[0]
     look(game, bot, work)
     own = read_grid(game.grids, seat)
     move = strike(own, read_grid(game.grids, 1 - seat), bot, work)
-    return depth_first_move(own, game.turn, bot, work) if move == NO_MOVE else move
+    if move != NO_MOVE:
+        return move
+    if bot.mode == MCTS:
+        return tree_move(game, seat, bot, work, games[1], trees[0])
+    if bot.mode == BEAM:
+        return beam_move(own, bot, work, lines[0])
+    return depth_first_move(own, game.turn, bot, work)
 
 
 @kernel
-def play_games(bots: Array, seeds: Array, games: Array, works: Array, scores: Array) -> None:
-    game, work = games[0], works[0]
+def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
+    game = memory[0][0]
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         while not is_over(game):
-            play_turn(game, chosen_move(game, 0, bots[0], work), chosen_move(game, 1, bots[1], work))
+            play_turn(game, chosen_move(0, bots[0], memory), chosen_move(1, bots[1], memory))
         scores[index, 0], scores[index, 1] = result(game, 0), result(game, 1)
 
 
 @kernel
-def play_alone(bots: Array, seeds: Array, games: Array, works: Array, scores: Array) -> None:
+def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     """The score is the best chain's points, capped, and discounted for every turn before it."""
-    game, work = games[0], works[0]
+    game = memory[0][0]
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         best, worth = 0.0, 1.0
         while game.turn < SOLO_TURNS and not game.dead[0] and best < worth * SOLO_CAP:
             before = game.scores[0]
-            play_move(game, 0, chosen_move(game, 0, bots[0], work))
+            play_move(game, 0, chosen_move(0, bots[0], memory))
             best = max(best, worth * min(game.scores[0] - before, SOLO_CAP))
             worth *= SOLO_DISCOUNT
             game.turn += 1
@@ -60,8 +70,9 @@ def play_alone(bots: Array, seeds: Array, games: Array, works: Array, scores: Ar
 
 
 @kernel
-def choose(games: Array, seat: int, bots: Array, works: Array) -> int:
-    return chosen_move(games[0], seat, bots[0], works[0])
+def choose(bots: Array, memory: Memory) -> int:
+    """Seat 0's move in the game that `memory` holds; negative if nothing fits."""
+    return chosen_move(0, bots[0], memory)
 
 
 @kernel

@@ -1,10 +1,15 @@
 """The memory that the puzzle kernels work in. It is allocated once per thread, never during a search."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from params.puzzle import SCHEMAS
-from sim.jit import knob_fields, layout
-from sim.puzzle.grid import GRID_WORDS
+from params.puzzle import SCHEMAS, mode_of
+from params.schema import Values
+from sim.duct import TREE
+from sim.jit import Array, knob_fields, layout
+from sim.puzzle.grid import GRID_WORDS, MOVE_COUNT
 
 VISIBLE_PAIRS = 8
 LAST_TURN = 200
@@ -38,4 +43,54 @@ WORK = layout(
     ("untried", np.int64, (LEVELS,)),
     ("totals", np.int64, (LEVELS,)),
     ("values", np.float64, (LEVELS,)),
+    # The tree search.
+    ("steps", np.int64),
+    ("ranked", np.float64, (MOVE_COUNT + 1,)),
 )
+
+MAX_BEAM = 2048
+SEEN_SLOTS = 1 << 13
+LINES = layout(
+    ("grids", np.uint16, (2 * MAX_BEAM, GRID_WORDS)),
+    ("banked", np.float64, (2 * MAX_BEAM,)),  # a line's discounted points
+    ("first_move", np.int64, (2 * MAX_BEAM,)),
+    ("heap_values", np.float64, (MAX_BEAM,)),
+    ("heap_slots", np.int64, (MAX_BEAM,)),
+    ("seen", np.int64, (SEEN_SLOTS,)),
+    ("stamp", np.int64),
+)
+
+
+Memory = tuple[Array, Array, Array, Array]
+
+
+def new_memory() -> Memory:
+    """The game and a simulated one, then the searches' records. Pages that a bot never touches cost nothing."""
+    return np.zeros(2, GAME), np.zeros(1, WORK), np.zeros(1, TREE), np.zeros(1, LINES)
+
+
+class Effort(NamedTuple):
+    depth: int  # caps the three depths
+    positions: int  # caps the positions searched a move
+
+
+EFFORTS = {
+    "depth1": Effort(1, 200),
+    "depth2": Effort(2, 1_000),
+    "depth3": Effort(3, 12_000),
+    "tiny": Effort(2, 1_500),
+    "quick": Effort(2, 6_000),
+    "fast": Effort(3, 25_000),
+    "slow": Effort(3, 100_000),
+    "contest": Effort(VISIBLE_PAIRS, 400_000),
+}
+
+
+def bot_records(sets: Sequence[Values], effort: str) -> Array:
+    bots = np.zeros(len(sets), BOT)
+    depth, positions = EFFORTS[effort]
+    for bot, values in zip(bots, sets, strict=True):
+        for name, value in values.items():
+            bot[name] = min(int(value), depth) if name in ("opening_depth", "search_depth", "enemy_depth") else value
+        bot["mode"], bot["positions"] = MODES.index(mode_of(set(values))), positions
+    return bots

@@ -1,0 +1,108 @@
+"""The one contract that everything that plays must meet."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from params.errors import InputError, shown, suggestion
+from params.schema import Schema, Values
+
+Seeds = NDArray[np.int64]
+FORFEIT = -np.inf  # the score of a seat whose bot failed
+VOID = np.nan  # every score of a game whose referee failed
+
+
+@dataclass(frozen=True)
+class Player:
+    """The target's own bot with these values, or else another program."""
+
+    values: Values = field(default_factory=dict)
+    command: tuple[str, ...] = ()
+    folder: str | None = None  # where the command runs
+
+
+@dataclass(frozen=True)
+class Opponent:
+    name: str
+    player: Player | None = None  # None: the study's starting values
+    weight: float = 1.0
+    held_out: bool = False  # played only for the verdict
+
+
+@dataclass(frozen=True)
+class Fault:
+    seat: int | None  # None: the referee
+    reason: str
+    stderr: str = ""
+    seed: int = 0
+
+    def told(self) -> str:
+        who = "The referee" if self.seat is None else f"Player {self.seat + 1}"
+        return f"{who} {self.reason}." + (f" The end of its stderr:\n{self.stderr}" if self.stderr else "")
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    scores: NDArray[np.float64]  # a row per seed and a column per seat; higher is better
+    faults: Sequence[Fault] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What `tune start` does when it is given no options."""
+
+    seconds: float
+    ladder: tuple[tuple[str, float], ...]  # efforts, cheapest first, with their shares of the time
+    verdict_effort: str
+    verdict_games: int | None = None  # None: in proportion to the search
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One position of a game, drawn as lines of text."""
+
+    caption: str
+    lines: Sequence[str]
+
+
+class Target(ABC):
+    name: str
+    reference: str  # what `load_target` needs to make this target again, on any machine
+    version: str  # changes whenever the same parameters and seed could give another game
+    schema: Schema
+    efforts: tuple[str, ...]  # cheapest first
+    plan: Plan
+    opponents: tuple[Opponent, ...] = (Opponent("start"),)
+    seats: int = 2
+    symmetric: bool = False  # swapping the seats would replay the same game
+    deterministic: bool = True
+    minimise: bool = False  # a solo score that is reported negated, so that higher is better
+    seats_programs: bool = True  # whether a Player may be a command
+    preparation: str = ""  # what `prepare` does, for the progress line
+
+    @abstractmethod
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        """One game per seed, with `players[i]` in seat i. Called from many threads at once."""
+
+    def build(self) -> None:  # noqa: B027
+        """Make whatever the games need, and raise InputError if something is missing."""
+
+    def prepare(self) -> None:
+        """Do any slow one-time work, so that it does not count as search time."""
+        self.play([Player(self.schema.defaults())] * self.seats, self.efforts[0], np.empty(0, np.int64))
+
+    def shipped(self, name: str) -> Values | None:
+        """A parameter set that comes with the target."""
+        return self.schema.defaults() if name == "default" else None
+
+    def showcase(self, players: Sequence[Player], effort: str, seed: int) -> list[Frame]:
+        """One game to step through, if the target can draw one."""
+        return []
+
+    def checked_effort(self, effort: str) -> str:
+        if effort not in self.efforts:
+            raise InputError(f"{self.name} has no effort {shown(effort)}. {suggestion(effort, self.efforts)}")
+        return effort

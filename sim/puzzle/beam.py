@@ -1,0 +1,127 @@
+"""Beam search over all the visible pairs: after each pair, only the best lines go on."""
+
+from sim.chance import scrambled
+from sim.jit import Record, inline, routine
+from sim.machine import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, trailing_zeros, word
+from sim.puzzle.evaluation import evaluate
+from sim.puzzle.grid import (
+    ILLEGAL,
+    MOVE_COUNT,
+    Grid,
+    board,
+    by_colour,
+    distinct_moves,
+    dropped,
+    filled,
+    junctions,
+    links_of,
+    neighbours,
+    painted,
+    read_grid,
+    settled,
+    widened,
+    write_grid,
+)
+from sim.puzzle.records import MAX_BEAM, SEEN_SLOTS
+from sim.puzzle.strikes import NO_MOVE
+
+
+@routine
+def potential(grid: Grid) -> int:
+    """The most points that one more block, of any colour, would fire."""
+    links = links_of(grid)
+    triples = widened(junctions(links)[0], links)
+    tops = (filled(grid) + repeat(1)) & board()
+    colours, most = by_colour(grid), 0
+    for colour in range(5):
+        blocks = colours[colour]
+        below, left, right = blocks << 1, to_next_lane(blocks), to_previous_lane(blocks)
+        triggers = tops & (neighbours(blocks & triples) | (below & (left | right)) | (left & right))
+        while any_bit(triggers):
+            cell = lowest_bit(triggers)
+            triggers = triggers ^ cell
+            most = max(most, settled(painted(grid, cell, colour + 1))[1])
+    return most
+
+
+@inline
+def seen_before(grid: Grid, banked: float, beam: Record) -> bool:
+    key = scrambled(beam.stamp) ^ int(banked)
+    for plane in grid:
+        key = scrambled(scrambled(key ^ word(plane, 0)) ^ word(plane, 1))
+    slot = key & (SEEN_SLOTS - 1)
+    known, beam.seen[slot] = beam.seen[slot] == key, key
+    return known
+
+
+@inline
+def make_room(value: float, kept: int, width: int, beam: Record) -> int:
+    """Enter `value` in the heap, whose root is the worst line kept. Returns the slot for the new line."""
+    if kept < width:
+        slot = place = kept
+        while place and beam.heap_values[(place - 1) >> 1] > value:
+            parent = (place - 1) >> 1
+            beam.heap_values[place], beam.heap_slots[place] = beam.heap_values[parent], beam.heap_slots[parent]
+            place = parent
+    else:
+        slot, place = beam.heap_slots[0], 0
+        while 2 * place + 1 < width:
+            child = 2 * place + 1
+            child += child + 1 < width and beam.heap_values[child + 1] < beam.heap_values[child]
+            if beam.heap_values[child] >= value:
+                break
+            beam.heap_values[place], beam.heap_slots[place] = beam.heap_values[child], beam.heap_slots[child]
+            place = child
+    beam.heap_values[place], beam.heap_slots[place] = value, slot
+    return slot
+
+
+@routine
+def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record, beam: Record) -> int:
+    """Play one more pair on every line, and return how many lines are kept. Levels alternate between two banks."""
+    old, new = (level & 1) * MAX_BEAM, (~level & 1) * MAX_BEAM
+    a, b = work.queue[level, 0], work.queue[level, 1]
+    discount, fade = bot.beam_discount**level, bot.beam_position_fade**level
+    beam.stamp += 1
+    kept = 0
+    for parent in range(old, old + parents):
+        grid, moves = read_grid(beam.grids, parent), distinct_moves(a, b)
+        while moves:
+            move = trailing_zeros(moves)
+            moves &= moves - 1
+            after, points = dropped(grid, a, b, move)
+            if points == ILLEGAL:
+                continue
+            weight = bot.beam_small_weight if points < bot.beam_small_points else 1.0
+            banked = beam.banked[parent] + discount * weight * min(points, bot.beam_points_cap)
+            if bot.beam_unique and seen_before(after, banked, beam):
+                continue
+            value = bot.mix_total_points * banked + fade * bot.mix_position * evaluate(after, bot, work, level + 1)
+            if bot.beam_potential:
+                waiting = discount * bot.beam_potential * min(potential(after), bot.beam_points_cap)
+                value += bot.mix_total_points * waiting
+            if kept == width and value <= beam.heap_values[0]:
+                continue
+            slot = new + make_room(value, kept, width, beam)
+            kept = min(kept + 1, width)
+            write_grid(beam.grids, slot, after)
+            beam.banked[slot], beam.first_move[slot] = banked, beam.first_move[parent] if level else move
+    return kept
+
+
+@routine
+def beam_move(grid: Grid, bot: Record, work: Record, beam: Record) -> int:
+    width = max(1, min(bot.beam_width, bot.positions // (MOVE_COUNT * bot.beam_depth)))
+    write_grid(beam.grids, 0, grid)
+    beam.banked[0], beam.stamp = 0, work.random
+    beam.seen[:] = 0
+    lines, move = 1, NO_MOVE
+    for level in range(bot.beam_depth):
+        lines = extend_lines(level, lines, width, bot, work, beam)
+        if not lines:
+            break
+        best = 0
+        for place in range(lines):
+            best = place if beam.heap_values[place] > beam.heap_values[best] else best
+        move = beam.first_move[(~level & 1) * MAX_BEAM + beam.heap_slots[best]]
+    return move

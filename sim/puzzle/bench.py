@@ -1,0 +1,41 @@
+"""The speed of the puzzle engine and bot, on one core, in CPU time."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from params.puzzle import EVAL_SCHEMA
+from sim.puzzle import kernels
+from sim.puzzle.records import bot_records, new_memory
+from sim.puzzle.replay import drop_arrays
+from sim.recordings import read_records
+
+WORKLOADS = Path(__file__).parent / "recorded"
+
+
+def drops_per_second(workload: str, repeats: int) -> float:
+    """The best of three timings over the workload's legal moves."""
+    cases = [case for _, case in read_records(WORKLOADS / f"{workload}.jsonl.gz") if case["legal"]]
+    arrays = drop_arrays(cases)
+    kernels.drop_all(*arrays, 1)
+    timings = []
+    for _ in range(3):
+        start = time.process_time()
+        kernels.drop_all(*arrays, repeats)
+        timings.append(time.process_time() - start)
+    return repeats * len(cases) / min(timings)
+
+
+def figures(games: int = 40) -> dict[str, float]:
+    bots, memory, scores = bot_records([EVAL_SCHEMA.defaults()] * 2, "contest"), new_memory(), np.zeros((games, 2))
+    kernels.play_games(bots, np.arange(0), memory, scores)
+    start = time.process_time()
+    kernels.play_games(bots, np.arange(games), memory, scores)
+    seconds = time.process_time() - start
+    return {
+        "puzzle_drops_per_s": drops_per_second("puzzle-drops-typical", 3000),
+        "puzzle_long_chain_drops_per_s": drops_per_second("puzzle-drops", 300),
+        "puzzle_evaluations_per_s": int(memory[1]["leaves"][0]) / seconds,
+        "puzzle_contest_games_per_s": games / seconds,
+    }

@@ -1,0 +1,64 @@
+"""The puzzle's targets: their efforts, pools and default plans."""
+
+from collections.abc import Sequence
+
+from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA, mode_of
+from params.schema import Value, Values
+from sim.builtin import BuiltInTarget
+from sim.contract import Opponent, Plan, Player, Seeds
+from sim.jit import Array
+from sim.puzzle import kernels
+from sim.puzzle.records import bot_records, new_memory
+
+
+def _style(**changes: Value) -> Player:
+    return Player(EVAL_SCHEMA.completed(changes))
+
+
+POOL = (
+    Opponent("start", weight=2),
+    Opponent("rusher", _style(strike_points=800, strike_defence_enemy=800, strike_defence_points=400, combo=150)),
+    Opponent("builder", _style(strike_points=4200, strike_defence_points=1500, combo=250, mix_total_points=0.6)),
+    Opponent("stacker", _style(strike_points=1500, align=0, centre=0, height=-8, combo=200, open_2=80), held_out=True),
+)
+
+
+class PuzzleEval(BuiltInTarget):
+    game = "puzzle"
+    version = "1"
+    symmetric = True
+    schema = EVAL_SCHEMA
+    opponents: tuple[Opponent, ...] = POOL
+    efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
+    plan = Plan(225, (("depth1", 0.08), ("depth2", 0.32), ("depth3", 0.6)), "contest", 1200)
+
+    def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
+        kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+
+
+class PuzzleSolo(PuzzleEval):
+    seats = 1
+    schema = SOLO_SCHEMA
+    opponents = ()
+    plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)
+
+    def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
+        kernels.play_alone(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+
+
+class PuzzleMcts(PuzzleEval):
+    schema = MCTS_SCHEMA
+    efforts = ("tiny", "quick", "fast", "slow", "contest")
+    plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "slow", 500)
+
+
+class PuzzleBeam(PuzzleMcts):
+    schema = BEAM_SCHEMA
+
+
+TARGETS = {"puzzle-eval": PuzzleEval, "puzzle-solo": PuzzleSolo, "puzzle-mcts": PuzzleMcts, "puzzle-beam": PuzzleBeam}
+
+
+def target_for(names: set[str]) -> str:
+    """The target that a parameter file with these knobs is for."""
+    return f"puzzle-{mode_of(names)}"

@@ -1,0 +1,85 @@
+"""The compiled entry points. Records arrive as arrays, which is how numba takes them from Python."""
+
+from sim import duct
+from sim.chance import scrambled
+from sim.forest.rules import (
+    COMPLETE,
+    GROW,
+    SEED,
+    WAIT,
+    action,
+    apply_both,
+    completable,
+    final_scores,
+    growable,
+    play_turn,
+    seed_range,
+    set_up,
+    sowers,
+    vacant,
+)
+from sim.forest.search import chosen_action, move_root, search
+from sim.jit import Array, kernel
+from sim.machine import trailing_zeros
+
+
+@kernel
+def play_games(
+    bots: Array, seeds: Array, days: int, games: Array, states: Array, works: Array, trees: Array, scores: Array
+) -> None:
+    """Play each seed for `days` days. `states`, `works` and `trees` have an entry per seat."""
+    game = games[0]
+    for index in range(len(seeds)):
+        set_up(game, seeds[index])
+        for seat in range(2):
+            works[seat].random = scrambled(2 * seeds[index] + seat + 1)
+            duct.clear(trees[seat])
+        while game.day < days:
+            first = chosen_action(game, 0, bots[0], states[0], works[0], trees[0])
+            second = chosen_action(game, 1, bots[1], states[1], works[1], trees[1])
+            play_turn(game, first, second)
+        scores[index, 0], scores[index, 1] = final_scores(game)
+
+
+@kernel
+def think(games: Array, new_turn: bool, steps: int, bots: Array, states: Array, works: Array, trees: Array) -> int:
+    """Search a little more for player 0, and return its best action so far. For a bot that watches the clock."""
+    if bots[0].steps == 0:
+        return chosen_action(games[0], 0, bots[0], states, works[0], trees[0])
+    if new_turn:
+        move_root(games[0], bots[0], states, works[0], trees[0])
+    search(steps, bots[0], states, works[0], trees[0])
+    return duct.best_action(trees[0], 0)
+
+
+@kernel
+def start_game(games: Array, seed: int) -> None:
+    set_up(games[0], seed)
+
+
+@kernel
+def advance(games: Array, first: int, second: int, ends_game: bool) -> tuple[int, int]:
+    """Play a turn of legal actions. Returns the final scores as they would stand."""
+    if ends_game:
+        apply_both(games[0], first, second)
+    else:
+        play_turn(games[0], first, second)
+    return final_scores(games[0])
+
+
+@kernel
+def list_actions(games: Array, player: int, actions: Array) -> int:
+    """Write every legal action in the referee's order of kinds, and return how many there are."""
+    state = games[0]
+    actions[0], count = WAIT, 1
+    ready = growable(state, player, 0) | growable(state, player, 1) | growable(state, player, 2)
+    for kind, trees in ((COMPLETE, completable(state, player)), (GROW, ready), (SEED, sowers(state, player))):
+        while trees:
+            source = trailing_zeros(trees)
+            trees &= trees - 1
+            targets = seed_range(state, player, source) & vacant(state) if kind == SEED else 1
+            while targets:
+                actions[count] = action(kind, source, trailing_zeros(targets))
+                targets &= targets - 1
+                count += 1
+    return count

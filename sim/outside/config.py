@@ -1,0 +1,173 @@
+"""tune.toml: its keys, and messages that say which one is wrong."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from params.errors import InputError, shown, suggestion
+from params.files import blaming, read_toml
+from params.formats import variable_name
+from params.schema import Kind, Knob, Schema, Value
+
+NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,99}")
+DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)")
+UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
+MAX_SECONDS = 30 * 86400
+KINDS: dict[type, Kind] = {bool: "switch", int: "int", float: "float"}
+Scalar = bool | int | float | Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=1000)]
+
+
+def seconds_in(duration: str | float) -> float:
+    """Such as 90, "500ms", "10m" or "1h30m"."""
+    text = str(duration).strip().lower()
+    seconds = sum(float(amount) * UNITS[unit] for amount, unit in DURATION.findall(text))
+    if DURATION.sub("", text).strip() or not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"{shown(duration)} is not a time above zero and up to 30 days. Write it like 90s, 10m or 2h.")
+    return seconds
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class KnobSection(Section):
+    default: Scalar
+    min: float | None = None
+    max: float | None = None
+    log: bool = False
+    choices: list[Scalar] | None = Field(None, max_length=100)
+    help: str = ""
+    when: str | None = None
+    held: bool = False
+
+    def knob(self, name: str) -> Knob:
+        options: dict[str, Any] = {"help": self.help, "when": self.when, "held": self.held}
+        if self.choices is not None or isinstance(self.default, str | bool):
+            if self.min is not None or self.max is not None or self.log:
+                raise InputError(
+                    f"{name}: only a number has min, max and log. Remove them, or write a number as its default."
+                )
+            if self.choices is not None:
+                return Knob(name, "choice", self.default, choices=tuple(self.choices), **options)
+            if isinstance(self.default, str):
+                raise InputError(f"{name}: a text knob needs its options. Add choices = [...].")
+            return Knob(name, "switch", self.default, **options)
+        if self.min is None or self.max is None:
+            raise InputError(f"{name}: a number needs a range. Add min and max.")
+        return Knob(name, KINDS[type(self.default)], self.default, self.min, self.max, log=self.log, **options)
+
+
+class MatchSection(Section):
+    players: int = Field(2, ge=1, le=8)
+    timeout: str | float = "60s"
+    referee: str | None = None
+    game: str | None = None
+    python: str | None = None
+    protocol: Literal["scores", "relay"] | None = None
+    minimize: bool = False
+    symmetric: bool = False
+    time_scale: float = Field(1.0, ge=0)
+
+
+class BotSection(Section):
+    build: str | None = None
+    command: str | None = None
+    params: Literal["env", "args", "file"] = "env"
+    deterministic: bool | None = None
+
+
+class EffortSection(Section):
+    name: str = Field(pattern=r"^[\w][\w .+-]{0,39}$")
+    set: dict[str, Scalar] = {}
+
+
+class OpponentSection(Section):
+    name: str | None = None
+    command: str | None = None
+    set: dict[str, Scalar] | None = None
+    weight: float = Field(1.0, gt=0, le=1e6)
+    held_out: bool = False
+
+
+class Config(Section):
+    name: str | None = None
+    params: dict[str, KnobSection] = Field(min_length=1)
+    constraints: list[str] = []
+    match: MatchSection
+    bot: BotSection = BotSection()
+    effort: list[EffortSection] = Field([], max_length=8)
+    opponent: list[OpponentSection] = Field([], max_length=50)
+
+    def knob_schema(self) -> Schema:
+        """A knob that an effort sets is held, at the last effort's value."""
+        fixed: dict[str, Value] = {name: value for effort in self.effort for name, value in effort.set.items()}
+        _check_names([*self.params, *(name for name in fixed if name not in self.params)])
+        knobs = []
+        with blaming("[params]"):
+            for name, section in self.params.items():
+                held = (
+                    {"held": True, "default": self.effort[-1].set.get(name, section.default)} if name in fixed else {}
+                )
+                knobs.append(replace(section.knob(name), **held))  # type: ignore[arg-type]
+        return Schema(tuple(knobs), tuple(map(_ordered_pair, self.constraints)))
+
+
+def _ordered_pair(text: str) -> tuple[str, str]:
+    first, sign, second = text.partition("<=")
+    if not sign:
+        raise InputError(f'constraints: cannot read {shown(text)}. Write it as "first <= second".')
+    return first.strip(), second.strip()
+
+
+def _check_names(names: list[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if not NAME.fullmatch(name):
+            raise InputError(
+                f"{shown(name)} cannot be a knob's name. Use letters, digits, '_', '-' and '.', and start with a letter."
+            )
+        if seen.setdefault(variable := variable_name(name), name) != name:
+            raise InputError(f"{seen[variable]} and {name} would both be the variable {variable}. Rename one.")
+
+
+def _section_at(location: tuple[Any, ...]) -> type[Section]:
+    if not location:
+        return Config
+    annotation: Any = Config.model_fields[location[0]].annotation
+    return get_args(annotation)[-1] if get_args(annotation) else annotation
+
+
+def _explained(error: ValidationError) -> str:
+    # A misspelt key also shows as a missing one, and the misspelling is the better message.
+    problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    location = problem["loc"]
+    if problem["type"] not in ("extra_forbidden", "missing"):
+        location = tuple(part for part in location if not re.fullmatch(r"bool|int|float|(constrained-)?str", str(part)))
+    key = ".".join(f"[{part + 1}]" if isinstance(part, int) else part for part in location).replace(".[", "[")
+    if problem["type"] == "extra_forbidden":
+        return f"there is no key {shown(key)}. {suggestion(str(location[-1]), _section_at(location[:-1]).model_fields)}"
+    if problem["type"] == "missing":
+        return f"{key} is missing. Add it."
+    if problem["type"] == "model_type":
+        example = "{ default = 3, min = 1, max = 6 }" if location[0] == "params" else f"[{location[0]}]"
+        return f"{key} must be a table. Write it like {example}."
+    if problem["type"] == "list_type" and location[0] in ("effort", "opponent"):
+        return f"{key} is a list of tables. Write [[{key}]], with double brackets."
+    wanted = "a finite number, true, false or text" if problem["loc"][-1] == "bool" else None
+    return f"{key} cannot be {shown(problem['input'])}. {f'Use {wanted}' if wanted else problem['msg']}."
+
+
+def parsed_config(document: dict[str, Any]) -> Config:
+    try:
+        return Config.model_validate(document)
+    except ValidationError as error:
+        raise InputError(_explained(error)) from None
+
+
+def read_config(path: Path) -> Config:
+    document = read_toml(path)
+    with blaming(path):
+        return parsed_config(document)

@@ -1,0 +1,189 @@
+"""Other people's programs, which may hang, crash, flood their output or leave children behind."""
+
+import contextlib
+import os
+import select
+import shlex
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from params.errors import InputError, shown
+
+MAX_OUTPUT = 1_000_000  # bytes of unread stdout
+TAIL = 2_000  # bytes of stderr kept
+POLL_SECONDS = 0.02
+
+_running: set["Program"] = set()
+_starting = threading.Lock()
+
+
+class ProgramError(Exception):
+    """The message completes a sentence that starts with the program's name."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str]
+    folder: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+def split_command(text: str, folder: Path, must_exist: bool = True) -> tuple[str, ...]:
+    """A command's words, quoted as in a POSIX shell, though no shell runs it."""
+    try:
+        words = tuple(shlex.split(text))
+    except ValueError as error:
+        raise InputError(f"cannot split {shown(text)} into words: {error}. Balance its quotes.") from None
+    if not words or "\0" in text:
+        raise InputError("the command is empty or holds a NUL character. Name a program.")
+    if operator := next((word for word in words if word in ("&&", "||", "|", ">", ">>", "<", ";", "2>&1")), None):
+        raise InputError(f"'{operator}' needs a shell, and commands run without one. Write: sh -c '...'")
+    if must_exist:
+        check_executable(words[0], folder)
+    return words
+
+
+def check_executable(program: str, folder: Path) -> None:
+    if shutil.which(str(folder.resolve() / program) if "/" in program else program):
+        return
+    if (folder / program).is_file():
+        fix = f"Run chmod +x {shlex.quote(program)}." if "/" in program else f"Write it as ./{program}."
+        raise InputError(f"{shown(program)} is there, but cannot be run. {fix}")
+    raise InputError(f"there is no program {shown(program)}. Build or install it, or correct the path.")
+
+
+class Tail:
+    """The end of whatever is written to a pipe."""
+
+    def __init__(self, descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
+        self.descriptor, self.open, self._kept = descriptor, True, b""
+
+    def drain(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(self.descriptor, 1 << 16)
+            self.open, self._kept = bool(data), (self._kept + data)[-TAIL:]
+
+    def text(self) -> str:
+        self.drain()
+        return self._kept.decode(errors="replace").strip()
+
+
+class Program:
+    """A process in a group of its own. Leaving the `with` block ends the whole group."""
+
+    def __init__(self, launch: Launch, also_drain: Iterable[Tail] = ()) -> None:
+        pipe = subprocess.PIPE
+        environment = {**os.environ, **launch.environment} if launch.environment else None
+        with _starting:
+            try:
+                self._process = process = subprocess.Popen(
+                    launch.command, cwd=launch.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe,
+                    start_new_session=True,
+                )  # fmt: skip
+            except OSError as error:
+                raise ProgramError(f"could not start: {error.strerror} ({launch.command[0]})") from None
+            _running.add(self)
+        assert process.stdin and process.stdout and process.stderr
+        self._input, self._output = process.stdin.fileno(), process.stdout.fileno()
+        os.set_blocking(self._input, False)
+        self.stderr = Tail(process.stderr.fileno())
+        self._tails = [self.stderr, *also_drain]
+        self._unsent, self._unread, self._ended = b"", b"", False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+        _running.discard(self)
+        with contextlib.suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)
+
+    def kill(self) -> None:
+        if self._process.poll() is None:
+            with contextlib.suppress(psutil.Error):  # a child may have left the group
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    with contextlib.suppress(psutil.Error):
+                        child.kill()
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def send(self, text: str) -> None:
+        """What does not fit in the pipe goes while waiting for an answer, so a program that never reads cannot block."""
+        self._unsent += text.encode()
+        if len(self._unsent) > MAX_OUTPUT:
+            raise ProgramError("was sent over 1 MB that it did not read")
+        self._write()
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._input, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._unsent = b""
+
+    def _pump(self, deadline: float) -> None:
+        poller = select.poll()
+        tails = {tail.descriptor: tail for tail in self._tails if tail.open}
+        for descriptor in (self._output, *tails):
+            poller.register(descriptor, select.POLLIN)
+        if self._unsent:
+            poller.register(self._input, select.POLLOUT)
+        exited = self._process.poll() is not None
+        late = time.monotonic() > deadline
+        ready = dict(poller.poll(0 if exited else 1000 * max(0, min(POLL_SECONDS, deadline - time.monotonic()))))
+        for descriptor in ready.keys() & tails.keys():
+            tails[descriptor].drain()
+        if self._input in ready:
+            self._write()
+        if self._output in ready:
+            data = os.read(self._output, 1 << 16)
+            self._unread, self._ended = self._unread + data, not data
+        elif exited:  # a child that it left behind holds the pipe open
+            self._ended = True
+        if len(self._unread) > MAX_OUTPUT:
+            raise ProgramError("printed more than the limit of 1 MB")
+        if late and not self._ended:
+            raise ProgramError("timed out")
+
+    def read_line(self, deadline: float) -> str:
+        while b"\n" not in self._unread and not self._ended:
+            self._pump(deadline)
+        if not self._unread:
+            raise ProgramError(f"{self._how_it_ended(time.monotonic() + 0.1)} without answering")
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line.decode(errors="replace").removesuffix("\r")
+
+    def read_all(self, deadline: float) -> tuple[str, str | None]:
+        """Its whole output, and how it ended if that was not cleanly."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        while not self._ended:
+            self._pump(deadline)
+        ending = self._how_it_ended(deadline)
+        return self._unread.decode("utf-8-sig", errors="replace"), ending if self._process.returncode != 0 else None
+
+    def _how_it_ended(self, deadline: float) -> str:
+        try:
+            status = self._process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        return f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
+
+
+def end_all_programs() -> None:
+    """For a process that is about to exit: no program starts after this."""
+    _starting.acquire(timeout=1)
+    for program in list(_running):
+        program.kill()

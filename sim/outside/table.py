@@ -1,0 +1,94 @@
+"""Games under a built-in referee, between programs, built-in bots, or one of each."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from sim.contest import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
+from sim.contract import FORFEIT, Fault, Outcomes, Seeds
+from sim.games import game_module
+from sim.outside.process import Launch, Program, ProgramError
+
+
+class OwnSeat:
+    """A built-in bot, in this process. It works to its effort, not to the clock."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+
+    def ask(self, prompt: str, deadline: float) -> str:
+        return self._bot.answer(iter(prompt.splitlines()).__next__, None)
+
+    def stderr(self) -> str:
+        return ""
+
+
+class ProgramSeat:
+    """A program, started when it is first asked, so that start-up counts against its first turn alone."""
+
+    def __init__(self, launch: Launch, cleanup: ExitStack) -> None:
+        self._launch, self._cleanup = launch, cleanup
+        self._program: Program | None = None
+        self.seconds: list[float] = []  # per answer
+
+    def ask(self, prompt: str, deadline: float) -> str:
+        start = time.monotonic()
+        self._program = self._program or self._cleanup.enter_context(Program(self._launch))
+        self._program.send(prompt)
+        answer = self._program.read_line(deadline)
+        self.seconds.append(time.monotonic() - start)
+        return answer
+
+    def stderr(self) -> str:
+        return self._program.stderr.text() if self._program else ""
+
+
+Seat = OwnSeat | ProgramSeat
+Entrant = Launch | Callable[[], OwnSeat]
+
+
+def play_at_table(table: Table, seats: Sequence[Seat], time_scale: float, timeout: float = np.inf) -> list[Fault]:
+    """Seats think one at a time, so a game needs one core. A `time_scale` of 0 lifts the limits per turn."""
+    allowed, reasons = FIRST_TURN_SECONDS, {}
+    spent = [0.0] * len(seats)
+    while not table.over:
+        answers: list[str | None] = [None] * len(seats)
+        for index, prompt in enumerate(table.prompts()):
+            if prompt is not None:
+                start = time.monotonic()
+                limit = min(allowed * time_scale or np.inf, timeout / len(seats) - spent[index])
+                try:
+                    answers[index] = seats[index].ask(prompt, start + limit)
+                except ProgramError as error:
+                    reasons[index] = str(error)
+                spent[index] += time.monotonic() - start
+        table.play(answers)
+        allowed = TURN_SECONDS
+    return [
+        Fault(index, reasons.get(index, fault), seats[index].stderr())
+        for index, fault in enumerate(table.faults)
+        if fault
+    ]
+
+
+def refereed_game(
+    game: str, entrants: Sequence[Entrant], seed: int, time_scale: float, timeout: float = np.inf
+) -> tuple[Table, list[Fault]]:
+    table = game_module(game, "protocol").Table(seed)
+    with ExitStack() as cleanup:
+        seats = [ProgramSeat(entrant, cleanup) if isinstance(entrant, Launch) else entrant() for entrant in entrants]
+        return table, play_at_table(table, seats, time_scale, timeout)
+
+
+def refereed_games(
+    game: str, entrants: Sequence[Entrant], seeds: Seeds, time_scale: float, timeout: float = np.inf
+) -> Outcomes:
+    scores, faults = np.zeros((len(seeds), 2)), []
+    for row, seed in enumerate(seeds.tolist()):
+        table, new_faults = refereed_game(game, entrants, seed, time_scale, timeout)
+        scores[row] = [FORFEIT if score < 0 else score for score in table.scores()]
+        faults += [replace(fault, seed=seed) for fault in new_faults]
+    return Outcomes(scores, faults)

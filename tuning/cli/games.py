@@ -1,0 +1,101 @@
+"""Commands for the built-in games themselves."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from params.errors import InputError, RunError, shown
+from sim.games import GAMES, game_module
+from tuning.cli.common import DEFAULT_STORAGE, AsJson, GameName, Storage, print_json, print_lines
+
+Option = typer.Option
+
+
+def bot(
+    game: GameName,
+    params: Annotated[str, Option(metavar="SET", help="default, tuned, a file or a study.")] = "default",
+    target: Annotated[str | None, Option(help="Which of the game's bots. [default: the one the set is for]")] = None,
+    effort: Annotated[str | None, Option(help="Play at this effort, repeatably, instead of by the clock.")] = None,
+    warm: Annotated[bool, Option("--warm", help="Compile, so that later runs start in time, and exit.")] = False,
+    storage: Storage = DEFAULT_STORAGE,
+) -> None:
+    """Play the contest's protocol on stdin and stdout."""
+    import gc
+
+    gc.disable()  # collections would take a tenth of the first turn, and a game makes little garbage
+    from tuning.playing import bot_values, serve
+
+    protocol = game_module(game, "protocol")
+    player = protocol.Bot(bot_values(game, params, target, effort, storage), effort or "contest")
+    if warm:
+        table = protocol.Table(0)
+        table.play([player.answer(iter(table.prompts()[0].splitlines()).__next__, None), None])
+    else:
+        serve(player, watches_clock=effort is None)
+
+
+def referee(
+    game: GameName,
+    first: Annotated[str, Option("-p1", metavar="CMD", help="The first player's command.")],
+    second: Annotated[str, Option("-p2", metavar="CMD", help="The second player's command.")],
+    data: Annotated[str | None, Option("-d", metavar="seed=N", help="The seed. [default: a random one]")] = None,
+    log: Annotated[Path | None, Option("-l", "--log", help="Write the game there, for tune replay.")] = None,
+    time_scale: Annotated[float, Option(min=0, help="Multiplies the time limits; 0 lifts them.")] = 1,
+) -> None:
+    """Play one game between two programs, in brutaltester's convention."""
+    import random
+    import re
+
+    from params.files import write_atomically
+    from sim.outside.process import Launch, split_command
+    from sim.outside.table import refereed_game
+
+    found = re.fullmatch(r"\s*seed\s*=\s*(-?\d{1,19})\s*", data or f"seed={random.randrange(2**31 - 1)}")
+    if not found or not -(2**63) <= (seed := int(found[1])) < 2**63:
+        raise InputError(f"-d cannot be {shown(data)}. Write -d seed=N, with a whole number that fits in 64 bits.")
+    players = [Launch(split_command(command, Path.cwd())) for command in (first, second)]
+    table, faults = refereed_game(game, players, seed, time_scale)
+    print_lines([*map(str, table.scores()), f"seed={seed}"])
+    for fault in faults:
+        print(fault.told(), file=sys.stderr)
+    if log:
+        errors = {str(seat): [fault.told() for fault in faults if fault.seat == seat] for seat in range(2)}
+        arena_keys = {"scores": {str(seat): score for seat, score in enumerate(table.scores())}, "errors": errors}
+        write_atomically(log, (json.dumps(table.record | arena_keys) + "\n").encode())
+
+
+def replay(
+    game: GameName,
+    file: Annotated[Path, typer.Argument(help="JSON Lines, plain or gzipped.")],
+    check: Annotated[
+        bool, Option("--check", help="Play them through the engine; exit 1 at the first difference.")
+    ] = False,
+) -> None:
+    """Show recorded games."""
+    from sim.recordings import expecting_a_game, read_records
+
+    module, count = game_module(game, "replay"), 0
+    for line, record in read_records(file):
+        count += 1
+        with expecting_a_game(file, line):
+            difference = next(module.check(record), None) if check else None
+            frames = [] if check else module.frames(record)
+        if difference:
+            raise RunError(f"{file}, line {line}, {difference}.")
+        for frame in frames:
+            print_lines([f"[{line}] {frame.caption}", *frame.lines, ""])
+    if check:
+        print(f"All {count:,} records of {file} match the engine.")
+
+
+def bench(as_json: AsJson = False) -> None:
+    """Measure the speed of the engines and bots, on one core, in CPU time."""
+    print("Measuring. The first run also compiles.", file=sys.stderr)
+    figures = {key: round(value, 1) for game in GAMES for key, value in game_module(game, "bench").figures().items()}
+    if as_json:
+        print_json(figures)
+    else:
+        print_lines(f"{key:32}{value:16,.0f}" for key, value in figures.items())

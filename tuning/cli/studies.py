@@ -1,0 +1,164 @@
+"""Commands that read or manage stored studies."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from params.errors import InputError, RunError, shown, suggestion
+from tuning.cli.common import DEFAULT_STORAGE, AsJson, Storage, StudyName, opened_store, print_json, print_lines
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
+WATCH_SECONDS = 2
+STOP_SECONDS = 30
+
+
+def status(
+    study: Annotated[str | None, typer.Argument(help="A study's name. [default: all of them]")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep showing it while anything is running.")] = False,
+    storage: Storage = DEFAULT_STORAGE,
+    as_json: AsJson = False,
+) -> None:
+    """Show progress and verdicts."""
+    from tuning.report.text import overview_lines, study_lines
+    from tuning.study.summary import summary_of
+
+    with opened_store(storage) as store:
+        while True:
+            summaries = [summary_of(store, name) for name in (store.names() if study is None else [study])]
+            last = not watch or all(summary["state"] != "running" for summary in summaries)
+            if not as_json:
+                if watch and sys.stdout.isatty():
+                    typer.clear()
+                print_lines(overview_lines(summaries, store.label) if study is None else study_lines(summaries[0]))
+                sys.stdout.flush()
+            elif last:
+                print_json(summaries if study is None else summaries[0])
+            if last:
+                return
+            time.sleep(WATCH_SECONDS)
+
+
+def export(
+    study: StudyName,
+    output: Output = None,
+    format: Annotated[str, typer.Option(help="json, toml, env, cpp, rust, java, python or spsa.")] = "json",
+    into: Annotated[
+        Path | None, typer.Option(metavar="SOURCE", help="Rewrite the literals marked 'tune:' there.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Export even a result that was judged worse.")] = False,
+    storage: Storage = DEFAULT_STORAGE,
+    as_json: AsJson = False,
+) -> None:
+    """Write the recommended values. The verdict goes to stderr."""
+    from params.files import write_atomically
+    from params.formats import FORMATS, constant_name
+    from params.marks import MarkedSource
+    from tuning.progress import warn
+    from tuning.report.text import verdict_lines
+    from tuning.study.summary import settings_of, summary_of
+
+    if format not in FORMATS:
+        raise InputError(f"There is no format {shown(format)}. {suggestion(format, FORMATS)}")
+    if (into and (output or format != "json")) or (as_json and format != "json"):
+        raise InputError(
+            "--into and --json each decide what is written, so they cannot go with --format, nor --into with -o."
+        )
+    with opened_store(storage) as store:
+        summary, schema = summary_of(store, study), settings_of(store, study).knob_schema
+        refuse_to_overwrite(store.path, output)
+    warn("\n".join(verdict_lines(summary["verdict"])))
+    if summary["verdict"] and summary["verdict"]["result"] == "worse" and not force:
+        raise RunError("These values played worse than the ones they started from. Add --force to export them anyway.")
+    values = summary["params"]
+    if into:
+        source = MarkedSource(into)
+        data, changes = source.rewritten(values)
+        if changes:
+            write_atomically(into, data)
+        lines = [f"{into}:{line}\n- {before}\n+ {after}" for line, before, after in changes]
+        print_lines(lines or [f"{into} already has these values."])
+        marked = {constant_name(mark.name) for mark in source.marks}
+        if unmarked := [name for name in values if constant_name(name) not in marked]:
+            warn(f"Warning: {into} has no mark for {', '.join(unmarked)}.")
+    elif output:
+        write_atomically(output, FORMATS[format](values, schema).encode())
+        warn(f"Wrote {output}.")
+    else:
+        print(FORMATS[format](values, schema), end="")
+
+
+def refuse_to_overwrite(store_path: Path | None, output: Path | None) -> None:
+    if store_path and output and output.exists() and output.samefile(store_path):
+        raise InputError(f"{output} is the store itself. Give -o another file.")
+
+
+def dashboard(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8080,
+    host: Annotated[str, typer.Option(help="The dashboard has no login, so think before changing this.")] = "127.0.0.1",
+    storage: Storage = DEFAULT_STORAGE,
+) -> None:
+    """Serve optuna-dashboard for the store."""
+    import optuna_dashboard
+
+    from tuning.store.trials import optuna_storage
+
+    with opened_store(storage) as store:
+        if not store.exists:
+            raise InputError(f"There are no studies in {store.label}. Start one with: tune start puzzle-eval")
+        try:
+            optuna_dashboard.run_server(optuna_storage(store), host, port)
+        except OSError as error:
+            raise RunError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
+    raise KeyboardInterrupt  # the server returns only because it swallowed one
+
+
+def report(study: StudyName, output: Output = None, storage: Storage = DEFAULT_STORAGE) -> None:
+    """Write a study as one HTML page, STUDY.html unless -o says otherwise."""
+    from params.files import file_stem, write_atomically
+    from tuning.report.page import report_page
+
+    path = output or Path(f"{file_stem(study)}.html")
+    with opened_store(storage) as store:
+        refuse_to_overwrite(store.path, path)
+        write_atomically(path, report_page(store, study).encode())
+    print(path)
+
+
+def stop(study: StudyName, storage: Storage = DEFAULT_STORAGE) -> None:
+    """Stop a running study cleanly. `tune start` resumes it."""
+    from tuning.store.ownership import live_owner, request_stop
+
+    with opened_store(storage) as store:
+        if not live_owner(store.row(study)):
+            print(f"The study '{study}' is not running.")
+            return
+        request_stop(store, study)
+        deadline = time.monotonic() + STOP_SECONDS
+        while owner := live_owner(store.row(study)):
+            if time.monotonic() > deadline:
+                raise RunError(f"The study '{study}' has not stopped yet. It is safe to kill {owner}.")
+            time.sleep(0.1)
+    print(f"Stopped the study '{study}'.")
+
+
+def delete(
+    study: StudyName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    storage: Storage = DEFAULT_STORAGE,
+) -> None:
+    """Delete a study with all its stages."""
+    from tuning.store.ownership import refuse_if_running
+    from tuning.store.trials import delete_study
+
+    with opened_store(storage) as store:
+        refuse_if_running(store.row(study))
+        if not yes:
+            print(f"Delete the study '{study}' and all its results? [y/N] ", end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise InputError("Nothing was deleted. Answer y, or add --yes.")
+            refuse_if_running(store.row(study))
+        delete_study(store, study)
+    print(f"Deleted the study '{study}'.")

@@ -1,0 +1,61 @@
+"""`tune bot`: a built-in bot as a contest program. Its first answer is due in a second, so it imports little."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from params.errors import InputError, shown, suggestion
+from params.files import blaming, read_flat
+from params.schema import Values
+from sim.contest import Bot
+from sim.games import GAMES, game_module
+from sim.registry import load_target
+
+
+def bot_values(game: str, text: str, target_name: str | None, effort: str | None, storage: str) -> Values:
+    if target_name is not None and target_name not in GAMES[game]:
+        raise InputError(f"{game} has no target {shown(target_name)}. {suggestion(target_name, GAMES[game])}")
+    given: Values = {}
+    if text not in ("default", "tuned"):
+        given = (
+            read_flat(Path(text))
+            if os.path.exists(text) or Path(text).suffix in (".json", ".toml")
+            else _from_study(text, storage)
+        )
+    target = load_target(target_name or game_module(game, "targets").target_for(set(given)))
+    target.checked_effort(effort or "contest")
+    with blaming(text):
+        return target.shipped(text) or target.schema.completed(given)
+
+
+def _from_study(name: str, storage: str) -> Values:
+    from tuning.store.database import Store
+    from tuning.study.summary import summary_of
+
+    return summary_of(Store(storage), name)["params"]
+
+
+def serve(bot: Bot, watches_clock: bool) -> None:
+    """Answer turns until stdin ends."""
+    waiting: list[str] = []
+    lines_read = 0
+
+    def read_line() -> str:
+        nonlocal lines_read
+        if waiting:
+            return waiting.pop()
+        while line := sys.stdin.readline():
+            lines_read += 1
+            if line := line.strip("\ufeff \t\r\n"):
+                return line
+        raise EOFError
+
+    while True:
+        try:
+            waiting.append(read_line())
+            print(bot.answer(read_line, time.monotonic() if watches_clock else None), flush=True)
+        except EOFError:
+            return
+        except (ValueError, IndexError, OverflowError) as error:
+            raise InputError(f"stdin, near line {lines_read}: this is not the contest's protocol ({error}).") from None

@@ -1,0 +1,1 @@
+"""A study as people read it: text, charts, the dashboard note and the HTML page."""

@@ -1,6 +1,8 @@
 """Instructions that numba does not expose. All LLVM details live here.
 
 `Lanes` is a vector of eight 16-bit lanes. LLVM lowers it to whatever the processor has: SSE2, AVX2 or NEON.
+`doubled` puts two side by side. Operators and lane-wise functions then work on both at once, and an ordinary `Lanes`
+operand applies to each.
 """
 
 import operator
@@ -22,8 +24,10 @@ class _LanesType(types.Type):
     pass
 
 
-_lanes, _int = _LanesType("Lanes"), types.int64
-register_model(_LanesType)(lambda manager, numba_type: models.PrimitiveModel(manager, numba_type, _VECTOR))
+_lanes, _twins, _int = _LanesType("Lanes"), _LanesType("TwinLanes"), types.int64
+register_model(_LanesType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(_LANE, 16 if kind == _twins else 8))
+)
 
 
 def _instruction(signature: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -50,17 +54,34 @@ def _repeat(builder: Any, number: Any) -> Any:
     return _pick(builder, builder.insert_element(_ZERO, builder.trunc(number, _LANE), _INDEX(0)), _ZERO, [0] * 8)
 
 
-def _operator(symbol: Any, right_type: Any, emit: Callable[..., Any]) -> None:
-    apply = _instruction(_lanes(_lanes, right_type))(emit)
+def _lanewise(emit: Callable[..., Any]) -> Any:
+    """Turn `emit(builder, a, b)` into a function of two vectors of either width. `b` may be a number for every lane."""
+
+    def typed(context: Any, a: Any, b: Any) -> Any:
+        result, second = _twins if _twins in (a, b) else _lanes, b if isinstance(b, _LanesType) else _int
+
+        def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+            vectors = [operands[0], _repeat(builder, operands[1]) if second == _int else operands[1]]
+            if result == _twins:
+                vectors = [each if each.type.count == 16 else _pick(builder, each, each, range(16)) for each in vectors]
+            return emit(builder, *vectors)
+
+        return result(a, second), generate
+
+    return intrinsic(typed)
+
+
+def _operator(symbol: Any, instruction: str) -> None:
+    apply = _lanewise(getattr(ir.IRBuilder, instruction))
     overload(symbol, jit_options={"forceinline": True})(
-        lambda a, b: (lambda a, b: apply(a, b)) if a == _lanes else None
+        lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _LanesType) else None
     )
 
 
-for _symbol in ("and_", "or_", "xor", "add", "sub", "mul"):
-    _operator(getattr(operator, _symbol), _lanes, getattr(ir.IRBuilder, _symbol))
-_operator(operator.lshift, _int, lambda builder, vector, by: builder.shl(vector, _repeat(builder, by)))
-_operator(operator.rshift, _int, lambda builder, vector, by: builder.lshr(vector, _repeat(builder, by)))
+for _name in ("and_", "or_", "xor", "add", "sub", "mul"):
+    _operator(getattr(operator, _name), _name)
+_operator(operator.lshift, "shl")
+_operator(operator.rshift, "lshr")
 
 repeat = _instruction(_lanes(_int))(_repeat)
 
@@ -70,33 +91,50 @@ def constant(*values: int) -> Any:
     return _instruction(_lanes())(lambda builder: ir.Constant(_VECTOR, [*values, *[0] * (8 - len(values))]))
 
 
-@_instruction(_lanes(_lanes, _lanes))
+def _lane_shift(by: int) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        vector, count = operands[0], operands[0].type.count
+        order = [lane - by if 0 <= lane % 8 - by < 8 else count for lane in range(count)]
+        return _pick(builder, vector, ir.Constant(vector.type, None), order)
+
+    return intrinsic(lambda context, vector: (vector(vector), generate))
+
+
+to_next_lane, to_previous_lane = _lane_shift(1), _lane_shift(-1)
+
+
+@_instruction(_twins(_lanes, _lanes))
+def doubled(builder: Any, first: Any, second: Any) -> Any:
+    return _pick(builder, first, second, range(16))
+
+
+@_instruction(_lanes(_twins))
+def first_half(builder: Any, twins: Any) -> Any:
+    return _pick(builder, twins, twins, range(8))
+
+
+@_instruction(_lanes(_twins))
+def second_half(builder: Any, twins: Any) -> Any:
+    return _pick(builder, twins, twins, range(8, 16))
+
+
+@_lanewise
 def without(builder: Any, vector: Any, removed: Any) -> Any:
-    return builder.and_(vector, builder.xor(removed, ir.Constant(_VECTOR, [-1] * 8)))
+    return builder.and_(vector, builder.not_(removed))
 
 
-@_instruction(_lanes(_lanes))
-def to_next_lane(builder: Any, vector: Any) -> Any:
-    return _pick(builder, _ZERO, vector, range(7, 15))
-
-
-@_instruction(_lanes(_lanes))
-def to_previous_lane(builder: Any, vector: Any) -> Any:
-    return _pick(builder, vector, _ZERO, range(1, 9))
-
-
-@_instruction(_lanes(_lanes, _lanes))
+@_lanewise
 def greater(builder: Any, first: Any, second: Any) -> Any:
     """All ones in each lane where the first is greater, as signed numbers."""
-    return builder.sext(builder.icmp_signed(">", first, second), _VECTOR)
+    return builder.sext(builder.icmp_signed(">", first, second), first.type)
 
 
-@_instruction(_lanes(_lanes, _lanes))
+@_lanewise
 def high_product(builder: Any, first: Any, second: Any) -> Any:
     """The upper half of each lane's product: a right shift by an amount that differs between lanes."""
-    wide = ir.VectorType(_INDEX, 8)
+    wide = ir.VectorType(_INDEX, first.type.count)
     product = builder.mul(builder.zext(first, wide), builder.zext(second, wide))
-    return builder.trunc(builder.lshr(product, ir.Constant(wide, [16] * 8)), _VECTOR)
+    return builder.trunc(builder.lshr(product, ir.Constant(wide, [16] * wide.count)), first.type)
 
 
 @_instruction(types.boolean(_lanes))
@@ -129,7 +167,11 @@ def lane_sum(builder: Any, vector: Any) -> Any:
 @_instruction(_int(_lanes, _int))
 def word(builder: Any, vector: Any, index: Any) -> Any:
     """Lanes 0-3 or lanes 4-7, as one integer."""
-    return builder.extract_element(builder.bitcast(vector, ir.VectorType(_WORD, 2)), index)
+    extracted = builder.extract_element(builder.bitcast(vector, ir.VectorType(_WORD, 2)), index)
+    # An empty piece of assembly pins it to a register. Otherwise LLVM moves what follows back into vectors, and
+    # pays for an extraction at every use.
+    pin = ir.InlineAsm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0")
+    return builder.call(pin, [extracted], attrs=["readnone", "nounwind"])
 
 
 @_instruction(_int(_lanes))

@@ -1,13 +1,14 @@
 """Elo, intervals and the sequential test. A sample is the score of all the games played on one seed."""
 
 import math
+import operator
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+import scipy  # loads each submodule on first use
 from numpy.typing import NDArray
-from scipy import optimize, special
 
 Floats = NDArray[np.float64]
 EloModel = Literal["logistic", "normalized"]
@@ -40,7 +41,10 @@ class Tally:
         return cls(games, len(finite), math.fsum(finite), math.fsum(finite**2), lost, given)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+        return Tally(*map(operator.add, self.as_row(), other.as_row()))
+
+    def as_row(self) -> list[Any]:
+        return list(vars(self).values())
 
     @property
     def mean(self) -> float:
@@ -55,6 +59,8 @@ class Tally:
     def with_forfeits_as(self, score: float) -> "Tally":
         """Each of its own forfeits scores `score`, and each of its rival's the opposite."""
         count = self.forfeits + self.rival_forfeits
+        if not count:
+            return self
         return Tally(self.games, self.samples, self.total, self.squares) + Tally(
             0, count, score * (self.forfeits - self.rival_forfeits), count * score**2
         )
@@ -70,20 +76,20 @@ def estimate(counts: Sequence[float]) -> tuple[float, float, float]:
     tally = Tally(0, bins.sum(), bins @ scores, bins @ scores**2)
     error = math.sqrt(tally.spread) / tally.samples
     half_width = (elo(tally.mean + Z_95 * error) - elo(tally.mean - Z_95 * error)) / 2
-    return elo(tally.mean), half_width, float(special.ndtr((tally.mean - 0.5) / error))
+    return elo(tally.mean), half_width, float(scipy.special.ndtr((tally.mean - 0.5) / error))
 
 
 def _likeliest(observed: Floats, constraint: Floats) -> Floats:
     """The distribution nearest to `observed` under which `constraint` averages zero."""
     low, high = -1 / constraint.max(), -1 / constraint.min()
     margin = 1e-12 * (high - low)
-    root = optimize.brentq(lambda x: observed @ (constraint / (1 + x * constraint)), low + margin, high - margin)
+    root = scipy.optimize.brentq(lambda x: observed @ (constraint / (1 + x * constraint)), low + margin, high - margin)
     return observed / (1 + root * constraint)
 
 
 def _under_hypothesis(observed: Floats, scores: Floats, hypothesis: float, model: EloModel, games: int) -> Floats:
     if model == "logistic":
-        return _likeliest(observed, scores - special.expit(hypothesis / ELO_PER_LOG_ODDS))
+        return _likeliest(observed, scores - scipy.special.expit(hypothesis / ELO_PER_LOG_ODDS))
     t = hypothesis * math.sqrt(games) / (2 * ELO_PER_LOG_ODDS)
     fitted = np.full(len(scores), 1 / len(scores))
     for _ in range(10):
@@ -120,7 +126,7 @@ def judged(tally: Tally, solo: bool, attempt: int = 1) -> dict[str, Any]:
     # One imagined win and one loss keep the interval honest when nearly every sample is alike.
     padded = spread if solo else spread + mean**2 + (1 - mean) ** 2
     error, degrees = math.sqrt(padded) / max(1, tally.samples), max(1, tally.samples - 1)
-    reach, needed = (-float(special.stdtrit(degrees, level)) * error for level in (0.025, error_allowed(attempt)))
+    reach, needed = (-float(scipy.special.stdtrit(degrees, level)) * error for level in (0.025, error_allowed(attempt)))
     called = abs(mean - even) > needed and 0.5**tally.samples <= error_allowed(attempt)
     key, scale = ("mean", float) if solo else ("elo", elo)
     document = {

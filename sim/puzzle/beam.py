@@ -3,6 +3,7 @@
 from sim.chance import scrambled
 from sim.jit import Record, inline, routine
 from sim.machine import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, trailing_zeros, word
+from sim.puzzle.census import census_of, moved
 from sim.puzzle.evaluation import evaluate
 from sim.puzzle.grid import (
     ILLEGAL,
@@ -11,7 +12,6 @@ from sim.puzzle.grid import (
     board,
     by_colour,
     distinct_moves,
-    dropped,
     filled,
     junctions,
     links_of,
@@ -86,17 +86,19 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
     kept = 0
     for parent in range(old, old + parents):
         grid, moves = read_grid(beam.grids, parent), distinct_moves(a, b)
+        census = census_of(grid, bot)
         while moves:
             move = trailing_zeros(moves)
             moves &= moves - 1
-            after, points = dropped(grid, a, b, move)
+            position, points = moved(grid, census, a, b, move, bot)
+            after = position[0]
             if points == ILLEGAL:
                 continue
             weight = bot.beam_small_weight if points < bot.beam_small_points else 1.0
             banked = beam.banked[parent] + discount * weight * min(points, bot.beam_points_cap)
             if bot.beam_unique and seen_before(after, banked, beam):
                 continue
-            value = bot.mix_total_points * banked + fade * bot.mix_position * evaluate(after, bot, work, level + 1)
+            value = bot.mix_total_points * banked + fade * bot.mix_position * evaluate(position, bot, work, level + 1)
             if bot.beam_potential:
                 waiting = discount * bot.beam_potential * min(potential(after), bot.beam_points_cap)
                 value += bot.mix_total_points * waiting

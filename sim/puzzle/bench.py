@@ -30,12 +30,17 @@ def drops_per_second(workload: str, repeats: int) -> float:
 def figures(games: int = 40) -> dict[str, float]:
     bots, memory, scores = bot_records([EVAL_SCHEMA.defaults()] * 2, "contest"), new_memory(), np.zeros((games, 2))
     kernels.play_games(bots, np.arange(0), memory, scores)
-    start = time.process_time()
-    kernels.play_games(bots, np.arange(games), memory, scores)
-    seconds = time.process_time() - start
+
+    def seconds(exhaustive: bool) -> float:
+        bots["exhaustive"], memory[1]["leaves"] = exhaustive, 0
+        start = time.process_time()
+        kernels.play_games(bots, np.arange(games), memory, scores)
+        return time.process_time() - start
+
+    usual, exhaustive = seconds(False), seconds(True)
     return {
         "puzzle_drops_per_s": drops_per_second("puzzle-drops-typical", 3000),
         "puzzle_long_chain_drops_per_s": drops_per_second("puzzle-drops", 300),
-        "puzzle_evaluations_per_s": int(memory[1]["leaves"][0]) / seconds,
-        "puzzle_contest_games_per_s": games / seconds,
+        "puzzle_evaluations_per_s": int(memory[1]["leaves"][0]) / exhaustive,
+        "puzzle_contest_games_per_s": games / usual,
     }

@@ -5,8 +5,9 @@ import numpy as np
 from sim.chance import random_fraction
 from sim.jit import Record, inline, routine
 from sim.machine import popcount, trailing_zeros
-from sim.puzzle.evaluation import evaluate
-from sim.puzzle.grid import ALL_MOVES, COLUMNS, ILLEGAL, LANDINGS, Grid, distinct_moves, dropped, read_grid, write_grid
+from sim.puzzle.census import Position, moved, position_of
+from sim.puzzle.evaluation import before_combos, combos, most_combos
+from sim.puzzle.grid import ALL_MOVES, COLUMNS, ILLEGAL, LANDINGS, Grid, distinct_moves, read_grid, write_grid
 from sim.puzzle.records import VISIBLE_PAIRS
 from sim.puzzle.strikes import NO_MOVE
 
@@ -41,8 +42,30 @@ def affordable_depth(depth: int, allowed: int, bot: Record, work: Record) -> int
 
 
 @inline
-def line_value(grid: Grid, points: int, total: int, played: int, bot: Record, work: Record) -> float:
-    return bot.mix_points * points + bot.mix_total_points * total + bot.mix_position * evaluate(grid, bot, work, played)
+def push(position: Position, level: int, total: int, allowed: int, work: Record) -> None:
+    write_grid(work.grids, level, position[0])
+    work.censuses[level, 0], work.censuses[level, 1] = position[2]
+    work.untried[level], work.totals[level] = moves_at(level, allowed, work), total
+
+
+@inline
+def opens_at_random(played: int, positions: int, bot: Record, work: Record) -> bool:
+    if played == VISIBLE_PAIRS or positions >= bot.positions:
+        return False
+    chance = bot.prune_good if work.values[played] > work.values[played - 1] else bot.prune_bad
+    return random_fraction(work) * played < chance
+
+
+@inline
+def line_value(
+    position: Position, points: int, total: int, played: int, floor: float, bot: Record, work: Record
+) -> float:
+    """Exact if it is above `floor`. Most lines fall short even with every combo they might have, and skip that term."""
+    grid, links, _ = position
+    earned, partial = bot.mix_points * points + bot.mix_total_points * total, before_combos(position, bot, work, played)
+    if earned + bot.mix_position * (partial + max(0.0, bot.combo) * most_combos(grid, links)) <= floor:
+        return floor
+    return earned + bot.mix_position * (partial + bot.combo * combos(grid, links))
 
 
 @routine
@@ -50,37 +73,35 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
     depth = affordable_depth(depth, allowed, bot, work)
     best, best_value, first = NO_MOVE, -np.inf, NO_MOVE
     level = positions = 0
-    write_grid(work.grids, 0, grid)
-    work.untried[0], work.totals[0] = moves_at(0, allowed, work), 0
+    exact = bot.exhaustive | bot.prune_random
+    root = position_of(grid, bot)
+    push(root, 0, 0, allowed, work)
     if bot.prune_random:
-        work.values[0] = line_value(grid, 0, 0, 0, bot, work)
+        work.values[0] = line_value(root, 0, 0, 0, -np.inf, bot, work)
     while level >= 0:
-        moves = work.untried[level]
-        if not moves:
-            level -= 1
-            continue
-        work.untried[level] = moves & (moves - 1)
-        move = trailing_zeros(moves)
-        after, points = dropped(read_grid(work.grids, level), work.queue[level, 0], work.queue[level, 1], move)
-        if points == ILLEGAL:
-            continue
-        first = first if level else move
-        played, total = level + 1, work.totals[level] + points
-        positions += 1
-        value, deeper = DOOMED + played, played < depth
-        if not deeper or bot.prune_random:
-            work.values[played] = line_value(after, points, total, played, bot, work)
-        if not deeper:
-            value = work.values[played]
-            if bot.prune_random and played < VISIBLE_PAIRS and positions < bot.positions:
-                chance = bot.prune_good if value > work.values[level] else bot.prune_bad
-                deeper = random_fraction(work) * played < chance
-        if value > best_value:
-            best, best_value = first, value
-        if deeper:
-            level = played
-            write_grid(work.grids, level, after)
-            work.untried[level], work.totals[level] = moves_at(level, allowed, work), total
+        at, played = np.uint64(level), level + 1
+        grid, census = read_grid(work.grids, level), (work.censuses[at, 0], work.censuses[at, 1])
+        moves, deeper = work.untried[at], False
+        while moves and not deeper:
+            move = trailing_zeros(moves)
+            moves &= moves - 1
+            after, points = moved(grid, census, work.queue[at, 0], work.queue[at, 1], move, bot)
+            if points == ILLEGAL:
+                continue
+            first = first if level else move
+            positions += 1
+            total, value, deeper = work.totals[at] + points, DOOMED + played, played < depth
+            if not deeper or bot.prune_random:
+                reached = line_value(after, points, total, played, -np.inf if exact else best_value, bot, work)
+                work.values[np.uint64(played)] = reached
+                if not deeper:
+                    value, deeper = reached, bot.prune_random != 0 and opens_at_random(played, positions, bot, work)
+            if value > best_value:
+                best, best_value = first, value
+            if deeper:
+                push(after, played, total, allowed, work)
+        work.untried[at] = moves
+        level += 1 if deeper else -1
     return best
 
 

@@ -7,23 +7,30 @@ from sim.machine import (
     Lanes,
     any_bit,
     bit_total,
-    bits_per_lane,
-    constant,
+    doubled,
+    first_half,
     greater,
     high_product,
-    lane_sum,
     lowest_bit,
-    popcount,
-    read_lanes,
     repeat,
+    second_half,
     to_next_lane,
-    used_lanes,
     without,
-    word,
+)
+from sim.puzzle.census import (
+    HEIGHTS,
+    MISALIGNMENT,
+    OCCUPIED,
+    OFF_CENTRE,
+    SKULL_SQUARES,
+    Position,
+    overlap,
+    prepare_census,
+    summed,
+    widths,
 )
 from sim.puzzle.grid import (
-    COLUMNS,
-    ROWS,
+    CELLS,
     Grid,
     Links,
     board,
@@ -31,101 +38,60 @@ from sim.puzzle.grid import (
     coloured,
     colours_among,
     filled,
-    free_cells,
     group_hearts,
     junctions,
     links_of,
     neighbours,
-    skulls,
     widened,
 )
 from sim.puzzle.records import VISIBLE_PAIRS
 
-SPANS = np.array([columns.bit_length() - (columns & -columns).bit_length() for columns in range(64)])
-# The rows whose height, or squared height, has a given binary digit set.
-HEIGHT_DIGITS = tuple(sum(1 << row for row in range(ROWS) if row >> digit & 1) for digit in range(4))
-SQUARE_DIGITS = tuple(sum(1 << row for row in range(ROWS) if row * row >> digit & 1) for digit in range(7))
-
-distance_from_centre = constant(2, 1, 0, 0, 1, 2)
+OPEN, CLOSED = 0, 3  # the first rows of `group_worth`; each is followed by its pairs and triples
 
 
 @routine
-def prepare_tables(weights: Record, work: Record) -> None:
-    """Whatever depends only on the weights and on `work.queue`."""
+def prepare_bot(bot: Record) -> None:
+    prepare_census(bot)
+    for kind, weight in enumerate((bot.open_1, bot.open_2, bot.open_3, bot.closed_1, bot.closed_2, bot.closed_3)):
+        for count in range(40):
+            bot.group_worth[kind, count] = weight * count
+
+
+@routine
+def prepare_demand(bot: Record, work: Record) -> None:
+    """What each colour's groups are multiplied by, after each number of the pairs in `work.queue`."""
     for colour in range(5):
         coming = 0.0
         work.demand[VISIBLE_PAIRS, colour] = 1.0
         for index in range(VISIBLE_PAIRS - 1, -1, -1):
             blocks = int(work.queue[index, 0] == colour + 1) + int(work.queue[index, 1] == colour + 1)
-            coming = blocks + weights.queue_decay * coming
-            work.demand[index, colour] = 1.0 + weights.queue_weight * coming
-        for column in range(COLUMNS):
-            offset = abs(colour + 1 - column) if weights.align_both_sides else colour + 1 - column
-            work.misalignment[colour, column] = offset if offset > weights.align_slack else 0
-    for columns in range(64):
-        work.spans[columns] = SPANS[columns] if SPANS[columns] > weights.width_slack else 0
+            coming = blocks + bot.queue_decay * coming
+            work.demand[index, colour] = 1.0 + bot.queue_weight * coming
 
 
 @inline
-def overlap(first: Lanes, second: Lanes) -> int:
-    return popcount(word(first, 0) & word(second, 0)) + popcount(word(first, 1) & word(second, 1))
-
-
-@inline
-def groups(grid: Grid, links: Links, weights: Record, work: Record, played: int) -> float:
+def groups(grid: Grid, links: Links, bot: Record, work: Record, played: int) -> float:
     """Open and closed groups. One block stands for each group: a triple's middle, a pair's lower or left block."""
     upward, rightward = links
     triples, _ = junctions(links)
     pairs = without(upward | rightward, widened(triples, links))
     singles = without(coloured(grid), upward | rightward | (upward << 1) | to_next_lane(rightward))
     exposed = widened(neighbours(without(board(), filled(grid))), links)
-    colours = by_colour(grid)
-    value = 0.0
+    buries_large = any_bit(without(pairs | triples, exposed))
+    colours, value = by_colour(grid), 0.0
     for colour in range(5):
-        opened, closed = colours[colour] & exposed, without(colours[colour], exposed)
-        value += work.demand[np.uint64(played), colour] * (
-            weights.open_1 * overlap(singles, opened)
-            + weights.open_2 * overlap(pairs, opened)
-            + weights.open_3 * overlap(triples, opened)
-            + weights.closed_1 * overlap(singles, closed)
-            + weights.closed_2 * overlap(pairs, closed)
-            + weights.closed_3 * overlap(triples, closed)
+        blocks = colours[colour]
+        worth = (
+            bot.group_worth[OPEN, overlap(singles & exposed, blocks)]
+            + bot.group_worth[OPEN + 1, overlap(pairs & exposed, blocks)]
+            + bot.group_worth[OPEN + 2, overlap(triples & exposed, blocks)]
+            + bot.group_worth[CLOSED, overlap(without(singles, exposed), blocks)]
         )
+        if buries_large:
+            worth += bot.group_worth[CLOSED + 1, overlap(without(pairs, exposed), blocks)]
+            worth += bot.group_worth[CLOSED + 2, overlap(without(triples, exposed), blocks)]
+        value += work.demand[np.uint64(played), colour] * worth
     return value
-
-
-@inline
-def triple_count(links: Links) -> int:
-    return bit_total(junctions(links)[0])
-
-
-@inline
-def misalignment(grid: Grid, work: Record) -> int:
-    colours, total = by_colour(grid), repeat(0)
-    for colour in range(5):
-        total = total + bits_per_lane(colours[colour]) * read_lanes(work.misalignment, colour)
-    return lane_sum(total)
-
-
-@inline
-def heights(grid: Grid) -> int:
-    total = 0
-    for digit in range(4):
-        total += overlap(coloured(grid), repeat(HEIGHT_DIGITS[digit])) << digit
-    return total
-
-
-@inline
-def off_centre(grid: Grid) -> int:
-    return lane_sum(bits_per_lane(coloured(grid)) * distance_from_centre())
-
-
-@inline
-def widths(grid: Grid, work: Record) -> int:
-    colours, total = by_colour(grid), 0
-    for colour in range(5):
-        total += work.spans[used_lanes(colours[colour])]
-    return total
 
 
 @inline
@@ -148,45 +114,49 @@ def without_triple(grid: Grid, triple: Lanes) -> Grid:
 
 @inline
 def combos(grid: Grid, links: Links) -> int:
-    """Over all triples: the colours resting on one that would make a group of four if it went."""
-    carrying = without(coloured(grid) >> 1, links[0])
-    middles = junctions(links)[0] & widened(carrying, links)
+    """Over all triples, two at a time: the colours resting on one that would make a group of four if it went."""
+    middles = junctions(links)[0] & widened(without(coloured(grid) >> 1, links[0]), links)
     total = 0
     while any_bit(middles):
-        middle = lowest_bit(middles)
-        middles = middles ^ middle
-        triple = widened(middle, links)
-        after = without_triple(grid, triple)
+        first = lowest_bit(middles)
+        second = lowest_bit(middles ^ first)
+        middles = middles ^ first ^ second
+        triples = widened(doubled(first, second), links)
+        after = without_triple(grid, triples)
         new_links = links_of(after)
-        hearts = group_hearts(new_links)
-        if any_bit(hearts):
-            landed = without(triple, triple << 1)
-            total += colours_among(after, landed & widened(widened(hearts, new_links), new_links))
+        landed = without(triples, triples << 1)
+        clearing = landed & widened(widened(group_hearts(new_links), new_links), new_links)
+        if any_bit(first_half(clearing) | second_half(clearing)):
+            ones, twos, fours = after
+            total += colours_among((first_half(ones), first_half(twos), first_half(fours)), first_half(clearing))
+            total += colours_among((second_half(ones), second_half(twos), second_half(fours)), second_half(clearing))
     return total
 
 
 @inline
-def skull_squares(grid: Grid) -> int:
-    total = 0
-    if any_bit(skulls(grid)):
-        for digit in range(7):
-            total += overlap(skulls(grid), repeat(SQUARE_DIGITS[digit])) << digit
-    return total
+def most_combos(grid: Grid, links: Links) -> int:
+    """A bound on `combos`: the blocks that rest on a triple."""
+    triples = widened(junctions(links)[0], links)
+    return overlap(without(triples, links[0]) << 1, coloured(grid))
 
 
 @inline
-def evaluate(grid: Grid, weights: Record, work: Record, played: int) -> float:
-    """`played` is how many of the visible pairs are already on the grid."""
-    links = links_of(grid)
+def before_combos(position: Position, bot: Record, work: Record, played: int) -> float:
+    """Every term but the dearest. `played` is how many of the visible pairs are already on the grid."""
+    grid, links, census = position
     work.leaves += 1
     return (
-        groups(grid, links, weights, work, played)
-        + weights.triple * triple_count(links)
-        + weights.align * misalignment(grid, work)
-        + weights.height * heights(grid)
-        + weights.centre * off_centre(grid)
-        + weights.width * widths(grid, work)
-        + weights.skull_height * skull_squares(grid)
-        + weights.space * (free_cells(grid) < weights.space_cells)
-        + weights.combo * combos(grid, links)
+        groups(grid, links, bot, work, played)
+        + bot.triple * bit_total(junctions(links)[0])
+        + bot.align * summed(census, MISALIGNMENT)
+        + bot.height * summed(census, HEIGHTS)
+        + bot.centre * summed(census, OFF_CENTRE)
+        + bot.width * widths(census, bot)
+        + bot.skull_height * summed(census, SKULL_SQUARES)
+        + bot.space * (CELLS - summed(census, OCCUPIED) < bot.space_cells)
     )
+
+
+@inline
+def evaluate(position: Position, bot: Record, work: Record, played: int) -> float:
+    return before_combos(position, bot, work, played) + bot.combo * combos(position[0], position[1])

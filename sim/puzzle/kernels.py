@@ -4,7 +4,7 @@ from sim.chance import scrambled
 from sim.jit import Array, Record, kernel, routine
 from sim.puzzle.beam import beam_move
 from sim.puzzle.depth_first import depth_first_move
-from sim.puzzle.evaluation import prepare_tables
+from sim.puzzle.evaluation import prepare_bot, prepare_demand
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
 from sim.puzzle.records import BEAM, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, Memory
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
@@ -24,7 +24,7 @@ def look(game: Record, bot: Record, work: Record) -> None:
         for block in range(2):
             work.queue[index, block] = game.pairs[game.turn + index, block]
             work.random = scrambled(work.random ^ work.queue[index, block])
-    prepare_tables(bot, work)
+    prepare_demand(bot, work)
 
 
 @routine
@@ -46,6 +46,8 @@ def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
 @kernel
 def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     game = memory[0][0]
+    for seat in range(len(bots)):
+        prepare_bot(bots[seat])
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         while not is_over(game):
@@ -57,6 +59,8 @@ def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     """The score is the best chain's points, capped, and discounted for every turn before it."""
     game = memory[0][0]
+    for seat in range(len(bots)):
+        prepare_bot(bots[seat])
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         best, worth = 0.0, 1.0
@@ -72,6 +76,7 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 @kernel
 def choose(bots: Array, memory: Memory) -> int:
     """Seat 0's move in the game that `memory` holds; negative if nothing fits."""
+    prepare_bot(bots[0])
     return chosen_move(0, bots[0], memory)
 
 

@@ -17,9 +17,16 @@ POINTS_PER_ROW = 420
 MODES = tuple(SCHEMAS)
 EVAL, MCTS, BEAM = map(MODES.index, ("eval", "mcts", "beam"))
 
-# Every knob of every mode, so that any two bots can meet. `positions` is the effort's cap per move.
 BOT = layout(
-    ("mode", np.int64), ("positions", np.int64), *knob_fields(knob for schema in SCHEMAS.values() for knob in schema)
+    ("mode", np.int64),
+    ("positions", np.int64),  # the effort's cap per move
+    ("exhaustive", np.int64),  # evaluate even leaves that cannot be the best; the moves are the same
+    *knob_fields(knob for schema in SCHEMAS.values() for knob in schema),  # of every mode, so any two bots can meet
+    # Tables that `prepare_bot` derives from the knobs.
+    ("misalignment", np.uint16, (5, 8)),  # by colour and column
+    ("spans", np.int64, (64,)),  # by set of columns: the width that is charged
+    ("block_sums", np.int64, (6, 8)),  # by colour and column: what a block on the bottom row adds to a census
+    ("group_worth", np.float64, (6, 40)),  # by kind of group and how many there are
 )
 
 GAME = layout(
@@ -36,11 +43,10 @@ WORK = layout(
     ("leaves", np.int64),  # positions placed and fully evaluated, for the benchmark
     ("queue", np.int64, (VISIBLE_PAIRS, 2)),
     ("demand", np.float64, (LEVELS, 5)),  # by pairs played and colour: the multiplier of its groups
-    ("misalignment", np.uint16, (5, 8)),  # by colour and column
-    ("spans", np.int64, (64,)),  # by set of columns: the width that is charged
     # The depth-first stack.
     ("grids", np.uint16, (LEVELS, GRID_WORDS)),
     ("untried", np.int64, (LEVELS,)),
+    ("censuses", np.int64, (LEVELS, 2)),
     ("totals", np.int64, (LEVELS,)),
     ("values", np.float64, (LEVELS,)),
     # The tree search.

@@ -30,7 +30,7 @@ class PuzzleEval(BuiltInTarget):
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL
     efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
-    plan = Plan(225, (("depth1", 0.08), ("depth2", 0.32), ("depth3", 0.6)), "contest", 1200)
+    plan = Plan(225, (("depth2", 0.25), ("depth3", 0.75)), "contest", 1000)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
         kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)

@@ -6,17 +6,18 @@ from sim import duct
 from sim.chance import random_below
 from sim.jit import Record, inline, routine
 from sim.machine import trailing_zeros
+from sim.puzzle.census import Census, census_of, moved, position_of
 from sim.puzzle.evaluation import evaluate
-from sim.puzzle.grid import ILLEGAL, MOVE_COUNT, distinct_moves, dropped, read_grid, write_grid
+from sim.puzzle.grid import ILLEGAL, MOVE_COUNT, distinct_moves, read_grid, write_grid
 from sim.puzzle.records import LAST_TURN, VISIBLE_PAIRS
 from sim.puzzle.rules import is_over, play_turn
 
 
 @routine
-def move_value(future: Record, seat: int, move: int, bot: Record, work: Record) -> float:
+def move_value(future: Record, seat: int, census: Census, move: int, bot: Record, work: Record) -> float:
     work.steps += 1
     a, b = future.pairs[future.turn, 0], future.pairs[future.turn, 1]
-    after, points = dropped(read_grid(future.grids, seat), a, b, move)
+    after, points = moved(read_grid(future.grids, seat), census, a, b, move, bot)
     if points == ILLEGAL:
         return -np.inf
     return bot.mix_total_points * points + bot.mix_position * evaluate(after, bot, work, future.turn + 1)
@@ -25,12 +26,12 @@ def move_value(future: Record, seat: int, move: int, bot: Record, work: Record) 
 @routine
 def offer_moves(future: Record, seat: int, bot: Record, work: Record, tree: Record) -> int:
     """The best few moves by evaluation, best first. A seat with no legal move is offered one that loses."""
-    count = 0
+    count, census = 0, census_of(read_grid(future.grids, seat), bot)
     moves = distinct_moves(future.pairs[future.turn, 0], future.pairs[future.turn, 1])
     while moves:
         move = trailing_zeros(moves)
         moves &= moves - 1
-        value, place = move_value(future, seat, move, bot, work), count
+        value, place = move_value(future, seat, census, move, bot, work), count
         if value == -np.inf:
             continue
         while place and work.ranked[place - 1] < value:
@@ -52,10 +53,11 @@ def node_for(future: Record, bot: Record, work: Record, tree: Record) -> int:
 def rollout_move(future: Record, seat: int, bot: Record, work: Record) -> int:
     """The best of a few random moves. It tries on until one fits, so that it never dies by accident."""
     best, best_value, move = 0, -np.inf, random_below(work, MOVE_COUNT)
+    census = census_of(read_grid(future.grids, seat), bot)
     for tried in range(MOVE_COUNT):
         if tried >= bot.rollout_samples and best_value > -np.inf:
             break
-        value = move_value(future, seat, move, bot, work)
+        value = move_value(future, seat, census, move, bot, work)
         if value > best_value:
             best, best_value = move, value
         move = (move + 9) % MOVE_COUNT  # visits every move, and spreads the samples across the columns
@@ -64,7 +66,7 @@ def rollout_move(future: Record, seat: int, bot: Record, work: Record) -> int:
 
 @routine
 def worth(future: Record, seat: int, score_before: int, bot: Record, work: Record) -> float:
-    position = evaluate(read_grid(future.grids, seat), bot, work, future.turn)
+    position = evaluate(position_of(read_grid(future.grids, seat), bot), bot, work, future.turn)
     gained = future.scores[seat] - score_before
     return bot.mix_total_points * gained + bot.mix_position * position - bot.value_death * future.dead[seat]
 

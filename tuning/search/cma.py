@@ -1,7 +1,6 @@
 """CMA-ES from the `cmaes` library. Optuna's own sampler for it cannot start at the defaults, and ignores choices."""
 
 import numpy as np
-from cmaes import CMA
 
 from tuning.search.method import Method, Results
 from tuning.search.space import Points
@@ -9,6 +8,8 @@ from tuning.search.space import Points
 
 class Cma(Method):
     def __init__(self, start: Points, sigma: float = 0.2) -> None:
+        from cmaes import CMA  # takes half a second, which the other samplers need not pay
+
         self._size = len(start)
         padded = np.resize(start, max(2, self._size))  # the library needs two dimensions
         self._cma = CMA(mean=padded, sigma=sigma, bounds=np.tile([0.0, 1.0], (len(padded), 1)), n_max_resampling=10)

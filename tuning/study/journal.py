@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
 from typing import Any, Protocol
 
 from tuning.arena import Arena
@@ -56,7 +55,7 @@ class Journal:
             self.documents.write(key, document)
 
         for position, samples in self._arena.play([matches[index] for index in missing]):
-            tallies[missing[position]] = astuple(self._arena.tally(matches[missing[position]], samples))
+            tallies[missing[position]] = self._arena.tally(matches[missing[position]], samples).as_row()
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
                 save()
         if missing:

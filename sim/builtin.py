@@ -4,6 +4,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from params.files import read_values
 from params.schema import Values
 from sim.contract import Frame, Outcomes, Player, Seeds, Target
 from sim.games import game_module
-from sim.jit import Array
 from sim.outside.process import Launch
 from sim.outside.table import OwnSeat, play_at_table, refereed_games
+from sim.records import Array
 
 TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
@@ -34,6 +35,10 @@ class BuiltInTarget(Target):
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
         """Fill `scores` from games between the built-in bots."""
 
+    @property
+    def kernels(self) -> ModuleType:
+        return game_module(self.game, "kernels")
+
     def memory(self, allocate: Callable[[], Any]) -> Any:
         kept = self._per_thread.__dict__
         if self.game not in kept:
@@ -42,7 +47,7 @@ class BuiltInTarget(Target):
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         if any(player.command for player in players):
-            bot = game_module(self.game, "protocol").Bot
+            bot = game_module(self.game, "bot").Bot
             entrants = [
                 Launch(player.command, player.folder)
                 if player.command
@@ -59,7 +64,6 @@ class BuiltInTarget(Target):
         return read_values(path, self.schema) if name == "tuned" and path.exists() else super().shipped(name)
 
     def showcase(self, players: Sequence[Player], effort: str, seed: int) -> list[Frame]:
-        protocol = game_module(self.game, "protocol")
-        table = protocol.Table(seed)
-        play_at_table(table, [OwnSeat(protocol.Bot(player.values, effort)) for player in players], time_scale=0)
+        table, bot = game_module(self.game, "protocol").Table(seed), game_module(self.game, "bot").Bot
+        play_at_table(table, [OwnSeat(bot(player.values, effort)) for player in players], time_scale=0)
         return game_module(self.game, "replay").frames(table.record)

@@ -1,7 +1,9 @@
 """Which code this is, and where its compiled form is kept."""
 
+import contextlib
 import hashlib
 import os
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -20,5 +22,12 @@ def source_hash() -> str:
     return digest.hexdigest()[:16]
 
 
-def cache_root() -> Path:
-    return Path(os.environ.get("TUNE_CACHE") or platformdirs.user_cache_dir("evaltune"))
+@cache
+def cache_folder() -> Path:
+    """Named after all the sources. numba checks only a kernel's own file, so it would reuse code whose callees changed."""
+    folder = Path(os.environ.get("TUNE_CACHE") or platformdirs.user_cache_dir("evaltune")) / source_hash()
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return Path(tempfile.mkdtemp(prefix="evaltune-"))

@@ -13,9 +13,6 @@
 
 import numpy as np
 
-from sim.jit import inline
-from sim.machine import rotate_left
-
 CELL_COUNT = 37
 CENTRE = 27
 STEPS = (1, -7, -8, -1, 7, 8)  # east, then anticlockwise
@@ -64,19 +61,3 @@ SHADED = np.array(
         for first in range(6)
     ]
 )
-
-
-@inline
-def stepped(cells: int, direction: int) -> int:
-    return rotate_left(cells, ROTATIONS[np.uint64(direction)]) & BOARD
-
-
-@inline
-def richness(bit: int) -> int:
-    """Of a cell that is not a hole."""
-    return 1 + (MIDDLE >> bit & 1) + (INNER >> bit & 1)
-
-
-@inline
-def twin(bit: int) -> int:
-    return 2 * CENTRE - bit

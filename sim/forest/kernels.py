@@ -1,12 +1,12 @@
 """The compiled entry points. Records arrive as arrays, which is how numba takes them from Python."""
 
+from numba import carray
+
 from sim import duct
 from sim.chance import scrambled
+from sim.forest.notation import COMPLETE, GROW, SEED, WAIT
+from sim.forest.records import BOT, STATE, WORK
 from sim.forest.rules import (
-    COMPLETE,
-    GROW,
-    SEED,
-    WAIT,
     action,
     apply_both,
     completable,
@@ -19,8 +19,9 @@ from sim.forest.rules import (
     vacant,
 )
 from sim.forest.search import chosen_action, move_root, search
-from sim.jit import Array, kernel
+from sim.jit import kernel
 from sim.machine import trailing_zeros
+from sim.records import TREE, Array, Pointer
 
 
 @kernel
@@ -41,15 +42,23 @@ def play_games(
         scores[index, 0], scores[index, 1] = final_scores(game)
 
 
-@kernel
-def think(games: Array, new_turn: bool, steps: int, bots: Array, states: Array, works: Array, trees: Array) -> int:
-    """Search a little more for player 0, and return its best action so far. For a bot that watches the clock."""
-    if bots[0].steps == 0:
-        return chosen_action(games[0], 0, bots[0], states, works[0], trees[0])
+def think(
+    games: Pointer, new_turn: int, steps: int, bots: Pointer, states: Pointer, works: Pointer, trees: Pointer
+) -> int:
+    """For `sim.native`: search a little more for player 0, and return its best action so far."""
+    game, bot, work, tree = (
+        carray(games, 1, STATE)[0],
+        carray(bots, 1, BOT)[0],
+        carray(works, 1, WORK)[0],
+        carray(trees, 1, TREE)[0],
+    )
+    own_states = carray(states, 2, STATE)
+    if bot.steps == 0:
+        return chosen_action(game, 0, bot, own_states, work, tree)
     if new_turn:
-        move_root(games[0], bots[0], states, works[0], trees[0])
-    search(steps, bots[0], states, works[0], trees[0])
-    return duct.best_action(trees[0], 0)
+        move_root(game, bot, own_states, work, tree)
+    search(steps, bot, own_states, work, tree)
+    return duct.best_action(tree, 0)
 
 
 @kernel

@@ -1,30 +1,20 @@
-"""The contest's text protocol, from the referee's side and from the bot's."""
+"""The contest's text protocol, from the referee's side."""
 
 import random
 import re
-import time
 from collections.abc import Sequence
 
 import numpy as np
 
-from params.schema import Values
 from sim import contest
 from sim.forest import kernels
-from sim.forest.board import BITS, CELL_COUNT, CELLS, STEPS, richness
-from sim.forest.records import bot_records, new_memory
-from sim.forest.rules import DAYS, SEED, STATE, WAIT, parts
+from sim.forest.board import BITS, CELL_COUNT, CELLS, STEPS
+from sim.forest.notation import DAYS, WAIT, action_text
+from sim.forest.records import STATE
+from sim.forest.rules import richness
 
-WORDS = ("WAIT", "SEED", "GROW", "COMPLETE")  # by kind of action
 ANSWER = re.compile(r"(WAIT|(?:GROW|COMPLETE) \d+|SEED \d+ \d+)(?:\s.*)?", re.ASCII | re.DOTALL)
 MAX_ACTIONS = 1024
-THINKING_SECONDS = 0.07
-SLICE_STEPS = 20_000  # about a millisecond between looks at the clock
-
-
-def action_text(move: int) -> str:
-    kind, source, target = parts(move)
-    cells = [] if kind == WAIT else [source, target] if kind == SEED else [source]
-    return " ".join([WORDS[kind], *(str(CELLS[bit]) for bit in cells)])
 
 
 def normalised(answer: str | None) -> str | None:
@@ -128,40 +118,3 @@ class Table(contest.Table):
 
     def scores(self) -> list[int]:
         return self.record["final"]["score"]
-
-
-class Bot:
-    def __init__(self, values: Values, effort: str = "contest") -> None:
-        self._bots = bot_records([values], effort)
-        self._games, states, works, trees = new_memory()
-        self._search = self._bots, states[0], works, trees
-        self._knows_board = False
-
-    def answer(self, read_line: contest.ReadLine, started: float | None) -> str:
-        legal = self._read_turn(read_line)
-        if started is None:
-            move = kernels.think(self._games, True, self._bots["steps"][0], *self._search)
-        else:
-            move = kernels.think(self._games, True, SLICE_STEPS, *self._search)
-            while len(legal) > 1 and time.monotonic() < started + THINKING_SECONDS:
-                move = kernels.think(self._games, False, SLICE_STEPS, *self._search)
-        return action_text(move) if action_text(move) in legal else "WAIT"
-
-    def _read_turn(self, read_line: contest.ReadLine) -> list[str]:
-        def numbers() -> list[int]:
-            return [int(word) for word in read_line().split()]
-
-        state = self._games[0]
-        if not self._knows_board:
-            cells = [numbers() for _ in range(int(read_line()))]
-            state["soil"], self._knows_board = sum({1 << BITS[cell[0]] for cell in cells if cell[1]}), True
-        state["day"], state["nutrients"] = int(read_line()), int(read_line())
-        if not 0 <= state["day"] < DAYS:
-            raise ValueError(f"a day is from 0 to {DAYS - 1}")
-        state["sun"][0], state["score"][0] = numbers()
-        state["sun"][1], state["score"][1], enemy_asleep = numbers()
-        state["asleep"], state["trees"], state["dormant"] = (0, bool(enemy_asleep)), 0, 0
-        for cell, size, is_mine, is_dormant in [numbers() for _ in range(int(read_line()))]:
-            state["trees"][1 - is_mine, size] |= 1 << BITS[cell]
-            state["dormant"] |= is_dormant << BITS[cell]
-        return [read_line().strip() for _ in range(int(read_line()))]

@@ -6,9 +6,18 @@ import numpy as np
 
 from params.forest import SCHEMA
 from params.schema import Values
-from sim.duct import TREE
-from sim.forest.rules import STATE
-from sim.jit import Array, knob_fields, layout
+from sim.records import TREE, Array, knob_fields, layout
+
+STATE = layout(
+    ("soil", np.int64),  # the cells that are not holes
+    ("trees", np.int64, (2, 4)),  # by owner and size
+    ("dormant", np.int64),
+    ("sun", np.int64, (2,)),
+    ("score", np.int64, (2,)),
+    ("asleep", np.int64, (2,)),
+    ("day", np.int64),
+    ("nutrients", np.int64),
+)
 
 # `steps` is the effort: actions simulated per turn. With none, the bot plays its rollout rules without searching.
 BOT = layout(("steps", np.int64), *knob_fields(SCHEMA))

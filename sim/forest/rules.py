@@ -1,29 +1,16 @@
-"""The game: set-up, legal actions, a simultaneous turn, and the final score.
-
-An action is `kind | source << 2 | target << 8`, where source and target are bits of the board.
-"""
+"""The game: set-up, legal actions, a simultaneous turn, and the final score."""
 
 import numpy as np
 
 from sim.chance import java_next_int, java_seeded
-from sim.forest.board import BIT_OF_CELL, BOARD, CELL_COUNT, MIDDLE, WITHIN, richness, stepped, twin
-from sim.jit import Record, inline, layout, routine
-from sim.machine import popcount, trailing_zeros
+from sim.forest import notation
+from sim.forest.board import BIT_OF_CELL, BOARD, CELL_COUNT, CENTRE, INNER, MIDDLE, ROTATIONS, WITHIN
+from sim.forest.notation import DAYS, GROW, SEED, WAIT
+from sim.jit import inline, routine
+from sim.machine import popcount, rotate_left, trailing_zeros
+from sim.records import Record
 
-WAIT, SEED, GROW, COMPLETE = range(4)
-DAYS = 24
 COMPLETE_COST = 4
-
-STATE = layout(
-    ("soil", np.int64),  # the cells that are not holes
-    ("trees", np.int64, (2, 4)),  # by owner and size
-    ("dormant", np.int64),
-    ("sun", np.int64, (2,)),
-    ("score", np.int64, (2,)),
-    ("asleep", np.int64, (2,)),
-    ("day", np.int64),
-    ("nutrients", np.int64),
-)
 
 # The order in which the referee's hash map lists the cells.
 HOLE_ORDER = np.array(
@@ -33,13 +20,27 @@ HOLE_ORDER = np.array(
 
 
 @inline
-def action(kind: int, source: int, target: int) -> int:
-    return kind | source << 2 | target << 8
+def stepped(cells: int, direction: int) -> int:
+    return rotate_left(cells, ROTATIONS[np.uint64(direction)]) & BOARD
 
 
 @inline
-def parts(move: int) -> tuple[int, int, int]:
-    return move & 3, move >> 2 & 63, move >> 8
+def richness(bit: int) -> int:
+    """Of a cell that is not a hole."""
+    return 1 + (MIDDLE >> bit & 1) + (INNER >> bit & 1)
+
+
+@inline
+def twin(bit: int) -> int:
+    return 2 * CENTRE - bit
+
+
+parts = inline(notation.parts)
+
+
+@inline
+def action(kind: int, source: int, target: int) -> int:
+    return kind | source << 2 | target << 8
 
 
 @inline

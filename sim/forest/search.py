@@ -1,11 +1,13 @@
 """The forest bot: decoupled UCT, budgeted in simulated actions."""
 
 from sim import duct
+from sim.forest.notation import DAYS
 from sim.forest.pruning import offer_actions, phase_of
 from sim.forest.records import ROOT, SIMULATED
 from sim.forest.rollout import rollout, rollout_action
-from sim.forest.rules import DAYS, copy_state, play_turn, same_state
-from sim.jit import Array, Record, inline, routine
+from sim.forest.rules import copy_state, play_turn, same_state
+from sim.jit import inline, routine
+from sim.records import MAX_DEPTH, NO_NODE, Array, Record
 
 
 @routine
@@ -37,7 +39,7 @@ def descendant(actual: Record, states: Array, work: Record, tree: Record) -> int
             step(state, tree.actions[first], tree.actions[second], work)
             if same_state(state, actual):
                 return tree.children[duct.child_slot(tree, root, first, second)]
-    return duct.NO_NODE
+    return NO_NODE
 
 
 @routine
@@ -46,11 +48,11 @@ def move_root(actual: Record, bot: Record, states: Array, work: Record, tree: Re
     for size in range(3):
         work.grow_weights[size] = round(64 * bot.grow_size_bias**size)
     counted = work.actions
-    if tree.root != duct.NO_NODE:
-        tree.root = duct.NO_NODE if duct.is_crowded(tree) else descendant(actual, states, work, tree)
+    if tree.root != NO_NODE:
+        tree.root = NO_NODE if duct.is_crowded(tree) else descendant(actual, states, work, tree)
     work.actions = counted
     copy_state(actual, states[ROOT])
-    if tree.root == duct.NO_NODE:
+    if tree.root == NO_NODE:
         duct.clear(tree)
         work.phase[0] = work.phase[1] = 0
         tree.root = node_for(actual, bot, work, tree)
@@ -62,11 +64,11 @@ def search(steps: int, bot: Record, states: Array, work: Record, tree: Record) -
     limit = work.actions + steps
     while work.actions < limit:
         state, node = rewind(states, work), tree.root
-        while node != duct.NO_NODE and tree.depth < duct.MAX_DEPTH:
+        while node != NO_NODE and tree.depth < MAX_DEPTH:
             first, second, slot = duct.select(tree, node, bot.exploration)
             step(state, first, second, work)
             node = tree.children[slot]
-            if node == duct.NO_NODE and state.day < DAYS and duct.has_room(tree):
+            if node == NO_NODE and state.day < DAYS and duct.has_room(tree):
                 tree.children[slot] = node_for(state, bot, work, tree)
         duct.back_up(tree, rollout(state, bot, work), bot.value_scale)
 

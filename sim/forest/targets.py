@@ -6,10 +6,9 @@ from params.forest import SCHEMA
 from params.schema import Values
 from sim.builtin import BuiltInTarget
 from sim.contract import Opponent, Plan, Player, Seeds
-from sim.forest import kernels
+from sim.forest.notation import DAYS
 from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
-from sim.forest.rules import DAYS
-from sim.jit import Array
+from sim.records import Array
 
 
 class ForestMcts(BuiltInTarget):
@@ -28,7 +27,7 @@ class ForestMcts(BuiltInTarget):
     )
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        kernels.play_games(bot_records(sets, effort), seeds, DAYS, *self.memory(new_memory), scores)
+        self.kernels.play_games(bot_records(sets, effort), seeds, DAYS, *self.memory(new_memory), scores)
 
 
 TARGETS = {"forest-mcts": ForestMcts}

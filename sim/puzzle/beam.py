@@ -1,13 +1,12 @@
 """Beam search over all the visible pairs: after each pair, only the best lines go on."""
 
 from sim.chance import scrambled
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, trailing_zeros, word
 from sim.puzzle.census import census_of, moved
 from sim.puzzle.evaluation import evaluate
 from sim.puzzle.grid import (
     ILLEGAL,
-    MOVE_COUNT,
     Grid,
     board,
     by_colour,
@@ -22,8 +21,9 @@ from sim.puzzle.grid import (
     widened,
     write_grid,
 )
+from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
 from sim.puzzle.records import MAX_BEAM, SEEN_SLOTS
-from sim.puzzle.strikes import NO_MOVE
+from sim.records import Record
 
 
 @routine

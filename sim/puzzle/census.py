@@ -8,7 +8,7 @@ A census is two integers:
 
 import numpy as np
 
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import (
     Lanes,
     any_bit,
@@ -25,10 +25,8 @@ from sim.machine import (
     wrapping_sum,
 )
 from sim.puzzle.grid import (
-    COLUMNS,
     ILLEGAL,
     LANDINGS,
-    ROWS,
     Grid,
     Links,
     by_colour,
@@ -40,6 +38,8 @@ from sim.puzzle.grid import (
     settled,
     skulls,
 )
+from sim.puzzle.notation import COLUMNS, ROWS
+from sim.records import Record
 
 Census = tuple[int, int]
 Position = tuple[Grid, Links, Census]

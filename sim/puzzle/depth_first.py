@@ -3,13 +3,14 @@
 import numpy as np
 
 from sim.chance import random_fraction
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import popcount, trailing_zeros
 from sim.puzzle.census import Position, moved, position_of
 from sim.puzzle.evaluation import before_combos, combos, most_combos
-from sim.puzzle.grid import ALL_MOVES, COLUMNS, ILLEGAL, LANDINGS, Grid, distinct_moves, read_grid, write_grid
+from sim.puzzle.grid import ALL_MOVES, ILLEGAL, LANDINGS, Grid, distinct_moves, read_grid, write_grid
+from sim.puzzle.notation import COLUMNS, NO_MOVE
 from sim.puzzle.records import VISIBLE_PAIRS
-from sim.puzzle.strikes import NO_MOVE
+from sim.records import Record
 
 # By first and last column: the set of moves that stay between them.
 MOVES_BETWEEN = np.array(

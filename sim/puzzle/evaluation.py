@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import (
     Lanes,
     any_bit,
@@ -30,7 +30,6 @@ from sim.puzzle.census import (
     widths,
 )
 from sim.puzzle.grid import (
-    CELLS,
     Grid,
     Links,
     board,
@@ -44,7 +43,9 @@ from sim.puzzle.grid import (
     neighbours,
     widened,
 )
+from sim.puzzle.notation import CELLS
 from sim.puzzle.records import VISIBLE_PAIRS
+from sim.records import Record
 
 OPEN, CLOSED = 0, 3  # the first rows of `group_worth`; each is followed by its pairs and triples
 

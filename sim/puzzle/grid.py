@@ -12,7 +12,7 @@ A grid is three sets, which hold the binary digits of each cell's code: 0 empty,
 
 import numpy as np
 
-from sim.jit import Array, inline, routine
+from sim.jit import inline, routine
 from sim.machine import (
     Lanes,
     any_bit,
@@ -26,17 +26,14 @@ from sim.machine import (
     without,
     write_lanes,
 )
+from sim.puzzle.notation import CELLS, COLUMNS, MOVE_COUNT, MOVES, ROWS
+from sim.records import Array
 
 Grid = tuple[Lanes, Lanes, Lanes]
 Links = tuple[Lanes, Lanes]
 
-COLUMNS, ROWS, CELLS = 6, 12, 72
-GRID_WORDS = 24  # uint16s in a stored grid
 ILLEGAL = -1  # in place of a move's points
 
-# A move is an index into this list of (column, rotation).
-MOVES = [(x, r) for x in range(COLUMNS) for r in range(4) if (x, r) not in ((5, 0), (0, 2))]
-MOVE_COUNT = len(MOVES)
 # Per move: where the first block to land goes, where the second goes, and whether the first is b.
 LANDINGS = np.array([(x, x + (1, 0, -1, 0)[r], r == 3, 0) for x, r in MOVES], dtype=np.int64)
 # With two blocks of one colour, rotations 2 and 3 repeat rotations 0 and 1. Both are sets of moves, a bit each.

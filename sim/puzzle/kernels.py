@@ -1,15 +1,19 @@
 """The compiled entry points. Records arrive as arrays, which is how numba takes them from Python."""
 
+from numba import carray
+
 from sim.chance import scrambled
-from sim.jit import Array, Record, kernel, routine
+from sim.jit import kernel, routine
 from sim.puzzle.beam import beam_move
 from sim.puzzle.depth_first import depth_first_move
 from sim.puzzle.evaluation import prepare_bot, prepare_demand
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
-from sim.puzzle.records import BEAM, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, Memory
+from sim.puzzle.notation import NO_MOVE
+from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, WORK, Memory
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
-from sim.puzzle.strikes import NO_MOVE, strike
+from sim.puzzle.strikes import strike
 from sim.puzzle.tree_search import tree_move
+from sim.records import TREE, Array, Pointer, Record
 
 SOLO_TURNS = 24
 SOLO_DISCOUNT = 0.9
@@ -73,11 +77,13 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
         scores[index, 0] = best
 
 
-@kernel
-def choose(bots: Array, memory: Memory) -> int:
-    """Seat 0's move in the game that `memory` holds; negative if nothing fits."""
-    prepare_bot(bots[0])
-    return chosen_move(0, bots[0], memory)
+def choose(bots: Pointer, games: Pointer, works: Pointer, trees: Pointer, lines: Pointer) -> int:
+    """For `sim.native`: seat 0's move in the first game; negative if nothing fits."""
+    bot = carray(bots, 1, BOT)[0]
+    prepare_bot(bot)
+    return chosen_move(
+        0, bot, (carray(games, 2, GAME), carray(works, 1, WORK), carray(trees, 1, TREE), carray(lines, 1, LINES))
+    )
 
 
 @kernel

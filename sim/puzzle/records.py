@@ -7,9 +7,8 @@ import numpy as np
 
 from params.puzzle import SCHEMAS, mode_of
 from params.schema import Values
-from sim.duct import TREE
-from sim.jit import Array, knob_fields, layout
-from sim.puzzle.grid import GRID_WORDS, MOVE_COUNT
+from sim.puzzle.notation import GRID_WORDS, MOVE_COUNT
+from sim.records import TREE, Array, knob_fields, layout
 
 VISIBLE_PAIRS = 8
 LAST_TURN = 200

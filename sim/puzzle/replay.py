@@ -6,10 +6,11 @@ import numpy as np
 
 from sim.contest import GameRecord, differences, side_by_side
 from sim.contract import Frame
-from sim.jit import Array
 from sim.puzzle import kernels
 from sim.puzzle.grid import ILLEGAL
-from sim.puzzle.protocol import Table, checked_pair, drawn, encoded, move_number
+from sim.puzzle.notation import checked_pair, drawn, encoded, move_number
+from sim.puzzle.protocol import Table
+from sim.records import Array
 
 
 def drop_arrays(cases: Sequence[GameRecord]) -> tuple[Array, Array, Array, Array]:

@@ -1,10 +1,10 @@
 """When to stop building and play the highest-scoring move."""
 
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import bit_total, trailing_zeros
 from sim.puzzle.grid import ILLEGAL, Grid, distinct_moves, dropped, free_cells, read_grid, skulls, write_grid
-
-NO_MOVE = -1
+from sim.puzzle.notation import NO_MOVE
+from sim.records import Record
 
 
 @routine

@@ -6,9 +6,8 @@ from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA, mo
 from params.schema import Value, Values
 from sim.builtin import BuiltInTarget
 from sim.contract import Opponent, Plan, Player, Seeds
-from sim.jit import Array
-from sim.puzzle import kernels
 from sim.puzzle.records import bot_records, new_memory
+from sim.records import Array
 
 
 def _style(**changes: Value) -> Player:
@@ -33,7 +32,7 @@ class PuzzleEval(BuiltInTarget):
     plan = Plan(225, (("depth2", 0.25), ("depth3", 0.75)), "contest", 1000)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+        self.kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
 
 
 class PuzzleSolo(PuzzleEval):
@@ -43,7 +42,7 @@ class PuzzleSolo(PuzzleEval):
     plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        kernels.play_alone(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+        self.kernels.play_alone(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
 
 
 class PuzzleMcts(PuzzleEval):

@@ -4,13 +4,15 @@ import numpy as np
 
 from sim import duct
 from sim.chance import random_below
-from sim.jit import Record, inline, routine
+from sim.jit import inline, routine
 from sim.machine import trailing_zeros
 from sim.puzzle.census import Census, census_of, moved, position_of
 from sim.puzzle.evaluation import evaluate
-from sim.puzzle.grid import ILLEGAL, MOVE_COUNT, distinct_moves, read_grid, write_grid
+from sim.puzzle.grid import ILLEGAL, distinct_moves, read_grid, write_grid
+from sim.puzzle.notation import MOVE_COUNT
 from sim.puzzle.records import LAST_TURN, VISIBLE_PAIRS
 from sim.puzzle.rules import is_over, play_turn
+from sim.records import NO_NODE, Record
 
 
 @routine
@@ -92,12 +94,12 @@ def tree_move(game: Record, seat: int, bot: Record, work: Record, future: Record
     while work.steps < bot.positions and tree.arm_count[tree.root, 0] > 1:
         rewind(game, seat, future)
         node = tree.root
-        while node != duct.NO_NODE:
+        while node != NO_NODE:
             first, second, slot = duct.select(tree, node, bot.exploration)
             play_turn(future, first, second)
             work.steps += 2
             node = tree.children[slot]
-            if node == duct.NO_NODE and future.turn < horizon and not is_over(future) and duct.has_room(tree):
+            if node == NO_NODE and future.turn < horizon and not is_over(future) and duct.has_room(tree):
                 tree.children[slot] = node_for(future, bot, work, tree)
         cutoff = min(horizon, future.turn + bot.rollout_moves)
         while future.turn < cutoff and not is_over(future):

@@ -23,16 +23,11 @@ def bot(
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
     """Play the contest's protocol on stdin and stdout."""
-    import gc
-
-    gc.disable()  # collections would take a tenth of the first turn, and a game makes little garbage
     from tuning.playing import bot_values, serve
 
-    protocol = game_module(game, "protocol")
-    player = protocol.Bot(bot_values(game, params, target, effort, storage), effort or "contest")
+    player = game_module(game, "bot").Bot(bot_values(game, params, target, effort, storage), effort or "contest")
     if warm:
-        table = protocol.Table(0)
-        table.play([player.answer(iter(table.prompts()[0].splitlines()).__next__, None), None])
+        game_module(game, "protocol").Table(0).play([None, None])  # the referee's kernels too
     else:
         serve(player, watches_clock=effort is None)
 

@@ -1,6 +1,6 @@
 """Does the verdict hold up? Whole studies, run as `tune start` runs them, on games whose truth is known.
 
-    python -m benchmarks.calibration
+python -m benchmarks.calibration
 """
 
 from typing import Any
@@ -27,13 +27,18 @@ def attempts(landscape: Landscape, seed: int, extensions: int) -> list[dict[str,
 
 def main() -> None:
     calls = np.array(
-        [[each["verdict"]["result"] == "better" for each in attempts(flat(), seed, EXTENSIONS)] for seed in range(STUDIES)]
+        [
+            [each["verdict"]["result"] == "better" for each in attempts(flat(), seed, EXTENSIONS)]
+            for seed in range(STUDIES)
+        ]
     )
     print(f"Nothing matters: 'better' in {calls[:, 0].mean():.1%} of {STUDIES} studies,")
     print(f"  and at any time in {calls.any(axis=1).mean():.1%} when each is extended {EXTENSIONS} times.")
     landscape = LANDSCAPES["bowl-5"]
     results = [attempts(landscape, seed, 0)[0] for seed in range(5 * STUDIES)]
-    covered = [each["verdict"]["elo_low"] <= landscape.elo(each["params"]) <= each["verdict"]["elo_high"] for each in results]
+    covered = [
+        each["verdict"]["elo_low"] <= landscape.elo(each["params"]) <= each["verdict"]["elo_high"] for each in results
+    ]
     print(f"The 95% interval covers the true gain in {np.mean(covered):.1%} of {len(results)} studies.")
 
 

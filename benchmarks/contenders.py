@@ -36,7 +36,9 @@ WILCOXON_STEPS = 10
 class Problem:
     def __init__(self, target: Target, effort: str, games: int, seed: int) -> None:
         self.target, self.effort, self.games, self.seed = target, effort, games, seed
-        self.settings: Settings = drawn_up("bench", target, {"seed": seed}, SetResolver(target, Store("unused.db")), None)
+        self.settings: Settings = drawn_up(
+            "bench", target, {"seed": seed}, SetResolver(target, Store("unused.db")), None
+        )
         self.settings.attempts = [planned_attempt(target, effort, Budget(games))]
         self.space = Space(distributions_of(self.settings.searched_knobs), self.settings.start)
         self.seeds, self.rng = SeedStream("search", seed), np.random.default_rng(seed)
@@ -84,7 +86,9 @@ def tpe_wilcoxon(full_trials: int, problem: Problem) -> Values:
         # Optuna's documentation advises telling a pruned trial's partial mean, so that TPE learns from it.
         trial.set_user_attr("whole", len(scores) == WILCOXON_STEPS)
         study.tell(trial, float(np.mean(scores)))
-    return max((trial for trial in study.trials if trial.user_attrs["whole"]), key=lambda trial: trial.value or 0).params
+    return max(
+        (trial for trial in study.trials if trial.user_attrs["whole"]), key=lambda trial: trial.value or 0
+    ).params
 
 
 def cma_mean(sigma: float, generations: int, problem: Problem) -> Values:

@@ -45,15 +45,19 @@ def main() -> None:
     options = parser.parse_args()
     seeds = SeedStream("compare", options.seed).take(options.games).tolist()
     with ThreadPoolExecutor(options.jobs) as pool:  # a seed a game, and seats in turn
-        games = list(pool.map(lambda at: play(options.game, options.commands, seeds[at], at % 2 == 1), range(len(seeds))))
+        games = list(
+            pool.map(lambda at: play(options.game, options.commands, seeds[at], at % 2 == 1), range(len(seeds)))
+        )
     scores = np.array([score for score, _, _ in games])
     margin = 1.96 * scores.std() / np.sqrt(len(scores))
-    print(f"{scores.mean():.1%} ±{margin:.1%} of {len(scores)} games: {interval(judged(Tally.of(scores, len(scores)), False))}")
+    match = judged(Tally.of(scores, len(scores)), solo=False)
+    print(f"{scores.mean():.1%} ±{margin:.1%} of {len(scores)} games: {interval(match)}")
     for side, command in enumerate(options.commands):
         first = np.array([seconds[side][0] for _, seconds, _ in games if seconds[side]])
         later = np.concatenate([seconds[side][1:] for _, seconds, _ in games])
         print(
-            f"{command}\n  first turn: median {1000 * np.median(first):.0f} ms, {(first > FIRST_TURN_SECONDS).sum()} late;"
+            f"{command}\n  first turn: median {1000 * np.median(first):.0f} ms,"
+            f" {(first > FIRST_TURN_SECONDS).sum()} late;"
             f" later: longest {1000 * later.max():.0f} ms, {(later > TURN_SECONDS).sum()} late of {len(later)}"
         )
     for fault in (fault for _, _, faults in games for fault in faults):

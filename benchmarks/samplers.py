@@ -76,12 +76,18 @@ def print_table(objectives: list[str]) -> None:
 
 
 def plot(objectives: list[str]) -> Path:
-    figure = make_subplots(-(-len(objectives) // 4), 4, subplot_titles=objectives, x_title="Games", y_title="Median Elo")
+    figure = make_subplots(
+        -(-len(objectives) // 4), 4, subplot_titles=objectives, x_title="Games", y_title="Median Elo"
+    )
     for index, objective in enumerate(objectives):
         for family, colour in zip(CONTENDERS, COLOURS, strict=False):
-            medians = {games: np.median(found) for games in (SMALL, LARGE) if (found := results(objective, family, games))}
+            medians = {
+                games: np.median(found) for games in (SMALL, LARGE) if (found := results(objective, family, games))
+            }
             style = {"line": {"color": colour}, "name": family, "showlegend": not index, "mode": "lines+markers"}
-            figure.add_scatter(x=[0, *medians], y=[0, *medians.values()], row=index // 4 + 1, col=index % 4 + 1, **style)
+            figure.add_scatter(
+                x=[0, *medians], y=[0, *medians.values()], row=index // 4 + 1, col=index % 4 + 1, **style
+            )
     figure.update_layout(template="simple_white", margin={"t": 40}).write_html(path := RESULTS / "samplers.html")
     return path
 

@@ -54,7 +54,8 @@ def _declarations(values: Values, language: str, template: str, types: tuple[str
 
 def _java(values: Values, schema: Schema) -> str:
     types = ("boolean", "int", "long", "double", "String")
-    return f"final class Params {{\n{_declarations(values, 'java', '    static final {type} {name} = {value};', types)}}}\n"
+    fields = _declarations(values, "java", "    static final {type} {name} = {value};", types)
+    return f"final class Params {{\n{fields}}}\n"
 
 
 def _spsa(values: Values, schema: Schema) -> str:

@@ -1,4 +1,4 @@
-"""The built-in games. Each is a folder with the modules `kernels`, `targets`, `protocol`, `bot`, `replay` and `bench`."""
+"""The built-in games. Each is a folder with `kernels`, `targets`, `protocol`, `bot`, `replay` and `bench`."""
 
 import importlib
 from types import ModuleType

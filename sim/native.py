@@ -55,7 +55,10 @@ def _compiled(module_name: str, name: str) -> bytes:
     module = binding.parse_assembly(compiled.inspect_llvm(), context)
     module.get_function(compiled.native_name).name = SYMBOL
     stubs = []
-    for stub, values in (("define void @{}() {{ ret void }}", module.functions), ("@{} = global i64 0", module.global_variables)):
+    for stub, values in (
+        ("define void @{}() {{ ret void }}", module.functions),
+        ("@{} = global i64 0", module.global_variables),
+    ):
         for value in [each for each in values if each.is_declaration and each.name.startswith(RUNTIME_PREFIXES)]:
             value.name = f"unused_{value.name}"
             stubs.append(stub.format(value.name))
@@ -76,7 +79,7 @@ def _linked(module_name: str, name: str) -> Any:
 
 
 def native(module_name: str, name: str) -> Callable[..., int]:
-    """That function, compiled. It takes integers and numpy arrays, gets the arrays as pointers, and releases the GIL."""
+    """That function, compiled. It takes integers and numpy arrays, which arrive as pointers. It releases the GIL."""
     with _linking:
         address = _linked(module_name, name).get_function_address(SYMBOL)
 

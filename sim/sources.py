@@ -24,7 +24,7 @@ def source_hash() -> str:
 
 @cache
 def cache_folder() -> Path:
-    """Named after all the sources. numba checks only a kernel's own file, so it would reuse code whose callees changed."""
+    """Named after all the sources, because numba checks only a kernel's own file and misses changes in its callees."""
     folder = Path(os.environ.get("TUNE_CACHE") or platformdirs.user_cache_dir("evaltune")) / source_hash()
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

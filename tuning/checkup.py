@@ -68,7 +68,8 @@ def findings(target: Target, jobs: int) -> Iterator[Finding]:
     precision = f"+/-{reach:.2g} {'in the score' if target.seats == 1 else 'Elo'}"
     yield (
         True,
-        f"About {hourly:,.0f} games an hour at effort {effort} with {jobs} at a time. An hour measures a change to {precision}.",
+        f"About {hourly:,.0f} games an hour at effort {effort} with {jobs} at a time. "
+        f"An hour measures a change to {precision}.",
     )
 
 
@@ -78,7 +79,8 @@ def _seed_finding(target: Target, repeats: bool, varies: bool) -> Finding:
     if repeats:
         return (
             False,
-            "The seed may have no effect: every seed gave the same scores. Check the referee's flag ('-d seed=N' or '-seed N').",
+            "The seed may have no effect: every seed gave the same scores. "
+            "Check the referee's flag ('-d seed=N' or '-seed N').",
         )
     causes = "the referee ignores the seed ('-d seed=N' or '-seed N'?), or the bot uses the clock or its own randomness"
     return not target.deterministic, f"The same seed did not repeat a game, so the seed may not take effect: {causes}."

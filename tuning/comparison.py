@@ -63,7 +63,7 @@ def scan_values(knob: Knob, points: int, base: Value) -> list[Value]:
     rounded = (
         round(value) if knob.kind == "int" else min(knob.high, max(knob.low, float(f"{value:.4g}"))) for value in spread
     )
-    return sorted({base, *map(knob.checked, rounded)})  # type: ignore[type-var]
+    return sorted({base, *map(knob.checked, rounded)})
 
 
 def scan_sets(schema: Schema, base: Values, knob: Knob, values: Sequence[Value]) -> list[Values]:

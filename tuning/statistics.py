@@ -71,9 +71,9 @@ def _distribution(counts: Sequence[float]) -> tuple[Floats, Floats]:
 
 
 def estimate(counts: Sequence[float]) -> tuple[float, float, float]:
-    """Elo, the half width of its 95% interval, and the likelihood of superiority, from counts of evenly spaced scores."""
+    """Elo, half its 95% interval, and the likelihood of superiority, from counts of evenly spaced scores."""
     bins, scores = _distribution(counts)
-    tally = Tally(0, bins.sum(), bins @ scores, bins @ scores**2)
+    tally = Tally(0, bins.sum(), float(bins @ scores), float(bins @ scores**2))
     error = math.sqrt(tally.spread) / tally.samples
     half_width = (elo(tally.mean + Z_95 * error) - elo(tally.mean - Z_95 * error)) / 2
     return elo(tally.mean), half_width, float(scipy.special.ndtr((tally.mean - 0.5) / error))
@@ -129,7 +129,7 @@ def judged(tally: Tally, solo: bool, attempt: int = 1) -> dict[str, Any]:
     reach, needed = (-float(scipy.special.stdtrit(degrees, level)) * error for level in (0.025, error_allowed(attempt)))
     called = abs(mean - even) > needed and 0.5**tally.samples <= error_allowed(attempt)
     key, scale = ("mean", float) if solo else ("elo", elo)
-    document = {
+    document: dict[str, Any] = {
         "result": ("better" if mean > even else "worse") if called else "inconclusive",
         key: scale(mean),
         f"{key}_low": scale(mean - reach),

@@ -127,7 +127,7 @@ def _check_names(names: list[str]) -> None:
     for name in names:
         if not NAME.fullmatch(name):
             raise InputError(
-                f"{shown(name)} cannot be a knob's name. Use letters, digits, '_', '-' and '.', and start with a letter."
+                f"{shown(name)} cannot name a knob. Use letters, digits, '_', '-' and '.', and start with a letter."
             )
         if seen.setdefault(variable := variable_name(name), name) != name:
             raise InputError(f"{seen[variable]} and {name} would both be the variable {variable}. Rename one.")

@@ -84,7 +84,7 @@ class Function:
         ]
 
     def _culprits(self, seats: Sequence[Values], seed: int, defaults: Values) -> list[int]:
-        """The function is both referee and bots. A seat is to blame if its values break a game that the defaults finish."""
+        """The function is referee and bots at once. Blame a seat whose values break a game the defaults finish."""
         changed = [seat for seat, values in enumerate(seats) if values != defaults]
         if not changed or self._fails([defaults] * len(seats), seed):
             return []

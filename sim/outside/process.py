@@ -119,7 +119,7 @@ class Program:
             os.killpg(self._process.pid, signal.SIGKILL)
 
     def send(self, text: str) -> None:
-        """What does not fit in the pipe goes while waiting for an answer, so a program that never reads cannot block."""
+        """What does not fit in the pipe goes later, so a program that never reads cannot block us."""
         self._unsent += text.encode()
         if len(self._unsent) > MAX_OUTPUT:
             raise ProgramError("was sent over 1 MB that it did not read")

@@ -51,7 +51,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _launcher(launch: Launch, path: Path, cleanup: ExitStack) -> Tail:
-    """Write a script that starts one seat's bot with its own parameters. Its stderr comes to us through a named pipe."""
+    """Write a script that starts one seat's bot with its own parameters, and sends us its stderr."""
     pipe = f"{path}.stderr"
     os.mkfifo(pipe)
     descriptor = os.open(pipe, os.O_RDWR)

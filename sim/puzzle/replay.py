@@ -59,7 +59,7 @@ def frames(record: GameRecord) -> list[Frame]:
     if "pair" in record:
         outcome = f"{record['score']} points, chain of {record['chain']}" if record["legal"] else "illegal"
         caption = f"Pair {record['pair']} at column {record['column']}, rotation {record['rotation']}: {outcome}"
-        return [side_by_side(caption, _spaced(record["grid"]), _spaced(record.get("after", record["grid"])))]
+        return [side_by_side(caption, _spaced(record["grid"]), _spaced(record["after" if record["legal"] else "grid"]))]
     shown = []
     for number, turn in enumerate(record["turns"], 1):
         (a, b), (left, right) = turn["queue"][0], turn["scores"]

@@ -18,6 +18,7 @@ POOL = (
     Opponent("start", weight=2),
     Opponent("rusher", _style(strike_points=800, strike_defence_enemy=800, strike_defence_points=400, combo=150)),
     Opponent("builder", _style(strike_points=4200, strike_defence_points=1500, combo=250, mix_total_points=0.6)),
+    Opponent("planner", Player(BEAM_SCHEMA.completed({"beam_width": 16, "strike_points": 1500}))),
     Opponent("stacker", _style(strike_points=1500, align=0, centre=0, height=-8, combo=200, open_2=80), held_out=True),
 )
 
@@ -29,7 +30,7 @@ class PuzzleEval(BuiltInTarget):
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL
     efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
-    plan = Plan(225, (("depth2", 0.25), ("depth3", 0.75)), "contest", 1000)
+    plan = Plan(230, (("depth2", 0.12), ("depth3", 0.88)), "contest", 1000)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
         self.kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)

@@ -45,9 +45,9 @@ def _interrupt(*_: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
-def _run() -> int:
+def exit_status(arguments: list[str]) -> int:
     try:
-        app(prog_name="tune")
+        app(arguments, prog_name="tune")
     except SystemExit as leaving:
         return int(leaving.code or 0)
     except KeyboardInterrupt:
@@ -55,9 +55,6 @@ def _run() -> int:
     except (InputError, RunError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    finally:
-        if processes := sys.modules.get("sim.outside.process"):
-            processes.end_all_programs()
     return 0
 
 
@@ -70,7 +67,11 @@ def main() -> NoReturn:
             signal.signal(stop_signal, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = _run()
+    try:
+        status = exit_status(sys.argv[1:])
+    finally:
+        if processes := sys.modules.get("sim.outside.process"):
+            processes.end_all_programs()
     try:
         sys.stdout.flush()
     except OSError:

@@ -31,7 +31,7 @@ def status(
             last = not watch or all(summary["state"] != "running" for summary in summaries)
             if not as_json:
                 if watch and sys.stdout.isatty():
-                    typer.clear()
+                    print("\x1b[H\x1b[2J", end="")
                 print_lines(overview_lines(summaries, store.label) if study is None else study_lines(summaries[0]))
                 sys.stdout.flush()
             elif last:

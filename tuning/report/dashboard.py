@@ -12,9 +12,9 @@ from tuning.study import summary
 from tuning.study.settings import Settings
 
 BEST_TRIAL = (
-    '**"Best Trial" is not the recommendation.** A trial is a probe, placed off centre on purpose and scored on a few '
-    "games, so the best one is mostly the luckiest. The recommendation draws on all the games, and the verdict plays it "
-    "on seeds that the search never saw."
+    '**"Best Trial" is not the recommendation.** A trial is a probe, placed off centre on purpose and scored on '
+    "a few games, so the best one is mostly the luckiest. The recommendation draws on all the games, and the "
+    "verdict plays it on seeds that the search never saw."
 )
 
 
@@ -34,7 +34,7 @@ def note(found: summary.Summary, is_last_stage: bool) -> str:
     parts = [f"## {first}", *rest]
     if not is_last_stage:
         parts.append(
-            f"This is an earlier stage of {escaped(found['study'])}, at a lower effort. The verdict is the whole study's."
+            f"This is an earlier, cheaper stage of {escaped(found['study'])}. The verdict is the whole study's."
         )
     parts += [f"Against {escaped(text.opponent_name(each))}: {text.interval(each)}." for each in verdict["opponents"]]
     rows = ["| " + " | ".join(map(escaped, row)) + " |" for row in text.knob_rows(found["knobs"])]

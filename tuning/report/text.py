@@ -37,8 +37,8 @@ def verdict_lines(verdict: Document | None) -> list[str]:
     lines = [f"Verdict: {match_sentence(verdict)}"]
     if verdict["attempt"] > 1:
         lines.append(
-            f"This is attempt {verdict['attempt']}, on new seeds. So that asking again cannot produce a 'better' by luck, "
-            f"it had to reach {1 - 2 * verdict['error_allowed']:.2%} confidence."
+            f"This is attempt {verdict['attempt']}, on new seeds. So that asking again cannot produce "
+            f"a 'better' by luck, it had to reach {1 - 2 * verdict['error_allowed']:.2%} confidence."
         )
     return lines
 
@@ -66,7 +66,7 @@ def opponent_name(opponent: Document) -> str:
 
 def bound_warnings(summary: Document) -> list[str]:
     return [
-        f"Warning: {knob['name']} rests on a bound of its range, at {value_text(knob['value'])}. Its best value may lie beyond."
+        f"Warning: {knob['name']} rests on a bound, at {value_text(knob['value'])}. Its best value may lie beyond."
         for knob in summary["knobs"]
         if knob["at_bound"]
     ]
@@ -75,7 +75,8 @@ def bound_warnings(summary: Document) -> list[str]:
 def study_lines(summary: Document) -> list[str]:
     verdict, knobs = summary["verdict"], summary["knobs"]
     lines = [
-        f"Study {summary['study']}: {summary['state']}, {summary['trials']:,} trials, {summary['games']:,} search games."
+        f"Study {summary['study']}: {summary['state']}, {summary['trials']:,} trials, "
+        f"{summary['games']:,} search games."
     ]
     if summary["state"] == "running" and summary["progress"]:
         lines.append(summary["progress"])
@@ -155,7 +156,8 @@ def comparison_lines(match: Document) -> list[str]:
             None: "ran out of games",
         }
         lines.append(
-            f"The sequential test {accepted[test['accepted']]}: LLR {test['llr']:.2f} ({test['lower']:.2f} to {test['upper']:.2f})."
+            f"The sequential test {accepted[test['accepted']]}: "
+            f"LLR {test['llr']:.2f} ({test['lower']:.2f} to {test['upper']:.2f})."
         )
         lines.append(
             "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games."

@@ -33,7 +33,7 @@ class EffectModel:
             return {}
         covariance = np.linalg.inv(self._information + RIDGE * np.eye(size))
         fitted = covariance @ self._evidence
-        noise = max(0.0, self._squares - fitted @ self._evidence) / (self._count - size)
+        noise = max(0.0, self._squares - float(fitted @ self._evidence)) / (self._count - size)
         start, found = self._space.start_params, {}
         for name in start:
             before, after = self._features(self._space.encode([start, start | {name: result[name]}]))

@@ -83,7 +83,7 @@ class Mirrored(CoupledMethod):
         self.widths = np.maximum(np.minimum(widths, MAX_WIDTH), self._floor)
 
     def _probes_are_costly(self, results: Results) -> bool:
-        """Probes that both miss a narrow optimum show neither slope nor bend, but they do score far below the centre."""
+        """Probes that both miss a narrow optimum show neither slope nor bend, but score far below the centre."""
         if not results.win_rates or np.isnan(results.values).any():
             return False
         self._standing = 0.8 * self._standing + results.samples * np.array(

@@ -44,7 +44,7 @@ class Proposer:
         self.trials_per_round = method.trials_per_round if method else OPTUNA_ROUND
         self.plays_duels = isinstance(method, CoupledMethod)
         if not self.plays_duels:
-            trials = min(300, 1.5 * math.sqrt(samples))
+            trials = min(300, round(1.5 * math.sqrt(samples)))
             self.rounds = _clamped(round(trials / self.trials_per_round), samples // self.trials_per_round)
         self._study = optuna.create_study(direction="maximize", sampler=self._sampler)
         self._asked: list[optuna.Trial] = []

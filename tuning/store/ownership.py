@@ -47,7 +47,7 @@ def request_stop(store: Store, name: str) -> None:
 
 
 class Claim:
-    """The right to write one study. Every write checks it, in case the study was taken over while this machine slept."""
+    """The right to write one study. Every write checks it, in case it was taken over while this machine slept."""
 
     def __init__(self, store: Store, name: str, settings: str, seen: Any | None) -> None:
         """`seen` is the study's row as it was when `settings` were drawn up; None makes a new study."""

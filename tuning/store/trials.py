@@ -1,7 +1,7 @@
 """The studies that Optuna and its dashboard see.
 
-Trials are copied from the journal after they finish, each in one transaction. So none is ever RUNNING, and after a crash
-the copy just goes on from the number of trials it finds.
+Trials are copied from the journal after they finish, each in one transaction. So none is ever RUNNING, and after a
+crash the copy just goes on from the number of trials it finds.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import optuna
 from optuna.storages import RDBStorage
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial
 
 from tuning.store.database import Store, journal, retrying, studies, tune_sqlite
@@ -49,7 +50,7 @@ class TrialWriter:
 
     def __init__(self, store: Store, minimise: bool) -> None:
         self._store, self.storage = store, optuna_storage(store)
-        self._direction = "minimize" if minimise else "maximize"
+        self._direction = StudyDirection.MINIMIZE if minimise else StudyDirection.MAXIMIZE
         self._thread = ThreadPoolExecutor(1)
         self._pending: list[Future[None]] = []
         self._stored: dict[str, int] = {}

@@ -63,7 +63,7 @@ class Launcher:
             storage.engine.dispose()
             if taken and self.settings.name not in self._store.names():
                 raise InputError(
-                    f"{self._store.label} has an Optuna study '{taken[0]}' that is not evaltune's. Choose another --name."
+                    f"{self._store.label} holds someone else's Optuna study '{taken[0]}'. Choose another --name."
                 )
         return Claim(self._store, self.settings.name, self.settings.model_dump_json(), self._row)
 

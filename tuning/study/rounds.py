@@ -55,7 +55,7 @@ class Round:
             tally = tally.with_forfeits_as(crash)
             if not tally.samples:
                 continue
-            # Near an even score, a lead of one in log-odds adds 1/4 to a duel's score, and half that to an indirect one's.
+            # Near an even score, one log-odd adds 1/4 to a duel's score, and half that to an indirect one's.
             slope = 8 if indirect else 4
             lead, weight = (
                 (tally.mean, tally.samples)

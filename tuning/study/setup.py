@@ -98,9 +98,7 @@ def _narrowed(schema: Schema, text: str, start: Values) -> Knob:
         raise InputError(f"{knob.name} is not a number, so it has no range. Hold it with --set, or leave it out.")
     bottom, top = float(knob.parsed(low)), float(knob.parsed(high))
     if bottom < top and not bottom <= float(start[knob.name]) <= top:
-        raise InputError(
-            f"{knob.name} starts at {start[knob.name]}, outside {bounds}. Widen the range, or start elsewhere with --from."
-        )
+        raise InputError(f"{knob.name} starts at {start[knob.name]}, outside {bounds}. Widen the range, or use --from.")
     return replace(knob, low=bottom, high=top, default=start[knob.name], held=False)
 
 

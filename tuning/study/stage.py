@@ -141,7 +141,7 @@ class Stage:
             )
 
     def _race(self, proposer: Proposer) -> Values:
-        """Successive halving on fresh seeds. The scores that made the finalists are luck in part, so they do not count."""
+        """Successive halving on fresh seeds. The scores that made the finalists are partly luck, so do not count."""
         finalists = [self._settings.full(params) for params in proposer.finalists()]
         totals = [Tally() for _ in finalists]
         heats = math.ceil(math.log2(len(finalists)))

@@ -1,0 +1,94 @@
+"""The contract, for every built-in target."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from sim.contract import Player
+from sim.puzzle import kernels
+from sim.puzzle.records import bot_records, new_memory
+from sim.registry import GAME_OF, load_target
+
+# A speed-up must leave these alone. A change of play changes them, and must raise the target's `version` too.
+FINGERPRINTS = {
+    "puzzle-eval": ("1", "contest", "?"),
+    "puzzle-solo": ("1", "depth3", "?"),
+    "puzzle-mcts": ("1", "quick", "?"),
+    "puzzle-beam": ("1", "quick", "?"),
+    "forest-mcts": ("1", "quick", "?"),
+}
+
+
+def players(target, changes=None):
+    rivals = [opponent.player for opponent in target.opponents if opponent.player]
+    return [Player(target.schema.defaults() | (changes or {})), *rivals][: target.seats]
+
+
+def fingerprint(name):
+    target, effort = load_target(name), FINGERPRINTS[name][1]
+    scores = target.play(players(target), effort, np.arange(6)).scores
+    return target.version, effort, hashlib.sha256(scores.tobytes()).hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", GAME_OF)
+def test_the_bots_play_as_they_did(name):
+    assert fingerprint(name) == FINGERPRINTS[name]
+
+
+def test_a_processor_without_modern_instructions_plays_the_same_games():
+    names = ["puzzle-eval", "puzzle-mcts", "puzzle-beam", "forest-mcts"]
+    script = f"import json, tests.sim.test_targets as t; print(json.dumps(list(map(t.fingerprint, {names}))))"
+    output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_CPU_NAME": "generic"})
+    assert json.loads(output) == [list(FINGERPRINTS[name]) for name in names]
+
+
+@pytest.mark.parametrize("name", GAME_OF)
+def test_a_game_depends_on_its_seed_and_not_on_its_batch(name):
+    target = load_target(name)
+    together = target.play(players(target), target.efforts[0], np.arange(8)).scores
+    apart = [target.play(players(target), target.efforts[0], np.array([seed])).scores[0] for seed in reversed(range(8))]
+    assert together.tolist() == np.array(apart[::-1]).tolist()
+    assert len(np.unique(together, axis=0)) > 1
+    if target.symmetric:
+        assert (
+            target.play(players(target)[::-1], target.efforts[0], np.arange(8)).scores[:, ::-1].tolist()
+            == together.tolist()
+        )
+
+
+# The solo target holds the knobs that cannot matter without an opponent.
+KNOBS = [
+    (name, knob.name) for name in GAME_OF for knob in load_target(name).schema if name != "puzzle-solo" or not knob.held
+]
+
+
+@pytest.mark.parametrize(("name", "knob"), KNOBS)
+def test_every_knob_can_change_a_game(name, knob):
+    target = load_target(name)
+    knob = target.schema[knob]
+    base = {knob.when: True} if knob.when else {}
+    far = [knob.checked(knob.low), knob.checked(knob.high)] if knob.numeric else [not knob.default]
+    sets = [
+        target.schema.repaired(target.schema.defaults() | base | {knob.name: value}, frozenset([knob.name]))
+        for value in far
+    ]
+    effort = target.efforts[1 if name in ("puzzle-eval", "puzzle-solo") else 0]
+
+    def scores(values, seed):
+        return target.play(players(target, values), effort, np.array([seed])).scores.tolist()
+
+    assert any(scores(values, seed) != scores(base, seed) for seed in range(600) for values in sets)
+
+
+def test_skipping_hopeless_leaves_changes_no_game():
+    bots = bot_records([player.values for player in players(load_target("puzzle-eval"), {"combo": 600.0})], "depth2")
+    scores = np.zeros((2, 40, 2))
+    for exhaustive in (0, 1):
+        bots["exhaustive"] = exhaustive
+        kernels.play_games(bots, np.arange(40), new_memory(), scores[exhaustive])
+    assert scores[0].tolist() == scores[1].tolist()

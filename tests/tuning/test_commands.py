@@ -1,0 +1,185 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import optuna
+import pytest
+
+from tests.helpers import PIG, SHORT, python_game, rows
+from tuning.study.settings import SAMPLERS
+
+
+def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune):
+    exports = []
+    for jobs in (1, 2):
+        options = (
+            "--name",
+            jobs,
+            "--jobs",
+            jobs,
+            "--games",
+            330,
+            "--seed",
+            5,
+            "--confirm-games",
+            10,
+            "--only",
+            "open_*,combo",
+        )
+        assert tune("start", "puzzle-eval", *options, "--json").json["games"] == 330
+        exports.append(tune("export", jobs, "--force").json)
+    defaults = {knob["name"]: knob["default"] for knob in tune("params", "puzzle-eval", "--json").json}
+    assert exports[0] == exports[1] != defaults
+    assert exports[0].keys() == defaults.keys()
+    assert optuna.get_all_study_names("sqlite:///studies.db") == ["1", "1@depth2", "2", "2@depth2"]
+    first = optuna.load_study(study_name="1@depth2", storage="sqlite:///studies.db").trials[0]
+    assert first.params == {name: defaults[name] for name in ("open_1", "open_2", "open_3", "combo")}
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_every_sampler_improves_a_poor_start_within_its_budget(tune, sampler):
+    summary = tune("start", PIG, "--sampler", sampler, "--games", 2400, "--confirm-games", 1000, "--json").json
+    assert summary["verdict"]["result"] == "better"
+    assert 2300 <= summary["games"] <= 2400
+    assert rows("select state, count(*) from trials group by state") == [("COMPLETE", summary["trials"])]
+
+
+def test_only_extend_adds_budget_and_it_is_judged_more_strictly(tune):
+    first = tune("start", PIG, *SHORT, "--json").json
+    again = tune("start", PIG, "--games", 5000, "--json")
+    assert again.json == first
+    assert "Only --extend" in again.err
+    extended = tune("start", PIG, "--extend", "--games", 240)
+    assert "attempt 2" in extended.out
+    summary = tune("status", "pig", "--json").json
+    assert (summary["games"], summary["verdict"]["error_allowed"]) == (720, 0.00625)
+    assert rows("select count(*) from trials") == [(summary["trials"],)]
+
+
+def test_no_seed_is_both_searched_and_judged_nor_judged_twice(tune):
+    file = python_game('open("seeds", "a").write(f"{seed}\\n"); return [random.random(), random.random()]')
+    judged = []
+    for extra in ([], ["--extend"]):
+        tune("start", file, "--games", 48, "--confirm-games", 20, "--jobs", 1, *extra)
+        judged.append(Path("seeds").read_text().split()[-20:])
+    played = Path("seeds").read_text().split()
+    assert all(played.count(seed) == 2 for seeds in judged for seed in seeds)  # once from each seat
+
+
+def test_a_time_budget_and_efforts_and_a_pool(tune):
+    rest = """
+        [[effort]]
+        name = "rough"
+        set = { noise = 2.0 }
+        [[effort]]
+        name = "fine"
+        set = { noise = 0.5 }
+        [[opponent]]
+        name = "bold"
+        set = { x = 0.9 }
+        held_out = true"""
+    file = python_game('return [seat["x"] + seat["noise"] * random.random() for seat in seats]', rest=rest)
+    summary = tune("start", file, "--time", "3s", "--confirm-games", 40, "--json").json
+    assert (summary["state"], summary["verdict"]["effort"], summary["verdict"]["opponents"][0]["name"]) == (
+        "finished",
+        "fine",
+        "bold",
+    )
+    assert optuna.get_all_study_names("sqlite:///studies.db") == ["game", "game@rough"]
+
+
+def test_set_holds_and_range_narrows_and_a_bound_is_warned_of(tune):
+    ran = tune(
+        "start",
+        PIG,
+        "--games",
+        4000,
+        "--set",
+        "chase=0.1",
+        "--range",
+        "hold_at=4:9",
+        "--only",
+        "*",
+        "--set",
+        "all_in=off",
+    )
+    assert tune("export", "pig").json == {"hold_at": 9, "chase": 0.1, "all_in": False, "all_in_from": 80}
+    assert "hold_at rests on a bound" in ran.out
+
+
+def test_export_refuses_a_worse_result_without_force(tune):
+    # What wins on the seeds that are searched loses on those that judge.
+    tune("start", python_game('return [seat["x"] * (1 if seed < 2**30 else -1) for seat in seats]'), *SHORT)
+    refused, forced = tune("export", "game", "-o", "best.json"), tune("export", "game", "--force")
+    assert (refused.status, Path("best.json").exists()) == (1, False)
+    assert "Verdict: worse" in forced.err
+    assert forced.json["x"] > 0.2
+
+
+def test_compare_and_the_sequential_test(tune):
+    def compare(*options):
+        return tune("compare", PIG, "default", "default", *options, "--json").json
+
+    assert compare("--set", "hold_at=20", "--games", 600)["result"] == "better"
+    gain, loss, same = (
+        compare("--set", "hold_at=20", "--sprt"),
+        compare("--set", "hold_at=3", "--sprt"),
+        compare("--sprt"),
+    )
+    assert [(each["result"], each["sprt"]["accepted"]) for each in (gain, loss, same)] == [
+        ("better", "H1"),
+        ("worse", "H0"),
+        ("inconclusive", "H0"),
+    ]
+    assert gain == compare("--set", "hold_at=20", "--sprt", "--jobs", 1)
+
+
+def test_scan_finds_the_hill(tune):
+    points = tune("scan", PIG, "hold_at", "--values", "2,8,20", "--json").json["points"]
+    assert [point["result"] for point in points] == ["worse", "inconclusive", "better"]
+    assert "Strength along hold_at" in Path("scan-hold_at.html").read_text()
+    assert "|" in tune("scan", PIG, "all_in", "--games", 20).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("start puzzle-evl", "Did you mean 'puzzle-eval'?"),
+        ("start puzzle-eval --set algin=1", "Did you mean 'align'?"),
+        ("start puzzle-eval --set align=nan", "align cannot be nan"),
+        ("start puzzle-eval --range align=1:0", "must be below"),
+        ("start puzzle-eval --range align=1:2", "starts at -4"),
+        ("start puzzle-eval --only zzz", "matches no knob"),
+        ("start puzzle-eval --only prune_bad", "switch that is off"),
+        ("start puzzle-eval --from junk", "junk is not valid JSON"),
+        ("start puzzle-eval --storage junk", "junk is not a database"),
+        ("start puzzle-eval --storage .", "cannot be a database"),
+        ("start puzzle-eval --time 5parsecs", "--time"),
+        ("start puzzle-eval --time 1m --games 99", "Give one of them"),
+        ("start puzzle-eval --sampler tpee", "Did you mean 'tpe'?"),
+        ("start puzzle-eval --effort dept2", "Did you mean 'depth2'?"),
+        ("start puzzle-eval --against default@0", "weight"),
+        ("start puzzle-eval --extend", "no study"),
+        ("start puzzle-solo --against default", "one player"),
+        ("export nothing", "no study 'nothing'"),
+        ("compare puzzle-solo default default --sprt", "solo"),
+        ("bot puzzle --params missing.json", "missing.json"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(tune, arguments, message):
+    Path("junk").write_text("not what it should be")
+    ran = tune(*arguments.split())
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+    assert [path.name for path in Path().iterdir()] == ["junk"]
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["bot", "forest"], ["bot", "puzzle"]])
+def test_help_and_warm_bots_import_nothing_slow(tune, arguments):
+    assert arguments == ["--help"] or tune(*arguments, "--warm").status == 0
+    script = f"import json, sys, tuning.cli; tuning.cli.exit_status({arguments}); print(json.dumps([*sys.modules]))"
+    modules = json.loads(
+        subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL).splitlines()[-1]
+    )
+    assert not {"numba", "optuna", "scipy", "sqlalchemy"} & set(modules)

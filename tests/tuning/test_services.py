@@ -1,0 +1,115 @@
+"""Dask and PostgreSQL, each started on loopback by the tests themselves."""
+
+import glob
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import ROOT, wait_until
+from tests.helpers import PIG, SHORT, free_port, is_listening, python_game, stored_trials
+
+DASK = [sys.executable, "-P", "-m", "dask"]
+PASSWORD = "s3cret-word"
+
+
+@pytest.fixture
+def scheduler(spawn):
+    pytest.importorskip("distributed")
+    port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    common = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    spawn("scheduler", "--port", port, *common, program=DASK, **quiet)
+    wait_until(lambda: is_listening(port))
+    address = f"tcp://127.0.0.1:{port}"
+    return address, lambda **options: spawn(
+        "worker", address, "--nthreads", 1, "--no-nanny", *common, program=DASK, **quiet, **options
+    )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_export(tune, spawn, scheduler):
+    address, new_worker = scheduler
+    body = 'open(f"worker-{os.getppid()}", "a")\n    while os.path.exists("hold"): time.sleep(0.02)\n    '
+    file = python_game(body + 'return [seat["x"] + random.random() for seat in seats]')
+    Path("hold").touch()
+    workers = [new_worker(), new_worker()]
+    from distributed import Client
+
+    with Client(address) as client:
+        client.wait_for_workers(2)
+    study = spawn("start", file, *SHORT, "--scheduler", address)
+    wait_until(lambda: Path(f"worker-{workers[0].pid}").exists())
+    workers[0].kill()  # in the middle of a game
+    Path("hold").unlink()
+    assert study.wait() == 0, study.stderr.read()
+    tune("start", file, *SHORT, "--name", "local")
+    assert tune("export", "game").json == tune("export", "local").json
+
+
+def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, monkeypatch):
+    address, new_worker = scheduler
+    monkeypatch.setattr("tuning.cluster.FIRST_WORKER_SECONDS", 0)
+    ran = tune("start", PIG, *SHORT, "--scheduler", address)
+    assert (ran.status, "no workers" in ran.err) == (1, True)
+    for package in ("params", "sim", "tuning"):
+        shutil.copytree(ROOT / package, Path("other", package))
+    Path("other/sim/extra.py").write_text("CHANGED = True")
+    new_worker(env=os.environ | {"PYTHONPATH": str(Path("other").resolve())})
+    monkeypatch.setattr("tuning.cluster.FIRST_WORKER_SECONDS", 180)
+    ran = tune("start", PIG, "--scheduler", address)
+    assert (ran.status, "other evaltune code" in ran.err, stored_trials()) == (1, True, 0)
+
+
+@pytest.fixture
+def postgres():
+    pytest.importorskip("psycopg")
+    initdb = next(iter(sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))), shutil.which("initdb"))
+    if not initdb:
+        pytest.skip("no PostgreSQL server is installed (on Debian: apt install postgresql)")
+    user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+        port, control = free_port(), [str(Path(initdb).with_name("pg_ctl")), "-D", "data", "-w"]
+
+        def run(*command):
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        run(
+            initdb,
+            "-D",
+            "data",
+            "-U",
+            "tuner",
+            "--pwfile",
+            "password",
+            "-A",
+            "scram-sha-256",
+            "-E",
+            "UTF8",
+            "--no-sync",
+        )
+        run(*control, "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F", "start")
+        yield f"postgresql://tuner:{PASSWORD}@127.0.0.1:{port}/postgres"
+        run(*control, "-m", "immediate", "stop")
+
+
+def test_postgresql_gives_the_same_study_and_never_shows_its_password(tune, postgres):
+    runs = [
+        tune(*command, "--storage", postgres)
+        for command in (["start", PIG, *SHORT], ["export", "pig"], ["report", "pig"])
+    ]
+    tune("start", PIG, *SHORT)
+    assert runs[1].json == tune("export", "pig").json
+    runs += [
+        tune("status", "pgi", "--storage", postgres),
+        tune("status", "--storage", postgres.replace("tuner", "other")),
+    ]
+    runs.append(tune("delete", "pig", "--yes", "--storage", postgres))
+    assert [ran.status for ran in runs] == [0, 0, 0, 2, 1, 0]
+    assert PASSWORD not in "".join(ran.out + ran.err for ran in runs) + Path("pig.html").read_text()
+    assert tune("status", "--json", "--storage", postgres).json == []

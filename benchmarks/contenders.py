@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 import optuna
 
+from benchmarks.running import quiet_arena
 from params.schema import Values
 from sim.contract import Player, Target
 from tuning.arena import Arena
-from tuning.faults import FaultLog
 from tuning.matches import Match, play_match
 from tuning.search.cma import Cma
 from tuning.search.method import Couples, Results
@@ -48,7 +48,7 @@ class Problem:
         return float(play_match(self.target, Match(*players, self.effort, seeds))[0].mean())
 
     def arena(self) -> Arena:
-        return Arena(self.target, Threads(self.target, 1), FaultLog(self.target), lambda games: None)
+        return quiet_arena(self.target, Threads(self.target, 1))
 
 
 def mirrored(problem: Problem) -> Values:
@@ -79,7 +79,8 @@ def tpe_wilcoxon(full_trials: int, problem: Problem) -> Values:
         trial, scores = study.ask(problem.space.distributions), []
         for step in problem.rng.permutation(WILCOXON_STEPS).tolist():
             scores.append(problem.score(trial.params, blocks[step]))
-            trial.report(scores[-1], step)
+            # Ties are broken at random, because on ties scipy falls back to a very slow permutation test.
+            trial.report(scores[-1] + 1e-9 * problem.rng.random(), step)
             if trial.should_prune():
                 break
         left -= size * len(scores)

@@ -5,30 +5,22 @@ python -m benchmarks.kills [--kills 100]
 
 import argparse
 import random
-import sqlite3
+import shlex
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-TUNE = [sys.executable, "-m", "tuning"]
+from benchmarks.running import TUNE, query
+
 TRIALS = """
     select study_name, number, state, value, param_name, param_value
     from trials join studies using (study_id)
     left join trial_values using (trial_id) left join trial_params using (trial_id)
     order by study_name, number, param_name"""
-
-
-def query(store: Path, sql: str) -> list[Any]:
-    try:
-        with closing(sqlite3.connect(f"file:{store}?mode=rw", uri=True, timeout=30)) as connection:
-            return connection.execute(sql).fetchall()
-    except sqlite3.OperationalError:  # not made yet
-        return []
 
 
 def outcome(store: Path) -> dict[str, Any]:
@@ -71,17 +63,7 @@ def stress(folder: Path, start: Sequence[str], kills: int, seed: int = 0) -> tup
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
-    start = [
-        "puzzle-eval",
-        "--games",
-        "3000",
-        "--only",
-        "open_*,combo,strike_fatal",
-        "--confirm-games",
-        "200",
-        "--jobs",
-        "1",
-    ]
+    start = shlex.split("puzzle-eval --games 3000 --only open_*,combo,strike_fatal --confirm-games 200 --jobs 1")
     with tempfile.TemporaryDirectory() as folder:
         landed, calm, rough = stress(Path(folder), start, parser.parse_args().kills)
     print(

@@ -8,9 +8,11 @@ sampler, pass --again. It prints a table, and writes a plot of Elo against games
 
 import argparse
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
+import optuna
 from plotly.subplots import make_subplots
 
 from benchmarks.contenders import CONTENDERS, Problem
@@ -97,6 +99,8 @@ def main() -> None:
     parser.add_argument("objectives", nargs="*", default=OBJECTIVES, help=", ".join(OBJECTIVES))
     parser.add_argument("--again", action="store_true", help="forget the default sampler's results")
     options = parser.parse_args()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
     RESULTS.mkdir(exist_ok=True)
     for objective in options.objectives if options.again else []:
         for path in RESULTS.glob(f"mirrored--*--{objective}--*.json"):

@@ -1,4 +1,3 @@
-import socket
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,17 +8,6 @@ PIG = str(ROOT / "examples/python/tune.toml")
 DATA = ROOT / "tests/data"
 MOCKS = ROOT / "tests/mocks"
 SHORT = ("--games", 480, "--confirm-games", 100)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def rows(query, *arguments, file="studies.db"):

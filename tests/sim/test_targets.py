@@ -16,11 +16,11 @@ from sim.registry import GAME_OF, load_target
 
 # A speed-up must leave these alone. A change of play changes them, and must raise the target's `version` too.
 FINGERPRINTS = {
-    "puzzle-eval": ("1", "contest", "?"),
-    "puzzle-solo": ("1", "depth3", "?"),
-    "puzzle-mcts": ("1", "quick", "?"),
-    "puzzle-beam": ("1", "quick", "?"),
-    "forest-mcts": ("1", "quick", "?"),
+    "puzzle-eval": ("1", "contest", "c2fc4a3e834c"),
+    "puzzle-solo": ("1", "depth3", "2237b839175a"),
+    "puzzle-mcts": ("1", "quick", "e2714895b18e"),
+    "puzzle-beam": ("1", "quick", "31942b9a3146"),
+    "forest-mcts": ("1", "quick", "d313ee063443"),
 }
 
 

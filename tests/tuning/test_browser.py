@@ -6,8 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchmarks.running import free_port, is_listening
 from tests.conftest import wait_until
-from tests.helpers import SHORT, free_port, is_listening, python_game
+from tests.helpers import SHORT, python_game
 
 MARKUP = "<img src=x onerror=document.title='hacked'> *bold*"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

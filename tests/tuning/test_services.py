@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.running import free_port, is_listening
 from tests.conftest import ROOT, wait_until
-from tests.helpers import PIG, SHORT, free_port, is_listening, python_game, stored_trials
+from tests.helpers import PIG, SHORT, python_game, stored_trials
 
 DASK = [sys.executable, "-P", "-m", "dask"]
 PASSWORD = "s3cret-word"

@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("--again", action="store_true", help="forget the default sampler's results")
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+    warnings.filterwarnings("ignore", "WilcoxonPruner")
     RESULTS.mkdir(exist_ok=True)
     for objective in options.objectives if options.again else []:
         for path in RESULTS.glob(f"mirrored--*--{objective}--*.json"):

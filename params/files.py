@@ -27,6 +27,7 @@ LOOKALIKES = {
     "\ufeff": "a stray byte-order mark",
     "\u2212": "a typographic minus",
     "\u2013": "an en dash",
+    "```": "a Markdown code fence",
 } | dict.fromkeys("\u201c\u201d\u2018\u2019", "a curly quote")
 
 
@@ -78,7 +79,9 @@ def read_text(path: Path) -> str:
 
 
 def _syntax_error(path: Path, language: str, text: str, error: Exception) -> InputError:
-    cause = next((f" It contains {name}; retype that." for mark, name in LOOKALIKES.items() if mark in text), "")
+    cause = next(
+        (f" It contains {name}; retype or remove that." for mark, name in LOOKALIKES.items() if mark in text), ""
+    )
     detail = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)[:200]
     return InputError(f"{path} is not valid {language}: {detail}.{cause or ' Correct it there.'}")
 

@@ -60,7 +60,7 @@ TREE = (
     number("value_death", 2500, 200, 40000, "What a full grid costs", log=True),
 )
 BEAM = (
-    integer("beam_width", 1500, 1, 2048, "Lines kept after each pair, at contest effort", held=True),
+    integer("beam_width", 1200, 1, 2048, "Lines kept after each pair, at contest effort", held=True),
     integer("beam_depth", 8, 1, 8, "Pairs searched", held=True),
     switch("beam_unique", True, "Keep one line per grid"),
     number("beam_discount", 0.85, 0.4, 1, "What points are worth against the same points a move sooner"),
@@ -69,6 +69,12 @@ BEAM = (
     number("beam_small_weight", 0.5, -1, 1.5, "What the points of a small clear count for"),
     number("beam_potential", 0.5, 0, 1.5, "What the best chain that one more block would fire counts for"),
     number("beam_position_fade", 1, 0.5, 1.2, "Weight of the evaluation against its weight a move sooner"),
+    integer("beam_threat_depth", 6, 0, 8, "Pairs searched on the enemy's grid, to foresee its attack", held=True),
+    integer(
+        "beam_threat_points", 1600, 400, 8000, "The enemy is expected to fire its first chain above this", log=True
+    ),
+    integer("beam_spoil_points", 840, 200, 4000, "Points sent first that are expected to spoil its attack", log=True),
+    number("beam_spoil_bonus", 0, -1500, 2000, "What spoiling its attack counts for, in points"),
 )
 
 EVAL_SCHEMA = Schema(

@@ -165,9 +165,10 @@ def _leaves(node: Any) -> list[tuple[str, Any]]:
 def _spsa_knobs(text: str, source: Path) -> dict[str, dict[str, Any]]:
     knobs: dict[str, dict[str, Any]] = {}
     for number, line in enumerate(text.splitlines(), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
+        cells = [cell.strip().strip('"') for cell in re.split("[,;\t]", line)]  # as a spreadsheet may save it
+        if not any(cells) or line.lstrip().startswith("#"):
             continue
-        name, *fields = (part.strip() for part in line.strip().rstrip(",").split(","))
+        name, *fields = filter(None, cells)
         kind = fields.pop(0) if fields[:1] in (["int"], ["float"]) else None
         with blaming(f"{source}, line {number}"):
             try:
@@ -175,7 +176,10 @@ def _spsa_knobs(text: str, source: Path) -> dict[str, dict[str, Any]]:
                 if not math.isfinite(start + low + high):
                     raise ValueError
             except (ValueError, OverflowError):
-                raise InputError(f"cannot read {shown(line)}. Expected: name, start, min, max, c_end, r_end") from None
+                raise InputError(
+                    f"cannot read {shown(line)} as SPSA text: name, start, min, max, c_end, r_end. "
+                    "(An arena's configuration needs cmd_play_game or cmd_play_match, and source a 'tune:' mark.)"
+                ) from None
             if name in knobs:
                 raise InputError(f"{shown(name)} appears twice. Remove one.")
         whole = kind == "int" or (kind is None and all(isinstance(each, int) for each in (start, low, high)))

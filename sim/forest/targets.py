@@ -16,7 +16,7 @@ class ForestMcts(BuiltInTarget):
     version = "1"
     schema = SCHEMA
     efforts = tuple(EFFORTS)
-    plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "fast", 600)
+    plan = Plan(400, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)
     opponents = (
         Opponent("start", weight=4),
         Opponent("harvester", Player(SCHEMA.completed({"complete_after_day": 7, "complete_own_trees": 2})), weight=2),

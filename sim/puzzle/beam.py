@@ -1,4 +1,8 @@
-"""Beam search over all the visible pairs: after each pair, only the best lines go on."""
+"""Beam search over all the visible pairs: after each pair, only the best lines go on.
+
+A narrower beam first plays the enemy's grid, to foresee its attack. The bot's own lines then take those skulls on that
+turn, unless they have sent enough first to spoil it.
+"""
 
 from sim.chance import scrambled
 from sim.jit import inline, routine
@@ -19,11 +23,16 @@ from sim.puzzle.grid import (
     read_grid,
     settled,
     widened,
+    with_skull_rows,
     write_grid,
 )
 from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
 from sim.puzzle.records import MAX_BEAM, SEEN_SLOTS
+from sim.puzzle.rules import rows_earned
 from sim.records import Record
+
+ENEMY_NARROWING = 3  # the enemy's beam is this many times narrower
+NO_THREAT = -2  # as a level; -1 would have its skulls fall before the first move
 
 
 @routine
@@ -86,6 +95,9 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
     kept = 0
     for parent in range(old, old + parents):
         grid, moves = read_grid(beam.grids, parent), distinct_moves(a, b)
+        threat_stands = beam.sent[parent] < bot.beam_spoil_points
+        if threat_stands and level == beam.threat_level + 1:
+            grid = with_skull_rows(grid, beam.threat_rows)
         census = census_of(grid, bot)
         while moves:
             move = trailing_zeros(moves)
@@ -96,10 +108,14 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
                 continue
             weight = bot.beam_small_weight if points < bot.beam_small_points else 1.0
             banked = beam.banked[parent] + discount * weight * min(points, bot.beam_points_cap)
+            beam.most_points = max(beam.most_points, points)
+            sent = beam.sent[parent] + (points if level < beam.threat_level else 0)
+            if threat_stands and sent >= bot.beam_spoil_points:
+                banked += bot.beam_spoil_bonus
             if bot.beam_unique and seen_before(after, banked, beam):
                 continue
             value = bot.mix_total_points * banked + fade * bot.mix_position * evaluate(position, bot, work, level + 1)
-            if bot.beam_potential:
+            if bot.beam_potential and not (threat_stands and level == beam.threat_level):
                 waiting = discount * bot.beam_potential * min(potential(after), bot.beam_points_cap)
                 value += bot.mix_total_points * waiting
             if kept == width and value <= beam.heap_values[0]:
@@ -107,16 +123,38 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
             slot = new + make_room(value, kept, width, beam)
             kept = min(kept + 1, width)
             write_grid(beam.grids, slot, after)
-            beam.banked[slot], beam.first_move[slot] = banked, beam.first_move[parent] if level else move
+            beam.banked[slot], beam.sent[slot] = banked, sent
+            beam.first_move[slot] = beam.first_move[parent] if level else move
     return kept
 
 
-@routine
-def beam_move(grid: Grid, bot: Record, work: Record, beam: Record) -> int:
-    width = max(1, min(bot.beam_width, bot.positions // (MOVE_COUNT * bot.beam_depth)))
+@inline
+def start_from(grid: Grid, beam: Record) -> None:
     write_grid(beam.grids, 0, grid)
-    beam.banked[0], beam.stamp = 0, work.random
+    beam.banked[0] = beam.sent[0] = beam.most_points = 0
+
+
+@routine
+def foresee(enemy: Grid, enemy_score: int, width: int, bot: Record, work: Record, beam: Record) -> None:
+    """Note the first pair with which the enemy can score enough, and the rows that would send."""
+    start_from(enemy, beam)
+    beam.threat_level, lines = NO_THREAT, 1
+    for level in range(bot.beam_threat_depth):
+        lines = extend_lines(level, lines, width, bot, work, beam)
+        if beam.most_points > bot.beam_threat_points:
+            beam.threat_level, beam.threat_rows = level, rows_earned(enemy_score, beam.most_points)
+            return
+
+
+@routine
+def beam_move(game: Record, seat: int, bot: Record, work: Record, beam: Record) -> int:
+    levels = bot.beam_depth + bot.beam_threat_depth / ENEMY_NARROWING
+    width = max(1, min(bot.beam_width, int(bot.positions / (MOVE_COUNT * levels))))
+    beam.stamp = work.random
     beam.seen[:] = 0
+    enemy = read_grid(game.grids, 1 - seat)
+    foresee(enemy, game.scores[1 - seat], max(1, width // ENEMY_NARROWING), bot, work, beam)
+    start_from(read_grid(game.grids, seat), beam)
     lines, move = 1, NO_MOVE
     for level in range(bot.beam_depth):
         lines = extend_lines(level, lines, width, bot, work, beam)

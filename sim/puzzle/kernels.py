@@ -43,7 +43,7 @@ def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
     if bot.mode == MCTS:
         return tree_move(game, seat, bot, work, games[1], trees[0])
     if bot.mode == BEAM:
-        return beam_move(own, bot, work, lines[0])
+        return beam_move(game, seat, bot, work, lines[0])
     return depth_first_move(own, game.turn, bot, work)
 
 

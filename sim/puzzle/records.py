@@ -58,11 +58,15 @@ SEEN_SLOTS = 1 << 13
 LINES = layout(
     ("grids", np.uint16, (2 * MAX_BEAM, GRID_WORDS)),
     ("banked", np.float64, (2 * MAX_BEAM,)),  # a line's discounted points
+    ("sent", np.int64, (2 * MAX_BEAM,)),  # its points before the enemy's attack
     ("first_move", np.int64, (2 * MAX_BEAM,)),
     ("heap_values", np.float64, (MAX_BEAM,)),
     ("heap_slots", np.int64, (MAX_BEAM,)),
     ("seen", np.int64, (SEEN_SLOTS,)),
     ("stamp", np.int64),
+    ("most_points", np.int64),  # of any move tried in this search
+    ("threat_level", np.int64),  # the pair with which the enemy attacks
+    ("threat_rows", np.int64),
 )
 
 

@@ -14,12 +14,24 @@ def _style(**changes: Value) -> Player:
     return Player(EVAL_SCHEMA.completed(changes))
 
 
+def _beam_style(**changes: Value) -> Player:
+    return Player(BEAM_SCHEMA.completed(changes))
+
+
+STACKING: Values = {"strike_points": 1500, "align": 0, "centre": 0, "height": -8, "combo": 200, "open_2": 80}
 POOL = (
     Opponent("start", weight=2),
     Opponent("rusher", _style(strike_points=800, strike_defence_enemy=800, strike_defence_points=400, combo=150)),
     Opponent("builder", _style(strike_points=4200, strike_defence_points=1500, combo=250, mix_total_points=0.6)),
-    Opponent("planner", Player(BEAM_SCHEMA.completed({"beam_width": 16, "strike_points": 1500}))),
-    Opponent("stacker", _style(strike_points=1500, align=0, centre=0, height=-8, combo=200, open_2=80), held_out=True),
+    Opponent("planner", _beam_style(beam_width=16, beam_threat_depth=0, strike_points=1500)),
+    Opponent("stacker", _style(**STACKING), held_out=True),
+)
+# A beam beats the depth-first styles nine games in ten, which would say little about it.
+BEAM_POOL = (
+    Opponent("start", weight=2),
+    Opponent("rusher", _beam_style(strike_points=1200, beam_points_cap=1700, beam_discount=0.75, beam_threat_depth=0)),
+    Opponent("builder", _beam_style(strike_points=4200, beam_points_cap=8000, beam_discount=0.95)),
+    Opponent("stacker", _beam_style(**STACKING), held_out=True),
 )
 
 
@@ -49,11 +61,12 @@ class PuzzleSolo(PuzzleEval):
 class PuzzleMcts(PuzzleEval):
     schema = MCTS_SCHEMA
     efforts = ("tiny", "quick", "fast", "slow", "contest")
-    plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "slow", 500)
+    plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)
 
 
 class PuzzleBeam(PuzzleMcts):
     schema = BEAM_SCHEMA
+    opponents = BEAM_POOL
 
 
 TARGETS = {"puzzle-eval": PuzzleEval, "puzzle-solo": PuzzleSolo, "puzzle-mcts": PuzzleMcts, "puzzle-beam": PuzzleBeam}

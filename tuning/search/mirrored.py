@@ -20,7 +20,7 @@ GAIN = 0.85  # widths that noise alone would walk a knob over the whole search
 GAIN_DECAY = 0.38
 STREAK_BOOST = 0.25
 MAX_STEP = 0.9  # widths
-COARSE_CELL, COARSE_STRIDE = 0.3, 2.0  # a switch has to travel a whole width before anything changes
+COARSE_CELL, COARSE_STRIDE = 0.3, 3.0  # a switch has to travel a whole width before anything changes
 MEMORY = 0.75  # of the running z-scores, per round
 
 AVERAGE_POWER = 1.15  # round r weighs r to this power
@@ -105,7 +105,8 @@ class Mirrored(CoupledMethod):
         share = np.minimum(
             1, BOLDNESS * _believed_share(np.abs(move) / np.sqrt(self._width_squares / self._done) * firmness)
         )
-        return self._start + move * np.where(self._smooth, share, 1)
+        # A switch or a choice goes where all the evidence has carried it: an average would lag behind the threshold.
+        return np.where(self._smooth, self._start + move * share, self.centre)
 
 
 def _as_z_score(running_sum: Points) -> Points:

@@ -63,6 +63,7 @@ def test_a_file_from_windows_is_the_same_target(encoding):
     [
         ("values.json", '{"a": 4, "b": -0.5}', "a = { default = 4, min = 0, max = 8 }"),
         ("fishtest.txt", "a,10,0,20,1,0.002\n", "a = { default = 10, min = 0, max = 20 }"),
+        ("sheet.csv", '"a";10;0;20;1;0.002\n;;;;;\n', "a = { default = 10, min = 0, max = 20 }"),
         ("openbench.txt", "a, float, 1, 0, 2, 0.1, 0.002\n", "a = { default = 1.0, min = 0.0, max = 2.0 }"),
         ("psyleague.cfg", 'cmd_play_game = "python play.py %P1% %P2% %P3%"', "players = 3"),
         (

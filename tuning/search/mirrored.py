@@ -11,12 +11,14 @@ from tuning.search.space import Points
 
 # Widths are half the distance between the two probes, as a share of the range.
 FIRST_WIDTH, MIN_WIDTH, MAX_WIDTH = 0.145, 0.002, 0.2
-WIDTH_GROWTH = 0.48  # in logarithms, over the whole search
+WIDTH_GROWTH = 0.2  # in logarithms, over the whole search
+# Wide probes beat noise, but blur a lopsided optimum. Past this many games the blur costs more, so they narrow.
+FEW_GAMES, NARROWING_POWER, MOST_NARROWING = 2600, 0.28, 0.4
 JITTER = 0.16  # a couple's midpoint lies this many widths off centre, which is what reveals the bend
 SHARP_BEND, SHRINK_PER_BEND = 1.6, 0.07
 COSTLY_PROBES, SHRINK_IF_COSTLY = 1.2, 0.89  # the first in log-odds below the centre
 
-GAIN = 0.85  # widths that noise alone would walk a knob over the whole search
+GAIN = 0.95  # widths that noise alone would walk a knob over the whole search
 GAIN_DECAY = 0.38
 STREAK_BOOST = 0.25
 MAX_STEP = 0.9  # widths
@@ -78,6 +80,9 @@ class Mirrored(CoupledMethod):
     def _adapt_widths(self, results: Results) -> None:
         sharpness = np.clip(_as_z_score(self._bend) - SHARP_BEND, 0, 2)
         widths = self.widths * np.exp(WIDTH_GROWTH / self._rounds - SHRINK_PER_BEND * sharpness)
+        if not self._done and results.win_rates:
+            games = 4 * results.couples().weight.sum() * self._rounds  # as if all were duels
+            widths *= max(MOST_NARROWING, max(1, games / FEW_GAMES) ** -NARROWING_POWER)
         if self._probes_are_costly(results):
             widths *= SHRINK_IF_COSTLY
         self.widths = np.maximum(np.minimum(widths, MAX_WIDTH), self._floor)

@@ -92,3 +92,18 @@ def test_every_mode_finds_the_only_moves_that_survive_an_endgame(schema):
     ]
     assert safe == [(0, 1), (0, 3)]
     assert answer(schema.defaults() | PASSIVE | {"opening_turns": 0}, own, queue, effort="fast") in safe
+
+
+def test_the_beam_fires_before_skulls_that_it_foresees_would_bury_its_chain():
+    # The first pair gives this enemy 1,000 points. Left in peace, the bot does better to add the 2s first.
+    threat = rows_of("3..... 3..... 2..... 2..... 1..... 1..... 22.... 33....")
+    queue = [(1, 1), (2, 2), (1, 1), *[(4, 5)] * 5]
+    patient = {"beam_depth": 3, "beam_discount": 1.0, "beam_potential": 0.0, "beam_small_points": 0}
+    knobs = BEAM_SCHEMA.defaults() | PASSIVE | patient | {"mix_position": 0.0, "beam_threat_points": 900}
+
+    def fired(enemy, **changes):
+        move = answer(knobs | changes, rows_of(CHAIN), queue, enemy, effort="fast")
+        return reference.drop(reference.from_rows(rows_of(CHAIN)), (1, 1), *move)[1]
+
+    assert fired(rows_of("")) == fired(threat, beam_threat_depth=0) == fired(threat, beam_threat_points=1000) == 0
+    assert fired(threat) >= 360

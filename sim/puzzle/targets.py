@@ -42,7 +42,7 @@ class PuzzleEval(BuiltInTarget):
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL
     efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
-    plan = Plan(230, (("depth2", 0.12), ("depth3", 0.88)), "contest", 1000)
+    plan = Plan(200, (("depth2", 0.15), ("depth3", 0.85)), "contest", 1600)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
         self.kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)

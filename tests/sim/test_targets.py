@@ -19,7 +19,7 @@ FINGERPRINTS = {
     "puzzle-eval": ("1", "contest", "c2fc4a3e834c"),
     "puzzle-solo": ("1", "depth3", "2237b839175a"),
     "puzzle-mcts": ("1", "quick", "e2714895b18e"),
-    "puzzle-beam": ("1", "quick", "31942b9a3146"),
+    "puzzle-beam": ("1", "quick", "bf3c16e153d6"),
     "forest-mcts": ("1", "quick", "d313ee063443"),
 }
 

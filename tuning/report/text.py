@@ -21,7 +21,7 @@ def measured(match: Document) -> tuple[float, float, float]:
 
 
 def interval(match: Document) -> str:
-    style, unit = ("+.0f", "Elo") if "elo" in match else ("+.4g", "in the score")
+    style, unit = ("+z.0f", "Elo") if "elo" in match else ("+.4g", "in the score")
     middle, low, high = (format(number, style) for number in measured(match))
     return f"{middle} {unit} (95% interval {low} to {high})"
 
@@ -52,7 +52,7 @@ def effect_text(knob: Document) -> str:
     if knob["effect"] is None or knob["value"] == knob["start"]:
         return ""
     digits = ".0f" if knob["error"] >= 1 else ".2g"
-    return f"{knob['effect']:+{digits}} +/-{knob['error']:{digits}}"
+    return f"{knob['effect']:+z{digits}} +/-{knob['error']:{digits}}"
 
 
 def knob_rows(knobs: Sequence[Document]) -> list[list[str]]:

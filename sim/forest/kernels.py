@@ -20,7 +20,7 @@ from sim.forest.rules import (
 )
 from sim.forest.search import chosen_action, move_root, search
 from sim.jit import kernel
-from sim.machine import trailing_zeros
+from sim.machine.words import trailing_zeros
 from sim.records import TREE, Array, Pointer
 
 

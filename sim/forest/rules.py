@@ -7,7 +7,7 @@ from sim.forest import notation
 from sim.forest.board import BIT_OF_CELL, BOARD, CELL_COUNT, CENTRE, INNER, MIDDLE, ROTATIONS, WITHIN
 from sim.forest.notation import DAYS, GROW, SEED, WAIT
 from sim.jit import inline, routine
-from sim.machine import popcount, rotate_left, trailing_zeros
+from sim.machine.words import popcount, rotate_left, trailing_zeros
 from sim.records import Record
 
 COMPLETE_COST = 4

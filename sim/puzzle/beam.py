@@ -6,11 +6,10 @@ turn, unless they have sent enough first to spoil it.
 
 from sim.chance import scrambled
 from sim.jit import inline, routine
-from sim.machine import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, trailing_zeros, word
-from sim.puzzle.census import census_of, moved
-from sim.puzzle.evaluation import evaluate
+from sim.machine.lanes import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, word
+from sim.puzzle.census import position_of
+from sim.puzzle.evaluation import evaluate_leaves
 from sim.puzzle.grid import (
-    ILLEGAL,
     Grid,
     board,
     by_colour,
@@ -26,6 +25,7 @@ from sim.puzzle.grid import (
     with_skull_rows,
     write_grid,
 )
+from sim.puzzle.leaves import expand, leaf_grid
 from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
 from sim.puzzle.records import MAX_BEAM, SEEN_SLOTS
 from sim.puzzle.rules import rows_earned
@@ -94,18 +94,14 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
     beam.stamp += 1
     kept = 0
     for parent in range(old, old + parents):
-        grid, moves = read_grid(beam.grids, parent), distinct_moves(a, b)
+        grid = read_grid(beam.grids, parent)
         threat_stands = beam.sent[parent] < bot.beam_spoil_points
         if threat_stands and level == beam.threat_level + 1:
             grid = with_skull_rows(grid, beam.threat_rows)
-        census = census_of(grid, bot)
-        while moves:
-            move = trailing_zeros(moves)
-            moves &= moves - 1
-            position, points = moved(grid, census, a, b, move, bot)
-            after = position[0]
-            if points == ILLEGAL:
-                continue
+        count = expand(position_of(grid, bot), a, b, distinct_moves(a, b), bot, work)
+        evaluate_leaves(count, bot, work, level + 1)
+        for leaf in range(count):
+            after, points = leaf_grid(leaf, work), work.points[leaf]
             weight = bot.beam_small_weight if points < bot.beam_small_points else 1.0
             banked = beam.banked[parent] + discount * weight * min(points, bot.beam_points_cap)
             beam.most_points = max(beam.most_points, points)
@@ -114,7 +110,7 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
                 banked += bot.beam_spoil_bonus
             if bot.beam_unique and seen_before(after, banked, beam):
                 continue
-            value = bot.mix_total_points * banked + fade * bot.mix_position * evaluate(position, bot, work, level + 1)
+            value = bot.mix_total_points * banked + fade * bot.mix_position * work.worth[leaf]
             if bot.beam_potential and not (threat_stands and level == beam.threat_level):
                 waiting = discount * bot.beam_potential * min(potential(after), bot.beam_points_cap)
                 value += bot.mix_total_points * waiting
@@ -124,7 +120,7 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
             kept = min(kept + 1, width)
             write_grid(beam.grids, slot, after)
             beam.banked[slot], beam.sent[slot] = banked, sent
-            beam.first_move[slot] = beam.first_move[parent] if level else move
+            beam.first_move[slot] = beam.first_move[parent] if level else work.moves[leaf]
     return kept
 
 

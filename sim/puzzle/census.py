@@ -9,26 +9,23 @@ A census is two integers:
 import numpy as np
 
 from sim.jit import inline, routine
-from sim.machine import (
+from sim.machine.lanes import (
     Lanes,
     any_bit,
     bit_total,
     bits_per_lane,
     constant,
     lane_sum,
-    popcount,
     read_lanes,
     repeat,
-    shift_right,
     used_lanes,
     word,
-    wrapping_sum,
 )
+from sim.machine.words import popcount, shift_right, wrapping_sum
 from sim.puzzle.grid import (
     ILLEGAL,
     LANDINGS,
     Grid,
-    Links,
     by_colour,
     coloured,
     filled,
@@ -42,7 +39,7 @@ from sim.puzzle.notation import COLUMNS, ROWS
 from sim.records import Record
 
 Census = tuple[int, int]
-Position = tuple[Grid, Links, Census]
+Position = tuple[Grid, Census]
 
 MISALIGNMENT, HEIGHTS, OFF_CENTRE, SKULL_SQUARES, OCCUPIED = range(0, 60, 12)
 COLUMN_HEIGHTS = 40
@@ -115,19 +112,19 @@ def with_block(census: Census, colour: int, column: int, bot: Record) -> Census:
 
 @inline
 def position_of(grid: Grid, bot: Record) -> Position:
-    return grid, links_of(grid), census_of(grid, bot)
+    return grid, census_of(grid, bot)
 
 
 @inline
-def moved(grid: Grid, census: Census, a: int, b: int, move: int, bot: Record) -> tuple[Position, int]:
+def moved(position: Position, a: int, b: int, move: int, bot: Record) -> tuple[Position, int]:
     """The position after a move, and the move's points, or ILLEGAL."""
+    grid, census = position
     after, fits = placed(grid, a, b, move)
-    links = links_of(after)
     if not fits:
-        return (after, links, census), ILLEGAL
-    if any_bit(group_hearts(links)):
+        return position, ILLEGAL
+    if any_bit(group_hearts(links_of(after))):
         after, points, _ = settled(after)
         return position_of(after, bot), points
     row = np.uint64(move)
     lower, upper = (b, a) if LANDINGS[row, 2] else (a, b)
-    return (after, links, with_block(with_block(census, lower, LANDINGS[row, 0], bot), upper, LANDINGS[row, 1], bot)), 0
+    return (after, with_block(with_block(census, lower, LANDINGS[row, 0], bot), upper, LANDINGS[row, 1], bot)), 0

@@ -4,10 +4,12 @@ import numpy as np
 
 from sim.chance import random_fraction
 from sim.jit import inline, routine
-from sim.machine import popcount, trailing_zeros
+from sim.machine.batches import BATCH, any_above, read_numbers, write_numbers
+from sim.machine.words import popcount, trailing_zeros
 from sim.puzzle.census import Position, moved, position_of
-from sim.puzzle.evaluation import before_combos, combos, most_combos
-from sim.puzzle.grid import ALL_MOVES, ILLEGAL, LANDINGS, Grid, distinct_moves, read_grid, write_grid
+from sim.puzzle.evaluation import before_combos, combos, evaluate, most_combos
+from sim.puzzle.grid import ALL_MOVES, ILLEGAL, LANDINGS, Grid, distinct_moves, links_of, read_grid, write_grid
+from sim.puzzle.leaves import expand, leaf_batch
 from sim.puzzle.notation import COLUMNS, NO_MOVE
 from sim.puzzle.records import VISIBLE_PAIRS
 from sim.records import Record
@@ -45,7 +47,7 @@ def affordable_depth(depth: int, allowed: int, bot: Record, work: Record) -> int
 @inline
 def push(position: Position, level: int, total: int, allowed: int, work: Record) -> None:
     write_grid(work.grids, level, position[0])
-    work.censuses[level, 0], work.censuses[level, 1] = position[2]
+    work.censuses[level, 0], work.censuses[level, 1] = position[1]
     work.untried[level], work.totals[level] = moves_at(level, allowed, work), total
 
 
@@ -58,15 +60,34 @@ def opens_at_random(played: int, positions: int, bot: Record, work: Record) -> b
 
 
 @inline
-def line_value(
-    position: Position, points: int, total: int, played: int, floor: float, bot: Record, work: Record
-) -> float:
-    """Exact if it is above `floor`. Most lines fall short even with every combo they might have, and skip that term."""
-    grid, links, _ = position
-    earned, partial = bot.mix_points * points + bot.mix_total_points * total, before_combos(position, bot, work, played)
-    if earned + bot.mix_position * (partial + max(0.0, bot.combo) * most_combos(grid, links)) <= floor:
-        return floor
-    return earned + bot.mix_position * (partial + bot.combo * combos(grid, links))
+def earned(points: int, total: int, bot: Record) -> float:
+    return bot.mix_points * points + bot.mix_total_points * total
+
+
+@inline
+def best_last_move(parent: Position, level: int, floor: float, bot: Record, work: Record) -> tuple[int, float]:
+    """The best way to end a line and its value, if that is above `floor`; otherwise NO_MOVE and `floor`."""
+    at, best = np.uint64(level), NO_MOVE
+    count = expand(parent, work.queue[at, 0], work.queue[at, 1], work.untried[at], bot, work)
+    work.leaves += count
+    for slot in range(count):
+        work.earned[slot] = earned(work.points[slot], work.totals[at] + work.points[slot], bot)
+    for slot in range(0, count, BATCH):
+        grid = leaf_batch(slot, work)
+        links, so_far = links_of(grid), read_numbers(work.earned, slot)
+        partial = before_combos(slot, grid, links, bot, work, level + 1)
+        # Most lines fall short even with every combo they might have, and skip that term.
+        if not bot.exhaustive:
+            at_most = so_far + bot.mix_position * (partial + max(0.0, bot.combo) * most_combos(grid, links))
+            if not any_above(at_most, floor):
+                continue
+        values = so_far + bot.mix_position * (partial + bot.combo * combos(grid, links))
+        if any_above(values, floor):
+            write_numbers(work.worth, slot, values)
+            for leaf in range(slot, min(count, slot + BATCH)):
+                if work.worth[leaf] > floor:
+                    best, floor = work.moves[leaf], work.worth[leaf]
+    return best, floor
 
 
 @routine
@@ -74,29 +95,33 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
     depth = affordable_depth(depth, allowed, bot, work)
     best, best_value, first = NO_MOVE, -np.inf, NO_MOVE
     level = positions = 0
-    exact = bot.exhaustive | bot.prune_random
     root = position_of(grid, bot)
     push(root, 0, 0, allowed, work)
     if bot.prune_random:
-        work.values[0] = line_value(root, 0, 0, 0, -np.inf, bot, work)
+        work.values[0] = bot.mix_position * evaluate(root, bot, work, 0)
     while level >= 0:
         at, played = np.uint64(level), level + 1
-        grid, census = read_grid(work.grids, level), (work.censuses[at, 0], work.censuses[at, 1])
+        parent = read_grid(work.grids, level), (work.censuses[at, 0], work.censuses[at, 1])
         moves, deeper = work.untried[at], False
+        if played == depth and not bot.prune_random:
+            move, best_value = best_last_move(parent, level, best_value, bot, work)
+            if move != NO_MOVE:
+                best = first if level else move
+            moves = 0
         while moves and not deeper:
             move = trailing_zeros(moves)
             moves &= moves - 1
-            after, points = moved(grid, census, work.queue[at, 0], work.queue[at, 1], move, bot)
+            after, points = moved(parent, work.queue[at, 0], work.queue[at, 1], move, bot)
             if points == ILLEGAL:
                 continue
             first = first if level else move
             positions += 1
             total, value, deeper = work.totals[at] + points, DOOMED + played, played < depth
-            if not deeper or bot.prune_random:
-                reached = line_value(after, points, total, played, -np.inf if exact else best_value, bot, work)
+            if bot.prune_random:
+                reached = earned(points, total, bot) + bot.mix_position * evaluate(after, bot, work, played)
                 work.values[np.uint64(played)] = reached
                 if not deeper:
-                    value, deeper = reached, bot.prune_random != 0 and opens_at_random(played, positions, bot, work)
+                    value, deeper = reached, opens_at_random(played, positions, bot, work)
             if value > best_value:
                 best, best_value = first, value
             if deeper:

@@ -1,41 +1,20 @@
-"""How good a settled grid is: one function per term. A settled grid has no group larger than three."""
+"""How good a settled grid is: one function per term. A settled grid has no group larger than three.
+
+Every term takes a batch of grids, and gives a number for each.
+"""
 
 import numpy as np
 
 from sim.jit import inline, routine
-from sim.machine import (
-    Lanes,
-    any_bit,
-    bit_total,
-    doubled,
-    first_half,
-    greater,
-    high_product,
-    lowest_bit,
-    repeat,
-    second_half,
-    to_next_lane,
-    without,
-)
-from sim.puzzle.census import (
-    HEIGHTS,
-    MISALIGNMENT,
-    OCCUPIED,
-    OFF_CENTRE,
-    SKULL_SQUARES,
-    Position,
-    overlap,
-    prepare_census,
-    summed,
-    widths,
-)
+from sim.machine.batches import BATCH, Batch, Numbers, bit_totals, lowest_bits, read_words, twelve_bits, write_numbers
+from sim.machine.lanes import any_bit, greater, high_product, repeat, to_next_lane, without
+from sim.puzzle.census import HEIGHTS, MISALIGNMENT, OFF_CENTRE, SKULL_SQUARES, Position
 from sim.puzzle.grid import (
     Grid,
     Links,
     board,
     by_colour,
     coloured,
-    colours_among,
     filled,
     group_hearts,
     junctions,
@@ -43,19 +22,9 @@ from sim.puzzle.grid import (
     neighbours,
     widened,
 )
-from sim.puzzle.notation import CELLS
+from sim.puzzle.leaves import NEARLY_FULL, WIDTHS, leaf_batch, set_leaf
 from sim.puzzle.records import VISIBLE_PAIRS
 from sim.records import Record
-
-OPEN, CLOSED = 0, 3  # the first rows of `group_worth`; each is followed by its pairs and triples
-
-
-@routine
-def prepare_bot(bot: Record) -> None:
-    prepare_census(bot)
-    for kind, weight in enumerate((bot.open_1, bot.open_2, bot.open_3, bot.closed_1, bot.closed_2, bot.closed_3)):
-        for count in range(40):
-            bot.group_worth[kind, count] = weight * count
 
 
 @routine
@@ -71,32 +40,37 @@ def prepare_demand(bot: Record, work: Record) -> None:
 
 
 @inline
-def groups(grid: Grid, links: Links, bot: Record, work: Record, played: int) -> float:
+def groups_of_colour(blocks: Batch, kinds: tuple[Batch, ...], exposed: Batch, bot: Record) -> Numbers:
+    singles, pairs, triples = kinds
+    worth = (
+        bot.open_1 * bit_totals(singles & exposed & blocks)
+        + bot.open_2 * bit_totals(pairs & exposed & blocks)
+        + bot.open_3 * bit_totals(triples & exposed & blocks)
+        + bot.closed_1 * bit_totals(without(singles, exposed) & blocks)
+    )
+    if any_bit(without(pairs | triples, exposed)):
+        worth = worth + bot.closed_2 * bit_totals(without(pairs, exposed) & blocks)
+        worth = worth + bot.closed_3 * bit_totals(without(triples, exposed) & blocks)
+    return worth
+
+
+@inline
+def groups(grid: Grid, links: Links, bot: Record, work: Record, played: int) -> Numbers:
     """Open and closed groups. One block stands for each group: a triple's middle, a pair's lower or left block."""
     upward, rightward = links
     triples, _ = junctions(links)
     pairs = without(upward | rightward, widened(triples, links))
     singles = without(coloured(grid), upward | rightward | (upward << 1) | to_next_lane(rightward))
     exposed = widened(neighbours(without(board(), filled(grid))), links)
-    buries_large = any_bit(without(pairs | triples, exposed))
-    colours, value = by_colour(grid), 0.0
-    for colour in range(5):
-        blocks = colours[colour]
-        worth = (
-            bot.group_worth[OPEN, overlap(singles & exposed, blocks)]
-            + bot.group_worth[OPEN + 1, overlap(pairs & exposed, blocks)]
-            + bot.group_worth[OPEN + 2, overlap(triples & exposed, blocks)]
-            + bot.group_worth[CLOSED, overlap(without(singles, exposed), blocks)]
-        )
-        if buries_large:
-            worth += bot.group_worth[CLOSED + 1, overlap(without(pairs, exposed), blocks)]
-            worth += bot.group_worth[CLOSED + 2, overlap(without(triples, exposed), blocks)]
-        value += work.demand[np.uint64(played), colour] * worth
+    colours, kinds, row = by_colour(grid), (singles, pairs, triples), np.uint64(played)
+    value = work.demand[row, 0] * groups_of_colour(colours[0], kinds, exposed, bot)
+    for colour in range(1, 5):
+        value = value + work.demand[row, colour] * groups_of_colour(colours[colour], kinds, exposed, bot)
     return value
 
 
 @inline
-def without_triple(grid: Grid, triple: Lanes) -> Grid:
+def without_triple(grid: Grid, triple: Batch) -> Grid:
     """A triple takes one unbroken run from each column, so what is above falls in a single shift."""
     none = repeat(0)
     one, two, three = (
@@ -114,50 +88,68 @@ def without_triple(grid: Grid, triple: Lanes) -> Grid:
 
 
 @inline
-def combos(grid: Grid, links: Links) -> int:
-    """Over all triples, two at a time: the colours resting on one that would make a group of four if it went."""
+def first_of_each_colour(grid: Grid, cells: Batch) -> Batch:
+    """`cells` lie in three neighbouring columns, at most one in each."""
+    ones, twos, fours = greater(grid[0] & cells, 0), greater(grid[1] & cells, 0), greater(grid[2] & cells, 0)
+    codes = (ones & 1) | (twos & 2) | (fours & 4)
+    to_the_left = to_next_lane(codes)
+    return cells & greater(codes ^ to_the_left, 0) & greater(codes ^ to_next_lane(to_the_left), 0)
+
+
+@inline
+def combos(grid: Grid, links: Links) -> Numbers:
+    """Over all triples: the colours resting on one that would make a group of four if it went."""
     middles = junctions(links)[0] & widened(without(coloured(grid) >> 1, links[0]), links)
-    total = 0
+    total = bit_totals(middles & 0)
     while any_bit(middles):
-        first = lowest_bit(middles)
-        second = lowest_bit(middles ^ first)
-        middles = middles ^ first ^ second
-        triples = widened(doubled(first, second), links)
-        after = without_triple(grid, triples)
+        middle = lowest_bits(middles)
+        middles = middles ^ middle
+        triple = widened(middle, links)
+        after = without_triple(grid, triple)
         new_links = links_of(after)
-        landed = without(triples, triples << 1)
+        landed = without(triple, triple << 1)
         clearing = landed & widened(widened(group_hearts(new_links), new_links), new_links)
-        if any_bit(first_half(clearing) | second_half(clearing)):
-            ones, twos, fours = after
-            total += colours_among((first_half(ones), first_half(twos), first_half(fours)), first_half(clearing))
-            total += colours_among((second_half(ones), second_half(twos), second_half(fours)), second_half(clearing))
+        if any_bit(clearing):
+            total = total + bit_totals(first_of_each_colour(after, clearing))
     return total
 
 
 @inline
-def most_combos(grid: Grid, links: Links) -> int:
+def most_combos(grid: Grid, links: Links) -> Numbers:
     """A bound on `combos`: the blocks that rest on a triple."""
     triples = widened(junctions(links)[0], links)
-    return overlap(without(triples, links[0]) << 1, coloured(grid))
+    return bit_totals((without(triples, links[0]) << 1) & coloured(grid))
 
 
 @inline
-def before_combos(position: Position, bot: Record, work: Record, played: int) -> float:
-    """Every term but the dearest. `played` is how many of the visible pairs are already on the grid."""
-    grid, links, census = position
-    work.leaves += 1
+def before_combos(slot: int, grid: Grid, links: Links, bot: Record, work: Record, played: int) -> Numbers:
+    """Every term but the dearest, for the batch at `slot`. `played` is how many visible pairs are already placed."""
+    sums, shapes = read_words(work.sums, slot), read_words(work.shapes, slot)
     return (
         groups(grid, links, bot, work, played)
-        + bot.triple * bit_total(junctions(links)[0])
-        + bot.align * summed(census, MISALIGNMENT)
-        + bot.height * summed(census, HEIGHTS)
-        + bot.centre * summed(census, OFF_CENTRE)
-        + bot.width * widths(census, bot)
-        + bot.skull_height * summed(census, SKULL_SQUARES)
-        + bot.space * (CELLS - summed(census, OCCUPIED) < bot.space_cells)
+        + bot.triple * bit_totals(junctions(links)[0])
+        + bot.align * twelve_bits(sums, MISALIGNMENT)
+        + bot.height * twelve_bits(sums, HEIGHTS)
+        + bot.centre * twelve_bits(sums, OFF_CENTRE)
+        + bot.width * twelve_bits(shapes, WIDTHS)
+        + bot.skull_height * twelve_bits(sums, SKULL_SQUARES)
+        + bot.space * twelve_bits(shapes, NEARLY_FULL)
     )
+
+
+@routine
+def evaluate_leaves(count: int, bot: Record, work: Record, played: int) -> None:
+    """Fills `work.worth`."""
+    for slot in range(0, count, BATCH):
+        grid = leaf_batch(slot, work)
+        links = links_of(grid)
+        worth = before_combos(slot, grid, links, bot, work, played) + bot.combo * combos(grid, links)
+        write_numbers(work.worth, slot, worth)
 
 
 @inline
 def evaluate(position: Position, bot: Record, work: Record, played: int) -> float:
-    return before_combos(position, bot, work, played) + bot.combo * combos(position[0], position[1])
+    """One position alone. It takes the place of the first leaf."""
+    set_leaf(0, position, bot, work)
+    evaluate_leaves(1, bot, work, played)
+    return work.worth[0]

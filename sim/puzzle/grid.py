@@ -13,7 +13,7 @@ A grid is three sets, which hold the binary digits of each cell's code: 0 empty,
 import numpy as np
 
 from sim.jit import inline, routine
-from sim.machine import (
+from sim.machine.lanes import (
     Lanes,
     any_bit,
     bit_total,

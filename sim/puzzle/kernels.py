@@ -5,8 +5,9 @@ from numba import carray
 from sim.chance import scrambled
 from sim.jit import kernel, routine
 from sim.puzzle.beam import beam_move
+from sim.puzzle.census import prepare_census
 from sim.puzzle.depth_first import depth_first_move
-from sim.puzzle.evaluation import prepare_bot, prepare_demand
+from sim.puzzle.evaluation import prepare_demand
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
 from sim.puzzle.notation import NO_MOVE
 from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, WORK, Memory
@@ -51,7 +52,7 @@ def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
 def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     game = memory[0][0]
     for seat in range(len(bots)):
-        prepare_bot(bots[seat])
+        prepare_census(bots[seat])
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         while not is_over(game):
@@ -64,7 +65,7 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
     """The score is the best chain's points, capped, and discounted for every turn before it."""
     game = memory[0][0]
     for seat in range(len(bots)):
-        prepare_bot(bots[seat])
+        prepare_census(bots[seat])
     for index in range(len(seeds)):
         set_up(game, seeds[index])
         best, worth = 0.0, 1.0
@@ -80,7 +81,7 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 def choose(bots: Pointer, games: Pointer, works: Pointer, trees: Pointer, lines: Pointer) -> int:
     """For `sim.native`: seat 0's move in the first game; negative if nothing fits."""
     bot = carray(bots, 1, BOT)[0]
-    prepare_bot(bot)
+    prepare_census(bot)
     return chosen_move(
         0, bot, (carray(games, 2, GAME), carray(works, 1, WORK), carray(trees, 1, TREE), carray(lines, 1, LINES))
     )

@@ -21,11 +21,10 @@ BOT = layout(
     ("positions", np.int64),  # the effort's cap per move
     ("exhaustive", np.int64),  # evaluate even leaves that cannot be the best; the moves are the same
     *knob_fields(knob for schema in SCHEMAS.values() for knob in schema),  # of every mode, so any two bots can meet
-    # Tables that `prepare_bot` derives from the knobs.
+    # Tables that `prepare_census` derives from the knobs.
     ("misalignment", np.uint16, (5, 8)),  # by colour and column
     ("spans", np.int64, (64,)),  # by set of columns: the width that is charged
     ("block_sums", np.int64, (6, 8)),  # by colour and column: what a block on the bottom row adds to a census
-    ("group_worth", np.float64, (6, 40)),  # by kind of group and how many there are
 )
 
 GAME = layout(
@@ -37,6 +36,7 @@ GAME = layout(
 )
 
 LEVELS = VISIBLE_PAIRS + 1
+LEAF_SLOTS = 24  # every move of a pair, in whole batches
 WORK = layout(
     ("random", np.int64),
     ("leaves", np.int64),  # positions placed and fully evaluated, for the benchmark
@@ -48,6 +48,14 @@ WORK = layout(
     ("censuses", np.int64, (LEVELS, 2)),
     ("totals", np.int64, (LEVELS,)),
     ("values", np.float64, (LEVELS,)),
+    # The positions that wait to be evaluated together.
+    ("planes", np.uint16, (3 * LEAF_SLOTS * 8,)),  # every leaf's first set, then every second one, then every third
+    ("sums", np.int64, (LEAF_SLOTS,)),  # of the census
+    ("shapes", np.int64, (LEAF_SLOTS,)),  # 12 bits each: the widths that are charged, and whether it is nearly full
+    ("moves", np.int64, (LEAF_SLOTS,)),
+    ("points", np.int64, (LEAF_SLOTS,)),
+    ("earned", np.float64, (LEAF_SLOTS,)),  # what the line that leads there is worth; the search fills it in
+    ("worth", np.float64, (LEAF_SLOTS,)),  # the evaluation
     # The tree search.
     ("steps", np.int64),
     ("ranked", np.float64, (MOVE_COUNT + 1,)),

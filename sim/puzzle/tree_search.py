@@ -5,41 +5,36 @@ import numpy as np
 from sim import duct
 from sim.chance import random_below
 from sim.jit import inline, routine
-from sim.machine import trailing_zeros
-from sim.puzzle.census import Census, census_of, moved, position_of
-from sim.puzzle.evaluation import evaluate
-from sim.puzzle.grid import ILLEGAL, distinct_moves, read_grid, write_grid
+from sim.machine.words import popcount
+from sim.puzzle.census import position_of
+from sim.puzzle.evaluation import evaluate_leaves
+from sim.puzzle.grid import distinct_moves, read_grid, write_grid
+from sim.puzzle.leaves import add_leaf, expand, set_leaf
 from sim.puzzle.notation import MOVE_COUNT
 from sim.puzzle.records import LAST_TURN, VISIBLE_PAIRS
 from sim.puzzle.rules import is_over, play_turn
 from sim.records import NO_NODE, Record
 
 
-@routine
-def move_value(future: Record, seat: int, census: Census, move: int, bot: Record, work: Record) -> float:
-    work.steps += 1
-    a, b = future.pairs[future.turn, 0], future.pairs[future.turn, 1]
-    after, points = moved(read_grid(future.grids, seat), census, a, b, move, bot)
-    if points == ILLEGAL:
-        return -np.inf
-    return bot.mix_total_points * points + bot.mix_position * evaluate(after, bot, work, future.turn + 1)
+@inline
+def leaf_value(leaf: int, bot: Record, work: Record) -> float:
+    return bot.mix_total_points * work.points[leaf] + bot.mix_position * work.worth[leaf]
 
 
 @routine
 def offer_moves(future: Record, seat: int, bot: Record, work: Record, tree: Record) -> int:
     """The best few moves by evaluation, best first. A seat with no legal move is offered one that loses."""
-    count, census = 0, census_of(read_grid(future.grids, seat), bot)
-    moves = distinct_moves(future.pairs[future.turn, 0], future.pairs[future.turn, 1])
-    while moves:
-        move = trailing_zeros(moves)
-        moves &= moves - 1
-        value, place = move_value(future, seat, census, move, bot, work), count
-        if value == -np.inf:
-            continue
+    a, b = future.pairs[future.turn, 0], future.pairs[future.turn, 1]
+    count, moves = 0, distinct_moves(a, b)
+    leaves = expand(position_of(read_grid(future.grids, seat), bot), a, b, moves, bot, work)
+    evaluate_leaves(leaves, bot, work, future.turn + 1)
+    work.steps += popcount(moves)
+    for leaf in range(leaves):
+        value, place = leaf_value(leaf, bot, work), count
         while place and work.ranked[place - 1] < value:
             work.ranked[place], tree.offered[seat, place] = work.ranked[place - 1], tree.offered[seat, place - 1]
             place -= 1
-        work.ranked[place], tree.offered[seat, place] = value, move
+        work.ranked[place], tree.offered[seat, place] = value, work.moves[leaf]
         count = min(count + 1, bot.keep_moves)
     if not count:
         tree.offered[seat, 0] = 0
@@ -54,23 +49,31 @@ def node_for(future: Record, bot: Record, work: Record, tree: Record) -> int:
 @routine
 def rollout_move(future: Record, seat: int, bot: Record, work: Record) -> int:
     """The best of a few random moves. It tries on until one fits, so that it never dies by accident."""
-    best, best_value, move = 0, -np.inf, random_below(work, MOVE_COUNT)
-    census = census_of(read_grid(future.grids, seat), bot)
+    a, b = future.pairs[future.turn, 0], future.pairs[future.turn, 1]
+    parent, leaves, move = position_of(read_grid(future.grids, seat), bot), 0, random_below(work, MOVE_COUNT)
     for tried in range(MOVE_COUNT):
-        if tried >= bot.rollout_samples and best_value > -np.inf:
+        if tried >= bot.rollout_samples and leaves:
             break
-        value = move_value(future, seat, census, move, bot, work)
-        if value > best_value:
-            best, best_value = move, value
+        work.steps += 1
+        leaves = add_leaf(leaves, parent, a, b, move, bot, work)
         move = (move + 9) % MOVE_COUNT  # visits every move, and spreads the samples across the columns
+    evaluate_leaves(leaves, bot, work, future.turn + 1)
+    best, best_value = 0, -np.inf
+    for leaf in range(leaves):
+        if leaf_value(leaf, bot, work) > best_value:
+            best, best_value = work.moves[leaf], leaf_value(leaf, bot, work)
     return best
 
 
 @routine
-def worth(future: Record, seat: int, score_before: int, bot: Record, work: Record) -> float:
-    position = evaluate(position_of(read_grid(future.grids, seat), bot), bot, work, future.turn)
-    gained = future.scores[seat] - score_before
-    return bot.mix_total_points * gained + bot.mix_position * position - bot.value_death * future.dead[seat]
+def lead(future: Record, game: Record, seat: int, bot: Record, work: Record) -> float:
+    """How much better the searching bot stands than its enemy, counting the points scored since `game`."""
+    for side in range(2):
+        set_leaf(side, position_of(read_grid(future.grids, side), bot), bot, work)
+        work.points[side] = future.scores[side] - game.scores[seat ^ side]
+    evaluate_leaves(2, bot, work, future.turn)
+    own = leaf_value(0, bot, work) - bot.value_death * future.dead[0]
+    return own - (leaf_value(1, bot, work) - bot.value_death * future.dead[1])
 
 
 @inline
@@ -104,7 +107,6 @@ def tree_move(game: Record, seat: int, bot: Record, work: Record, future: Record
         cutoff = min(horizon, future.turn + bot.rollout_moves)
         while future.turn < cutoff and not is_over(future):
             play_turn(future, rollout_move(future, 0, bot, work), rollout_move(future, 1, bot, work))
-        lead = worth(future, 0, game.scores[seat], bot, work) - worth(future, 1, game.scores[1 - seat], bot, work)
         work.steps += 2
-        duct.back_up(tree, lead, bot.value_scale)
+        duct.back_up(tree, lead(future, game, seat, bot, work), bot.value_scale)
     return duct.best_action(tree, 0)

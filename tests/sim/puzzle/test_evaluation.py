@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from params.puzzle import EVAL_SCHEMA, EVALUATION
 from sim.puzzle import evaluation
 from sim.puzzle.beam import potential
-from sim.puzzle.census import census_of, moved, position_of
+from sim.puzzle.census import moved, position_of, prepare_census
 from sim.puzzle.grid import read_grid
 from sim.puzzle.notation import MOVES, encoded
 from sim.puzzle.records import bot_records, new_memory
@@ -26,11 +26,11 @@ weights = st.fixed_dictionaries(
 @numba.njit
 def _evaluate(words, bots, works, move):
     bot, work, grid = bots[0], works[0], read_grid(words, 0)
-    evaluation.prepare_bot(bot)
+    prepare_census(bot)
     evaluation.prepare_demand(bot, work)
     position, points = position_of(grid, bot), 0
     if move >= 0:
-        position, points = moved(grid, census_of(grid, bot), work.queue[0, 0], work.queue[0, 1], move, bot)
+        position, points = moved(position, work.queue[0, 0], work.queue[0, 1], move, bot)
     return evaluation.evaluate(position, bot, work, int(move >= 0)), points, potential(grid)
 
 

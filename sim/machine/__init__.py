@@ -1,0 +1,1 @@
+"""Instructions that numba does not expose. All LLVM details live here."""

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 
+from sim.builtin import TUNED_SETS
 from sim.contract import Player
 from sim.puzzle import kernels
 from sim.puzzle.records import bot_records, new_memory
@@ -59,6 +60,14 @@ def test_a_game_depends_on_its_seed_and_not_on_its_batch(name):
             target.play(players(target)[::-1], target.efforts[0], np.arange(8)).scores[:, ::-1].tolist()
             == together.tolist()
         )
+
+
+@pytest.mark.parametrize("name", GAME_OF)
+def test_the_tuned_set_names_every_knob_and_buys_no_strength_with_held_ones(name):
+    target = load_target(name)
+    tuned, defaults = target.shipped("tuned"), target.schema.defaults()
+    assert json.loads((TUNED_SETS / f"{name}.json").read_text()) == tuned != defaults
+    assert [knob.name for knob in target.schema if knob.held and tuned[knob.name] != defaults[knob.name]] == []
 
 
 # The solo target holds the knobs that cannot matter without an opponent.

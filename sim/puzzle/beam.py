@@ -4,9 +4,8 @@ A narrower beam first plays the enemy's grid, to foresee its attack. The bot's o
 turn, unless they have sent enough first to spoil it.
 """
 
-from sim.chance import scrambled
 from sim.jit import inline, routine
-from sim.machine.lanes import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane, word
+from sim.machine.lanes import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane
 from sim.puzzle.census import position_of
 from sim.puzzle.evaluation import evaluate_leaves
 from sim.puzzle.grid import (
@@ -27,8 +26,9 @@ from sim.puzzle.grid import (
 )
 from sim.puzzle.leaves import expand, leaf_grid
 from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
-from sim.puzzle.records import MAX_BEAM, SEEN_SLOTS
+from sim.puzzle.records import MAX_BEAM
 from sim.puzzle.rules import rows_earned
+from sim.puzzle.transpositions import seen_before
 from sim.records import Record
 
 ENEMY_NARROWING = 3  # the enemy's beam is this many times narrower
@@ -51,16 +51,6 @@ def potential(grid: Grid) -> int:
             triggers = triggers ^ cell
             most = max(most, settled(painted(grid, cell, colour + 1))[1])
     return most
-
-
-@inline
-def seen_before(grid: Grid, banked: float, beam: Record) -> bool:
-    key = scrambled(beam.stamp) ^ int(banked)
-    for plane in grid:
-        key = scrambled(scrambled(key ^ word(plane, 0)) ^ word(plane, 1))
-    slot = key & (SEEN_SLOTS - 1)
-    known, beam.seen[slot] = beam.seen[slot] == key, key
-    return known
 
 
 @inline
@@ -91,7 +81,7 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
     old, new = (level & 1) * MAX_BEAM, (~level & 1) * MAX_BEAM
     a, b = work.queue[level, 0], work.queue[level, 1]
     discount, fade = bot.beam_discount**level, bot.beam_position_fade**level
-    beam.stamp += 1
+    work.stamp += 1
     kept = 0
     for parent in range(old, old + parents):
         grid = read_grid(beam.grids, parent)
@@ -108,7 +98,7 @@ def extend_lines(level: int, parents: int, width: int, bot: Record, work: Record
             sent = beam.sent[parent] + (points if level < beam.threat_level else 0)
             if threat_stands and sent >= bot.beam_spoil_points:
                 banked += bot.beam_spoil_bonus
-            if bot.beam_unique and seen_before(after, banked, beam):
+            if bot.beam_unique and seen_before(after, int(banked), work):
                 continue
             value = bot.mix_total_points * banked + fade * bot.mix_position * work.worth[leaf]
             if bot.beam_potential and not (threat_stands and level == beam.threat_level):
@@ -146,8 +136,8 @@ def foresee(enemy: Grid, enemy_score: int, width: int, bot: Record, work: Record
 def beam_move(game: Record, seat: int, bot: Record, work: Record, beam: Record) -> int:
     levels = bot.beam_depth + bot.beam_threat_depth / ENEMY_NARROWING
     width = max(1, min(bot.beam_width, int(bot.positions / (MOVE_COUNT * levels))))
-    beam.stamp = work.random
-    beam.seen[:] = 0
+    work.stamp = work.random
+    work.seen[:] = 0
     enemy = read_grid(game.grids, 1 - seat)
     foresee(enemy, game.scores[1 - seat], max(1, width // ENEMY_NARROWING), bot, work, beam)
     start_from(read_grid(game.grids, seat), beam)

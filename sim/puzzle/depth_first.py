@@ -11,7 +11,8 @@ from sim.puzzle.evaluation import before_combos, combos, evaluate, most_combos
 from sim.puzzle.grid import ALL_MOVES, ILLEGAL, LANDINGS, Grid, distinct_moves, links_of, read_grid, write_grid
 from sim.puzzle.leaves import expand, leaf_batch
 from sim.puzzle.notation import COLUMNS, NO_MOVE
-from sim.puzzle.records import VISIBLE_PAIRS
+from sim.puzzle.records import LEVELS, VISIBLE_PAIRS
+from sim.puzzle.transpositions import seen_before
 from sim.records import Record
 
 # By first and last column: the set of moves that stay between them.
@@ -95,6 +96,7 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
     depth = affordable_depth(depth, allowed, bot, work)
     best, best_value, first = NO_MOVE, -np.inf, NO_MOVE
     level = positions = 0
+    work.stamp += 1
     root = position_of(grid, bot)
     push(root, 0, 0, allowed, work)
     if bot.prune_random:
@@ -122,6 +124,8 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
                 work.values[np.uint64(played)] = reached
                 if not deeper:
                     value, deeper = reached, opens_at_random(played, positions, bot, work)
+            elif seen_before(after[0], total * LEVELS + level, work):
+                continue
             if value > best_value:
                 best, best_value = first, value
             if deeper:

@@ -37,6 +37,7 @@ GAME = layout(
 
 LEVELS = VISIBLE_PAIRS + 1
 LEAF_SLOTS = 24  # every move of a pair, in whole batches
+SEEN_SLOTS = 1 << 13
 WORK = layout(
     ("random", np.int64),
     ("leaves", np.int64),  # positions placed and fully evaluated, for the benchmark
@@ -56,13 +57,15 @@ WORK = layout(
     ("points", np.int64, (LEAF_SLOTS,)),
     ("earned", np.float64, (LEAF_SLOTS,)),  # what the line that leads there is worth; the search fills it in
     ("worth", np.float64, (LEAF_SLOTS,)),  # the evaluation
+    # The grids already reached.
+    ("seen", np.int64, (SEEN_SLOTS,)),
+    ("stamp", np.int64),
     # The tree search.
     ("steps", np.int64),
     ("ranked", np.float64, (MOVE_COUNT + 1,)),
 )
 
 MAX_BEAM = 2048
-SEEN_SLOTS = 1 << 13
 LINES = layout(
     ("grids", np.uint16, (2 * MAX_BEAM, GRID_WORDS)),
     ("banked", np.float64, (2 * MAX_BEAM,)),  # a line's discounted points
@@ -70,8 +73,6 @@ LINES = layout(
     ("first_move", np.int64, (2 * MAX_BEAM,)),
     ("heap_values", np.float64, (MAX_BEAM,)),
     ("heap_slots", np.int64, (MAX_BEAM,)),
-    ("seen", np.int64, (SEEN_SLOTS,)),
-    ("stamp", np.int64),
     ("most_points", np.int64),  # of any move tried in this search
     ("threat_level", np.int64),  # the pair with which the enemy attacks
     ("threat_rows", np.int64),

@@ -63,7 +63,7 @@ def stress(folder: Path, start: Sequence[str], kills: int, seed: int = 0) -> tup
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
-    start = shlex.split("puzzle-eval --games 3000 --only open_*,combo,strike_fatal --confirm-games 200 --jobs 1")
+    start = shlex.split("puzzle-mcts --games 1800 --confirm-games 100 --confirm-effort quick --jobs 1")
     with tempfile.TemporaryDirectory() as folder:
         landed, calm, rough = stress(Path(folder), start, parser.parse_args().kills)
     print(

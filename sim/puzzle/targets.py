@@ -42,7 +42,8 @@ class PuzzleEval(BuiltInTarget):
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL
     efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
-    plan = Plan(200, (("depth2", 0.15), ("depth3", 0.85)), "contest", 1600)
+    # One rung: what depth 2 teaches costs more at `contest` than its cheap games save.
+    plan = Plan(225, (("depth3", 1.0),), "contest", 1600)
 
     def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
         self.kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)

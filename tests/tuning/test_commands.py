@@ -10,30 +10,20 @@ from tests.helpers import PIG, SHORT, python_game, rows
 from tuning.study.settings import SAMPLERS
 
 
-def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune):
+@pytest.mark.parametrize(
+    ("target", "stages"), [("puzzle-eval", ["1", "2"]), ("puzzle-mcts", ["1@tiny", "1", "2@tiny", "2"])]
+)
+def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune, target, stages):
     exports = []
     for jobs in (1, 2):
-        options = (
-            "--name",
-            jobs,
-            "--jobs",
-            jobs,
-            "--games",
-            330,
-            "--seed",
-            5,
-            "--confirm-games",
-            10,
-            "--only",
-            "open_*,combo",
-        )
-        assert tune("start", "puzzle-eval", *options, "--json").json["games"] == 330
+        options = f"--name {jobs} --jobs {jobs} --games 330 --seed 5 --confirm-games 10 --only open_*,combo".split()
+        assert tune("start", target, *options, "--json").json["games"] == 330
         exports.append(tune("export", jobs, "--force").json)
-    defaults = {knob["name"]: knob["default"] for knob in tune("params", "puzzle-eval", "--json").json}
+    defaults = {knob["name"]: knob["default"] for knob in tune("params", target, "--json").json}
     assert exports[0] == exports[1] != defaults
     assert exports[0].keys() == defaults.keys()
-    assert optuna.get_all_study_names("sqlite:///studies.db") == ["1", "1@depth2", "2", "2@depth2"]
-    first = optuna.load_study(study_name="1@depth2", storage="sqlite:///studies.db").trials[0]
+    assert optuna.get_all_study_names("sqlite:///studies.db") == sorted(stages)
+    first = optuna.load_study(study_name=stages[0], storage="sqlite:///studies.db").trials[0]
     assert first.params == {name: defaults[name] for name in ("open_1", "open_2", "open_3", "combo")}
 
 

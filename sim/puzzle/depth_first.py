@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.chance import random_fraction
+from sim.chance import random_fraction, scrambled
 from sim.jit import inline, routine
 from sim.machine.batches import BATCH, any_above, read_numbers, write_numbers
 from sim.machine.words import popcount, trailing_zeros
@@ -124,7 +124,7 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
                 work.values[np.uint64(played)] = reached
                 if not deeper:
                     value, deeper = reached, opens_at_random(played, positions, bot, work)
-            elif seen_before(after[0], total * LEVELS + level, work):
+            elif not bot.exhaustive and seen_before(after[0], scrambled(total * LEVELS + level), work):
                 continue
             if value > best_value:
                 best, best_value = first, value

@@ -19,7 +19,7 @@ EVAL, MCTS, BEAM = map(MODES.index, ("eval", "mcts", "beam"))
 BOT = layout(
     ("mode", np.int64),
     ("positions", np.int64),  # the effort's cap per move
-    ("exhaustive", np.int64),  # evaluate even leaves that cannot be the best; the moves are the same
+    ("exhaustive", np.int64),  # evaluate even leaves that repeat or cannot be the best; the moves are the same
     *knob_fields(knob for schema in SCHEMAS.values() for knob in schema),  # of every mode, so any two bots can meet
     # Tables that `prepare_census` derives from the knobs.
     ("misalignment", np.uint16, (5, 8)),  # by colour and column

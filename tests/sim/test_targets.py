@@ -94,10 +94,11 @@ def test_every_knob_can_change_a_game(name, knob):
     assert any(scores(values, seed) != scores(base, seed) for seed in range(600) for values in sets)
 
 
-def test_skipping_hopeless_leaves_changes_no_game():
-    bots = bot_records([player.values for player in players(load_target("puzzle-eval"), {"combo": 600.0})], "depth2")
-    scores = np.zeros((2, 40, 2))
+def test_skipping_hopeless_and_repeated_lines_changes_no_game():
+    changes = {"combo": 600.0, "opening_turns": 0, "search_depth": 4}
+    bots = bot_records([player.values for player in players(load_target("puzzle-eval"), changes)], "contest")
+    scores = np.zeros((2, 12, 2))
     for exhaustive in (0, 1):
         bots["exhaustive"] = exhaustive
-        kernels.play_games(bots, np.arange(40), new_memory(), scores[exhaustive])
+        kernels.play_games(bots, np.arange(12), new_memory(), scores[exhaustive])
     assert scores[0].tolist() == scores[1].tolist()

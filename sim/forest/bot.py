@@ -17,6 +17,8 @@ class Bot:
     def __init__(self, values: Values, effort: str = "contest") -> None:
         self._bots = bot_records([values], effort)
         self._games, states, works, trees = new_memory()
+        # On a virtual machine the first touch of a page can take 30 ms, which only the first turn can spare.
+        trees.view("u1").fill(0)
         self._search = self._bots, states[0], works, trees
         self._knows_board = False
         self._think = native("sim.forest.kernels", "think")

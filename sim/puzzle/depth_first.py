@@ -61,6 +61,12 @@ def opens_at_random(played: int, positions: int, bot: Record, work: Record) -> b
 
 
 @inline
+def line_tag(total: int, level: int) -> int:
+    """Scrambled, so that it cannot cancel a grid's blocks; and negative first, so that it cannot cancel a stamp."""
+    return scrambled(~(total * LEVELS + level))
+
+
+@inline
 def earned(points: int, total: int, bot: Record) -> float:
     return bot.mix_points * points + bot.mix_total_points * total
 
@@ -124,7 +130,7 @@ def best_first_move(grid: Grid, depth: int, allowed: int, bot: Record, work: Rec
                 work.values[np.uint64(played)] = reached
                 if not deeper:
                     value, deeper = reached, opens_at_random(played, positions, bot, work)
-            elif not bot.exhaustive and seen_before(after[0], scrambled(total * LEVELS + level), work):
+            elif not bot.exhaustive and seen_before(after[0], line_tag(total, level), work):
                 continue
             if value > best_value:
                 best, best_value = first, value

@@ -10,10 +10,7 @@ from sim.records import Record
 
 @inline
 def seen_before(grid: Grid, tag: int, work: Record) -> bool:
-    """`tag` holds whatever else must be equal. Scramble it if it counts moves, or it can cancel their blocks.
-
-    A newer grid can push an older one out.
-    """
+    """`tag` holds whatever else must be equal. A newer grid can push an older one out."""
     key = scrambled(work.stamp) ^ tag
     for plane in grid:
         key = scrambled(scrambled(key ^ word(plane, 0)) ^ word(plane, 1))

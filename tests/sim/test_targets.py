@@ -11,7 +11,10 @@ import pytest
 
 from sim.builtin import TUNED_SETS
 from sim.contract import Player
+from sim.outside.table import OwnSeat, play_at_table
 from sim.puzzle import kernels
+from sim.puzzle.bot import Bot
+from sim.puzzle.protocol import Table
 from sim.puzzle.records import bot_records, new_memory
 from sim.registry import GAME_OF, load_target
 
@@ -92,6 +95,15 @@ def test_every_knob_can_change_a_game(name, knob):
         return target.play(players(target, values), effort, np.array([seed])).scores.tolist()
 
     assert any(scores(values, seed) != scores(base, seed) for seed in range(600) for values in sets)
+
+
+@pytest.mark.parametrize("name", ["puzzle-eval", "puzzle-mcts", "puzzle-beam"])
+def test_a_new_contest_bot_plays_the_game_that_was_tuned(name):
+    target, effort = load_target(name), FINGERPRINTS[name][1]
+    for seed, tuned in enumerate(target.play(players(target), effort, np.arange(4)).scores.tolist()):
+        table = Table(seed)
+        play_at_table(table, [OwnSeat(Bot(player.values, effort)) for player in players(target)], time_scale=0)
+        assert table.scores() == tuned
 
 
 def test_skipping_hopeless_and_repeated_lines_changes_no_game():

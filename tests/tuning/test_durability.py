@@ -25,6 +25,13 @@ def test_a_killed_study_ends_as_an_undisturbed_one(tmp_path, sampler, kills):
     assert rough == calm
 
 
+def test_a_store_that_was_killed_before_optuna_made_its_index_still_works(tune):
+    assert tune("start", PIG, *SHORT).status == 0
+    rows("drop index ix_studies_study_name")
+    assert tune("start", PIG, "--extend", "--games", 240).status == 0
+    assert rows("select study_name from studies") == [("pig",)]
+
+
 def test_a_running_study_is_refused_by_name_while_others_share_its_file(tune, spawn):
     Path("hold").touch()
     process = spawn("start", python_game(GATED), *SHORT)

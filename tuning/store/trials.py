@@ -17,6 +17,7 @@ from tuning.store.database import Store, journal, retrying, studies, tune_sqlite
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 STAGE_MARK = "@"  # an earlier stage's Optuna study is called NAME@EFFORT
+UNIQUE_STUDY_NAMES = "CREATE UNIQUE INDEX IF NOT EXISTS ix_studies_study_name ON studies (study_name)"
 
 
 def optuna_storage(store: Store) -> RDBStorage:
@@ -27,6 +28,9 @@ def optuna_storage(store: Store) -> RDBStorage:
     if store.path:
         storage.engine.dispose()
         tune_sqlite(storage.engine)
+        # Optuna makes this after its table, and never again. A kill between the two would let study names repeat.
+        with store.transaction() as connection:
+            connection.exec_driver_sql(UNIQUE_STUDY_NAMES)
     return storage
 
 

@@ -42,7 +42,7 @@ def test_bots_play_a_whole_game_over_stdin_and_its_log_replays(tune, game, knobs
     second = shlex.join([*TUNE, "bot", game])
     ran = tune("referee", game, "-p1", first, "-p2", second, "-d", "seed=5", "-l", "log.json", "--time-scale", 0)
     assert (ran.status, ran.err) == (0, "")
-    # The second bot watches the clock, so who wins is open. A fault would score below zero.
+    assert max(map(int, ran.out.split()[:2])) > 40
     assert min(map(int, ran.out.split()[:2])) >= 0
     assert len(json.loads(Path("log.json").read_text())["turns"]) > 8
     assert tune("replay", game, "log.json", "--check").status == 0

@@ -8,14 +8,14 @@ import numpy as np
 from sim.forest import kernels as forest_kernels
 from sim.forest import records as forest
 from sim.forest.notation import DAYS
+from sim.machine.records import Array
 from sim.puzzle import kernels as puzzle_kernels
 from sim.puzzle import records as puzzle
-from sim.records import Array
 from sim.registry import load_target
-from tuning.matches import share_outranked
+from tuning.judge.statistics import Tally, judged
+from tuning.play.matches import share_outranked
+from tuning.play.seeds import SeedStream
 from tuning.report.text import interval
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally, judged
 
 GAMES = 400
 EFFORTS = ("quick", "tiny")  # the first has four times the budget of the second

@@ -13,21 +13,21 @@ import optuna
 from benchmarks.running import quiet_arena
 from params.schema import Values
 from sim.contract import Player, Target
-from tuning.arena import Arena
-from tuning.matches import Match, play_match
+from tuning.play.arena import Arena
+from tuning.play.matches import Match, play_match
+from tuning.play.seeds import SeedStream
+from tuning.play.workers import Threads
 from tuning.search.cma import Cma
 from tuning.search.method import Couples, Results
 from tuning.search.space import Params, Space, distributions_of
 from tuning.search.spsa import Schedule, Spsa
-from tuning.seeds import SeedStream
-from tuning.sets import SetResolver
 from tuning.store.database import Store
 from tuning.study.journal import InMemory, Journal
 from tuning.study.procedure import Observer, run_stage
+from tuning.study.sets import SetResolver
 from tuning.study.settings import Settings
 from tuning.study.setup import Budget, drawn_up, planned_attempt
 from tuning.study.stage import Standing
-from tuning.workers import Threads
 
 SPSA_PAIRS_PER_STEP = 5
 WILCOXON_STEPS = 10

@@ -12,21 +12,21 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from sim.contest import FIRST_TURN_SECONDS, TURN_SECONDS
-from sim.games import GAMES, game_module
+from sim.contest.seats import ProgramSeat, play_at_table
+from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS
 from sim.outside.process import Launch
-from sim.outside.table import ProgramSeat, play_at_table
+from sim.registry import GAMES
+from tuning.judge.statistics import Tally, judged
+from tuning.play.seeds import SeedStream
+from tuning.play.workers import default_jobs
 from tuning.report.text import interval
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally, judged
-from tuning.workers import default_jobs
 
 PATIENCE = 20  # times the contest's limits
 
 
 def play(game: str, commands: list[str], seed: int, swap: bool) -> tuple[float, list[list[float]], list[str]]:
     """The first command's score, each command's seconds per answer, and any faults."""
-    table, order = game_module(game, "protocol").Table(seed), -1 if swap else 1
+    table, order = GAMES[game].table(seed), -1 if swap else 1
     with ExitStack() as cleanup:
         seats = [ProgramSeat(Launch(shlex.split(command)), cleanup) for command in commands]
         faults = play_at_table(table, seats[::order], PATIENCE)

@@ -15,9 +15,9 @@ from distributed import LocalCluster
 from benchmarks.running import quiet_arena, seconds_for
 from sim.contract import Player, Target
 from sim.registry import load_target
-from tuning.cluster import Cluster
-from tuning.matches import Match
-from tuning.workers import Threads, Workers
+from tuning.play.cluster import Cluster
+from tuning.play.matches import Match
+from tuning.play.workers import Threads, Workers
 
 ROUNDS = 3
 TRIVIAL = """

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from sim.contract import Target
-from tuning.arena import Arena
-from tuning.faults import FaultLog
-from tuning.workers import Workers
+from tuning.play.arena import Arena
+from tuning.play.faults import FaultLog
+from tuning.play.workers import Workers
 
 TUNE = [sys.executable, "-m", "tuning"]
 

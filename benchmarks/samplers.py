@@ -18,9 +18,9 @@ from plotly.subplots import make_subplots
 from benchmarks.contenders import CONTENDERS, Problem
 from benchmarks.landscapes import LANDSCAPES, Landscape
 from sim.registry import load_target
+from tuning.judge.statistics import elo
+from tuning.play.seeds import SeedStream
 from tuning.report.charts import COLOURS
-from tuning.seeds import SeedStream
-from tuning.statistics import elo
 
 RESULTS = Path(__file__).parent / ".results"
 OBJECTIVES = [*LANDSCAPES, "depth1", "depth2"]

@@ -1,6 +1,5 @@
 """Reading and writing the files that people edit, however their editor saved them."""
 
-import codecs
 import json
 import os
 import re
@@ -14,13 +13,6 @@ from params.errors import InputError, RunError, shown
 from params.schema import Schema, Values
 
 MAX_BYTES = 2_000_000
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 LOOKALIKES = {
     "\u00a0": "a no-break space",
     "\u200b": "a zero-width space",
@@ -51,23 +43,13 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def encoding_of(data: bytes) -> str:
-    for mark, encoding in BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if len(data) > 1 and data[:2].count(0) == 1:
-        return "utf-16-le" if data[0] else "utf-16-be"
-    return "utf-8"
-
-
 def decoded(data: bytes, path: Path) -> str:
     """Text with no byte-order mark and with plain line ends."""
-    encoding = encoding_of(data)
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, line {line}: this is not {encoding.upper()} text. Save it as UTF-8.") from None
+        raise InputError(f"{path}, line {line}: this is not {error.encoding.upper()} text. Save it as UTF-8.") from None
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from params.errors import InputError, shown, suggestion
-from params.files import blaming, encoding_of, read_bytes
+from params.files import blaming, read_bytes
 from params.formats import constant_name, literal
 from params.schema import Value, Values
 
@@ -108,7 +108,9 @@ class MarkedSource:
 
     def __init__(self, path: Path) -> None:
         data = read_bytes(path)
-        self.path, self._encoding = path, encoding_of(data)
+        self.path, self._encoding = path, json.detect_encoding(data).removesuffix("-sig")
+        if self._encoding in ("utf-16", "utf-32"):  # those codecs would write this machine's byte order
+            self._encoding += "-le" if data[0] == 0xFF else "-be"
         self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
         try:
             self._lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|$)", data.decode(self._encoding, self._errors))

@@ -93,11 +93,3 @@ SOLO_SCHEMA = EVAL_SCHEMA.holding(
 MCTS_SCHEMA = Schema(TREE + MIX + STRIKES + EVALUATION)
 BEAM_SCHEMA = Schema(BEAM + MIX + STRIKES + EVALUATION)
 SCHEMAS = {"eval": EVAL_SCHEMA, "mcts": MCTS_SCHEMA, "beam": BEAM_SCHEMA}
-
-
-def mode_of(names: set[str]) -> str:
-    """The bot that a parameter set is for, told by the knobs it names."""
-    for mode, own_knobs in (("mcts", TREE), ("beam", BEAM)):
-        if any(knob.name in names for knob in own_knobs):
-            return mode
-    return "eval"

@@ -102,6 +102,18 @@ class Knob:
     def span(self) -> float:
         return self.high - self.low
 
+    @property
+    def options(self) -> tuple[Value, ...]:
+        """What a switch or a choice can be."""
+        return () if self.numeric else self.choices or (False, True)
+
+    def code(self, value: Value) -> float:
+        """A value as it stands in a table of numbers: an option by its place."""
+        return float(value if self.numeric else self.options.index(value))
+
+    def decoded(self, code: float) -> Value:
+        return float(code) if self.kind == "float" else int(code) if self.numeric else self.options[int(code)]
+
     def described(self) -> dict[str, Any]:
         cast = int if self.kind == "int" else float
         low, high = (cast(self.low), cast(self.high)) if self.numeric else (None, None)

@@ -1,18 +1,31 @@
 """The one contract that everything that plays must meet."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from params.errors import InputError, shown, suggestion
-from params.schema import Schema, Values
+from params.schema import Knob, Schema, Values
 
 Seeds = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Rows = slice | NDArray[np.int64]
 FORFEIT = -np.inf  # the score of a seat whose bot failed
 VOID = np.nan  # every score of a game whose referee failed
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Values that differ from game to game."""
+
+    knobs: tuple[Knob, ...]
+    table: Floats  # a row a game, and a column of `Knob.code`s a knob
+
+    def values(self, row: int) -> Values:
+        return {knob.name: knob.decoded(code) for knob, code in zip(self.knobs, self.table[row].tolist(), strict=True)}
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,14 @@ class Player:
     values: Values = field(default_factory=dict)
     command: tuple[str, ...] = ()
     folder: str | None = None  # where the command runs
+    bot: str = ""  # another of a built-in game's bots than the target's own
+    probes: Probes | None = None  # they take the place of those `values`
+
+    def part(self, rows: Rows) -> "Player":
+        return replace(self, probes=Probes(self.probes.knobs, self.probes.table[rows])) if self.probes else self
+
+    def in_game(self, row: int) -> "Player":
+        return replace(self, values=self.values | self.probes.values(row), probes=None) if self.probes else self
 
 
 @dataclass(frozen=True)
@@ -44,10 +65,23 @@ class Fault:
         return f"{who} {self.reason}." + (f" The end of its stderr:\n{self.stderr}" if self.stderr else "")
 
 
+GameResult = tuple[list[float], list[Fault]]  # each seat's score
+
+
 @dataclass(frozen=True)
 class Outcomes:
-    scores: NDArray[np.float64]  # a row per seed and a column per seat; higher is better
+    scores: Floats  # a row per seed and a column per seat; higher is better
     faults: Sequence[Fault] = ()
+
+    @staticmethod
+    def one_by_one(
+        players: Sequence[Player], seeds: Seeds, game: Callable[[Sequence[Player], int], GameResult]
+    ) -> "Outcomes":
+        scores, faults = np.zeros((len(seeds), len(players))), []
+        for row, seed in enumerate(seeds.tolist()):
+            scores[row], new_faults = game([player.in_game(row) for player in players], seed)
+            faults += [replace(fault, seed=seed) for fault in new_faults]
+        return Outcomes(scores, faults)
 
 
 @dataclass(frozen=True)
@@ -93,6 +127,9 @@ class Target(ABC):
     def prepare(self) -> None:
         """Do any slow one-time work, so that it does not count as search time."""
         self.play([Player(self.schema.defaults())] * self.seats, self.efforts[0], np.empty(0, np.int64))
+
+    def close(self) -> None:  # noqa: B027
+        """End the processes that it keeps between games."""
 
     def shipped(self, name: str) -> Values | None:
         """A parameter set that comes with the target."""

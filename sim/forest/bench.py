@@ -5,12 +5,14 @@ import time
 import numpy as np
 
 from params.forest import SCHEMA
+from sim.contract import Player
 from sim.forest import kernels
 from sim.forest.records import bot_records, new_memory
 
 
 def figures(games: int = 1) -> dict[str, float]:
-    bots, memory, scores = bot_records([SCHEMA.defaults()] * 2, "contest"), new_memory(), np.zeros((games, 2))
+    bots = bot_records([Player(SCHEMA.defaults())] * 2, "contest", games)
+    memory, scores = new_memory(), np.zeros((games, 2))
     kernels.play_games(bots, np.arange(0), 12, *memory, scores)
     start = time.process_time()
     kernels.play_games(bots, np.arange(games), 12, *memory, scores)

@@ -2,20 +2,20 @@
 
 import time
 
-from params.schema import Values
-from sim import contest
+from sim.contest import table as contest
+from sim.contract import Player
 from sim.forest.board import BITS
 from sim.forest.notation import DAYS, action_text
 from sim.forest.records import bot_records, new_memory
-from sim.native import native
+from sim.machine.native import native
 
 THINKING_SECONDS = 0.07
 SLICE_STEPS = 20_000  # about a millisecond between looks at the clock
 
 
 class Bot:
-    def __init__(self, values: Values, effort: str = "contest") -> None:
-        self._bots = bot_records([values], effort)
+    def __init__(self, player: Player, effort: str = "contest") -> None:
+        self._bots = bot_records([player], effort)[0]
         self._games, states, works, trees = new_memory()
         # On a virtual machine the first touch of a page can take 30 ms, which only the first turn can spare.
         trees.view("u1").fill(0)

@@ -2,8 +2,8 @@
 
 from numba import carray
 
-from sim import duct
-from sim.chance import scrambled
+from sim.contest import duct
+from sim.contest.tree import TREE
 from sim.forest.notation import COMPLETE, GROW, SEED, WAIT
 from sim.forest.records import BOT, STATE, WORK
 from sim.forest.rules import (
@@ -19,9 +19,10 @@ from sim.forest.rules import (
     vacant,
 )
 from sim.forest.search import chosen_action, move_root, search
-from sim.jit import kernel
+from sim.machine.chance import scrambled
+from sim.machine.jit import kernel
+from sim.machine.records import Array, Pointer
 from sim.machine.words import trailing_zeros
-from sim.records import TREE, Array, Pointer
 
 
 @kernel
@@ -36,8 +37,8 @@ def play_games(
             works[seat].random = scrambled(2 * seeds[index] + seat + 1)
             duct.clear(trees[seat])
         while game.day < days:
-            first = chosen_action(game, 0, bots[0], states[0], works[0], trees[0])
-            second = chosen_action(game, 1, bots[1], states[1], works[1], trees[1])
+            first = chosen_action(game, 0, bots[index, 0], states[0], works[0], trees[0])
+            second = chosen_action(game, 1, bots[index, 1], states[1], works[1], trees[1])
             play_turn(game, first, second)
         scores[index, 0], scores[index, 1] = final_scores(game)
 
@@ -45,7 +46,7 @@ def play_games(
 def think(
     games: Pointer, new_turn: int, steps: int, bots: Pointer, states: Pointer, works: Pointer, trees: Pointer
 ) -> int:
-    """For `sim.native`: search a little more for player 0, and return its best action so far."""
+    """For `sim.machine.native`: search a little more for player 0, and return its best action so far."""
     game, bot, work, tree = (
         carray(games, 1, STATE)[0],
         carray(bots, 1, BOT)[0],

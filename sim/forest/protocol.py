@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim import contest
+from sim.contest import table as contest
 from sim.forest import kernels
 from sim.forest.board import BITS, CELL_COUNT, CELLS, STEPS
 from sim.forest.notation import DAYS, WAIT, action_text

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from sim.contest.tree import MAX_NODE_ARMS
 from sim.forest.board import SHADED, WITHIN
 from sim.forest.notation import COMPLETE, GROW, SEED, WAIT
 from sim.forest.rules import action, completable, growable, owned, parts, richness, seed_range, size_at, sowers, vacant
-from sim.jit import inline, routine
+from sim.machine.jit import inline, routine
+from sim.machine.records import Array, Record
 from sim.machine.words import popcount, trailing_zeros
-from sim.records import MAX_NODE_ARMS, Array, Record
 
 # A day's order: complete (phase 0), grow a tree of size 2, 1, 0 (phases 1 to 3), seed.
 SEEDING = 4

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from params.forest import SCHEMA
-from params.schema import Values
-from sim.records import TREE, Array, knob_fields, layout
+from sim.contest.tree import TREE
+from sim.contract import Player
+from sim.machine.records import Array, knob_fields, layout, player_records
 
 STATE = layout(
     ("soil", np.int64),  # the cells that are not holes
@@ -36,15 +37,12 @@ WORK = layout(
 ROOT, SIMULATED = range(2)
 
 EFFORTS = {"tiny": 8_000, "quick": 32_000, "fast": 128_000, "slow": 512_000, "contest": 2_048_000}
-RULES_ONLY = "rules_only"  # a mark in a pool opponent's values, not a knob
+RULES_ONLY = "rules-only"  # the bot that does not search
 
 
-def bot_records(sets: Sequence[Values], effort: str) -> Array:
-    bots = np.zeros(len(sets), BOT)
-    for bot, values in zip(bots, sets, strict=True):
-        for knob in SCHEMA:
-            bot[knob.name] = values[knob.name]
-        bot["steps"] = 0 if RULES_ONLY in values else EFFORTS[effort]
+def bot_records(players: Sequence[Player], effort: str, games: int = 1) -> Array:
+    bots = player_records(BOT, players, games)
+    bots["steps"] = [0 if player.bot == RULES_ONLY else EFFORTS[effort] for player in players]
     return bots
 
 

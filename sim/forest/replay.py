@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sim.contest import GameRecord, differences
+from sim.contest.table import GameRecord, differences
 from sim.contract import Frame
 from sim.forest.board import CELLS
 from sim.forest.protocol import Table

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sim.chance import random_below
 from sim.forest.board import INNER, MIDDLE, SHADED, WITHIN
 from sim.forest.notation import COMPLETE, DAYS, GROW, WAIT
 from sim.forest.pruning import reachable, seed_action
 from sim.forest.rules import action, apply_both, completable, final_scores, growable, next_day, owned, points_for
-from sim.jit import inline, routine
+from sim.machine.chance import random_below
+from sim.machine.jit import inline, routine
+from sim.machine.records import Record
 from sim.machine.words import popcount, rotate_left, trailing_zeros
-from sim.records import Record
 
 NEARBY_LINES = SHADED[0, 6] & WITHIN[:, 2]  # by bit: the cells one or two steps away in a straight line
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sim.chance import java_next_int, java_seeded
 from sim.forest import notation
 from sim.forest.board import BIT_OF_CELL, BOARD, CELL_COUNT, CENTRE, INNER, MIDDLE, ROTATIONS, WITHIN
 from sim.forest.notation import DAYS, GROW, SEED, WAIT
-from sim.jit import inline, routine
+from sim.machine.chance import java_next_int, java_seeded
+from sim.machine.jit import inline, routine
+from sim.machine.records import Record
 from sim.machine.words import popcount, rotate_left, trailing_zeros
-from sim.records import Record
 
 COMPLETE_COST = 4
 

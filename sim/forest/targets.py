@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 
 from params.forest import SCHEMA
-from params.schema import Values
-from sim.builtin import BuiltInTarget
-from sim.contract import Opponent, Plan, Player, Seeds
+from sim.contest.target import BuiltInTarget
+from sim.contract import Floats, Opponent, Plan, Player, Seeds
 from sim.forest.notation import DAYS
 from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
-from sim.records import Array
 
 
 class ForestMcts(BuiltInTarget):
-    game = "forest"
     version = "1"
     schema = SCHEMA
     efforts = tuple(EFFORTS)
@@ -20,19 +17,16 @@ class ForestMcts(BuiltInTarget):
     opponents = (
         Opponent("start", weight=4),
         Opponent("harvester", Player(SCHEMA.completed({"complete_after_day": 7, "complete_own_trees": 2})), weight=2),
-        Opponent("rules-only", Player(SCHEMA.defaults() | {RULES_ONLY: True})),
+        Opponent("rules-only", Player(SCHEMA.defaults(), bot=RULES_ONLY)),
         Opponent(
             "planter", Player(SCHEMA.completed({"rollout_days": 24, "max_seeds": 2, "seed_cells": 6})), held_out=True
         ),
     )
 
-    def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        self.kernels.play_games(bot_records(sets, effort), seeds, DAYS, *self.memory(new_memory), scores)
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.forest import kernels
+
+        kernels.play_games(bot_records(players, effort, len(seeds)), seeds, DAYS, *self.memory(new_memory), scores)
 
 
 TARGETS = {"forest-mcts": ForestMcts}
-
-
-def target_for(names: set[str]) -> str:
-    """The target that a parameter file with these knobs is for."""
-    return "forest-mcts"

@@ -1,1 +1,1 @@
-"""Instructions that numba does not expose. All LLVM details live here."""
+"""numba, LLVM, the cache of compiled code, and random numbers."""

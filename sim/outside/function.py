@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from params.errors import InputError, shown
 from params.schema import Values
-from sim.contract import FORFEIT, VOID, Fault
+from sim.contract import FORFEIT, VOID, Fault, GameResult, Outcomes, Player, Seeds
 from sim.outside.process import Launch, Program, ProgramError
-from sim.outside.referees import Game
+from sim.outside.referee import Referee, Setup
 
 HOST = Path(__file__).with_name("function_host.py")
 IMPORT_SECONDS = 120
@@ -22,10 +23,17 @@ class FunctionError(Exception):
         self.reason, self.stderr = reason, stderr
 
 
-class Function:
-    def __init__(self, file: Path, name: str, folder: Path, timeout: float) -> None:
-        self._launch = Launch([sys.executable, "-P", "-B", str(HOST), str(file), name], str(folder))
-        self._timeout = timeout
+class FunctionReferee(Referee):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        file, _, name = (setup.config.match.python or "").strip().rpartition(":")
+        if not (setup.folder / file).is_file():
+            raise InputError(f'match.python: there is no file {shown(file or name)}. Write it like "game.py:play".')
+        setup.commands["match.python"] = file, name
+        self._launch = Launch(
+            [sys.executable, "-P", "-B", str(HOST), str(setup.folder / file), name], str(setup.folder)
+        )
+        self._timeout = setup.timeout
         self._idle: list[Program] = []
 
     def _exchange(self, host: Program, request: str, timeout: float) -> Any:
@@ -51,8 +59,21 @@ class Function:
             self._exchange(host, "", IMPORT_SECONDS)
             return host
 
-    def load(self) -> None:
-        self._idle.append(self._host())
+    def check(self) -> None:
+        try:
+            self._idle.append(self._host())
+        except FunctionError as error:
+            raise InputError(f"match.python: loading it {error.reason}. Correct that and try again.") from None
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().__exit__()
+
+    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
+        defaults = players[0].values | self.setup.schema.defaults()
+        return Outcomes.one_by_one(
+            players, seeds, lambda seated, seed: self.game([each.values for each in seated], seed, defaults)
+        )
 
     def _call(self, seats: Sequence[Values], seed: int) -> list[float | None]:
         host = self._host()
@@ -69,7 +90,7 @@ class Function:
             return True
         return False
 
-    def game(self, seats: Sequence[Values], seed: int, defaults: Values) -> Game:
+    def game(self, seats: Sequence[Values], seed: int, defaults: Values) -> GameResult:
         try:
             scores = self._call(seats, seed)
         except FunctionError as error:

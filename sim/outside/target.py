@@ -3,25 +3,20 @@
 import json
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from params.errors import InputError, shown, suggestion
+from params.errors import InputError
 from params.files import blaming
-from params.formats import variable_name
-from params.schema import Values, as_text
 from sim.contract import FORFEIT, Opponent, Outcomes, Plan, Player, Seeds, Target
-from sim.games import GAMES, game_module
-from sim.outside import referees
-from sim.outside.config import OpponentSection, read_config, seconds_in
+from sim.outside.config import OpponentSection, read_config
 from sim.outside.fingerprint import fingerprint
-from sim.outside.function import Function, FunctionError
-from sim.outside.process import Launch, check_executable, split_command
-from sim.outside.table import refereed_games
+from sim.outside.process import check_executable
+from sim.outside.referee import Referee, Setup
 
 DEFAULT_SECONDS = 600
 BUILD_SECONDS = 1800
@@ -30,62 +25,29 @@ BUILD_SECONDS = 1800
 class OutsideTarget(Target):
     preparation = "Compiling the referee (once per installation)"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, kinds: Mapping[str, Callable[[Setup], Referee]]) -> None:
         self._path, self._config = path, read_config(path)
         self._folder, self.reference = path.resolve().parent, str(path.resolve())
         config, match = self._config, self._config.match
         self.name = config.name or self._folder.name
-        self.seats, self.minimise = match.players, match.minimize
-        self.deterministic = bool(match.python) if config.bot.deterministic is None else config.bot.deterministic
-        self.seats_programs = not match.python
-        self._commands: dict[str, tuple[str, ...]] = {}  # by key
+        self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
         with blaming(path):
             self.schema = config.knob_schema()
-            self._read_match()
+            asked = [key for key in kinds if getattr(match, key) is not None]
+            if len(asked) != 1:
+                raise InputError(f"[match] needs exactly one of {', '.join(kinds)}.")
+            if match.minimize and self.seats > 1:
+                raise InputError("match.minimize is for one player. With more, the higher score wins; remove it.")
+            self._setup = Setup(config, self._folder, self.schema)
+            if config.bot.build is not None:
+                self._setup.declare("bot.build", config.bot.build)
+            self._referee = kinds[asked[0]](self._setup)
+            self.seats_programs = self._referee.seats_programs
             self._read_efforts()
             self._read_opponents()
-
-    def _command(self, key: str, text: str) -> tuple[str, ...]:
-        with blaming(key):
-            self._commands[key] = split_command(text, self._folder, must_exist=False)
-        return self._commands[key]
-
-    def _read_match(self) -> None:
-        match, bot = self._config.match, self._config.bot
-        if sum(kind is not None for kind in (match.referee, match.game, match.python)) != 1:
-            raise InputError("[match] needs exactly one of referee, game and python.")
-        if match.minimize and self.seats > 1:
-            raise InputError("match.minimize is for one player. With more, the higher score wins; remove it.")
-        with blaming("match.timeout"):
-            self._timeout = seconds_in(match.timeout)
-        self.symmetric = match.symmetric
-        if bot.build is not None:
-            self._command("bot.build", bot.build)
-        if match.python is not None:
-            file, _, name = match.python.strip().rpartition(":")
-            if not (self._folder / file).is_file():
-                raise InputError(f'match.python: there is no file {shown(file or name)}. Write it like "game.py:play".')
-            self._commands["match.python"] = (file, name)
-            self._function = Function(self._folder / file, name, self._folder, self._timeout)
-            return
-        if bot.command is None:
-            raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
-        self._command("bot.command", bot.command)
-        if match.referee is not None:
-            self._read_referee(self._command("match.referee", match.referee))
-        elif match.game not in GAMES:
-            raise InputError(f"match.game cannot be {shown(match.game)}. {suggestion(match.game or '', GAMES)}")
-        elif self.seats != 2:
-            raise InputError(f"match.players: {match.game} is a game for two. Set it to 2.")
-
-    def _read_referee(self, template: Sequence[str]) -> None:
-        named = referees.seats_named(template, self.seats)
-        self._relays = self._config.match.protocol == "relay" or (not named and not self._config.match.protocol)
-        if named != (set() if self._relays else set(range(1, self.seats + 1))):
-            wanted = (
-                "no seat, as it is a relay" if self._relays else f"each of {{p1}} to {{p{self.seats}}}, or {{PLAYERS}}"
-            )
-            raise InputError(f"match.referee must name {wanted}. Correct it, or match.players.")
+        self.deterministic = (
+            self._referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
+        )
 
     def _read_efforts(self) -> None:
         efforts = self._config.effort
@@ -111,7 +73,7 @@ class OutsideTarget(Target):
         if section.command is not None and (section.set is not None or not self.seats_programs):
             raise InputError(f"{key}: a command cannot go with set, or with a Python game. Remove one.")
         if section.command is not None:
-            player = Player(command=self._command(f"{key}.command", section.command), folder=str(self._folder))
+            player = Player(command=self._setup.declare(f"{key}.command", section.command), folder=str(self._folder))
         else:
             with blaming(f"{key}.set"):
                 player = Player(self.schema.completed(section.set or {}))
@@ -120,17 +82,14 @@ class OutsideTarget(Target):
 
     def build(self) -> None:
         """Run the build command, then check that everything the games need is there."""
-        for key, command in sorted(self._commands.items(), key=lambda entry: entry[0] != "bot.build"):
+        for key, command in self._setup.commands.items():
             with blaming(f"{self._path}: {key}"):
-                if key == "match.python":
-                    try:
-                        self._function.load()
-                    except FunctionError as error:
-                        raise InputError(f"loading it {error.reason}. Correct that and try again.") from None
-                    continue
-                check_executable(command[0], self._folder)
+                if key != "match.python":
+                    check_executable(command[0], self._folder)
                 if key == "bot.build":
                     self._run_build(command)
+        with blaming(self._path):
+            self._referee.check()
 
     def _run_build(self, command: Sequence[str]) -> None:
         try:
@@ -147,41 +106,20 @@ class OutsideTarget(Target):
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         match = self._config.match.model_dump(exclude={"timeout", "referee", "python"}, exclude_defaults=True)
-        words = [word for key, command in self._commands.items() if not key.startswith("opponent") for word in command]
+        words = [
+            word for key, command in self._setup.commands.items() if not key.startswith("opponent") for word in command
+        ]
         return fingerprint([*words, json.dumps([match, self._config.bot.params, self._effort_values])], self._folder)
 
     def prepare(self) -> None:
-        if self._config.match.game:
-            game_module(self._config.match.game, "protocol").Table(0).play([None, None])
+        self._referee.prepare()
+
+    def close(self) -> None:
+        self._referee.close()
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        scores, faults = np.zeros((len(seeds), self.seats)), []
-        for row, seed in enumerate(seeds.tolist()):
-            scores[row], new_faults = self._game(players, self._effort_values[effort], seed)
-            faults += [replace(fault, seed=seed) for fault in new_faults]
-        return Outcomes(np.where(scores == FORFEIT, FORFEIT, -scores) if self.minimise else scores, faults)
-
-    def _game(self, players: Sequence[Player], effort: Values, seed: int) -> referees.Game:
-        match = self._config.match
-        if match.python:
-            return self._function.game(
-                [player.values | effort for player in players], seed, self.schema.defaults() | effort
-            )
-        with referees.scratch_folder() as scratch:
-            bots = [self._launch(player, effort, scratch / f"params{seat}.json") for seat, player in enumerate(players)]
-            if match.game:
-                outcomes = refereed_games(match.game, bots, np.array([seed]), match.time_scale, self._timeout)
-                return outcomes.scores[0].tolist(), list(outcomes.faults)
-            play = referees.relayed_game if self._relays else referees.scored_game
-            return play(Launch(self._commands["match.referee"], str(self._folder)), bots, seed, self._timeout, scratch)
-
-    def _launch(self, player: Player, effort: Values, file: Path) -> Launch:
-        if player.command:
-            return Launch(player.command, player.folder)
-        command, folder, values = self._commands["bot.command"], str(self._folder), player.values | effort
-        if self._config.bot.params == "args":
-            return Launch([*command, *(f"--{name}={as_text(value)}" for name, value in values.items())], folder)
-        if self._config.bot.params == "file":
-            file.write_text(json.dumps(values), encoding="utf-8")
-            return Launch(command, folder, {"TUNE_PARAMS": str(file)})
-        return Launch(command, folder, {variable_name(name): as_text(value) for name, value in values.items()})
+        seated = [replace(player, values=player.values | self._effort_values[effort]) for player in players]
+        outcomes = self._referee.play(seated, seeds)
+        if not self.minimise:
+            return outcomes
+        return replace(outcomes, scores=np.where(outcomes.scores == FORFEIT, FORFEIT, -outcomes.scores))

@@ -4,8 +4,9 @@ A narrower beam first plays the enemy's grid, to foresee its attack. The bot's o
 turn, unless they have sent enough first to spoil it.
 """
 
-from sim.jit import inline, routine
+from sim.machine.jit import inline, routine
 from sim.machine.lanes import any_bit, lowest_bit, repeat, to_next_lane, to_previous_lane
+from sim.machine.records import Record
 from sim.puzzle.census import position_of
 from sim.puzzle.evaluation import evaluate_leaves
 from sim.puzzle.grid import (
@@ -29,7 +30,6 @@ from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
 from sim.puzzle.records import MAX_BEAM
 from sim.puzzle.rules import rows_earned
 from sim.puzzle.transpositions import seen_before
-from sim.records import Record
 
 ENEMY_NARROWING = 3  # the enemy's beam is this many times narrower
 NO_THREAT = -2  # as a level; -1 would have its skulls fall before the first move

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from params.puzzle import EVAL_SCHEMA
+from sim.contest.recordings import read_records
+from sim.contract import Player
 from sim.puzzle import kernels
 from sim.puzzle.records import bot_records, new_memory
 from sim.puzzle.replay import drop_arrays
-from sim.recordings import read_records
 
 WORKLOADS = Path(__file__).parent / "recorded"
 
@@ -28,7 +29,8 @@ def drops_per_second(workload: str, repeats: int) -> float:
 
 
 def figures(games: int = 40) -> dict[str, float]:
-    bots, memory, scores = bot_records([EVAL_SCHEMA.defaults()] * 2, "contest"), new_memory(), np.zeros((games, 2))
+    bots = bot_records([Player(EVAL_SCHEMA.defaults(), bot="eval")] * 2, "contest", games)
+    memory, scores = new_memory(), np.zeros((games, 2))
     kernels.play_games(bots, np.arange(0), memory, scores)
 
     def seconds(exhaustive: bool) -> float:

@@ -2,9 +2,9 @@
 
 import time
 
-from params.schema import Values
-from sim import contest
-from sim.native import native
+from sim.contest import table as contest
+from sim.contract import Player
+from sim.machine.native import native
 from sim.puzzle.notation import MOVES, ROWS, checked_pair, encoded
 from sim.puzzle.records import LAST_TURN, VISIBLE_PAIRS, bot_records, new_memory
 
@@ -12,8 +12,8 @@ COMFORTABLE_SECONDS = 0.055  # leaves room for a turn that is dearer than the la
 
 
 class Bot:
-    def __init__(self, values: Values, effort: str = "contest") -> None:
-        self._bots, self._memory = bot_records([values], effort), new_memory()
+    def __init__(self, player: Player, effort: str = "contest") -> None:
+        self._bots, self._memory = bot_records([player], effort)[0], new_memory()
         self._full_positions = int(self._bots["positions"][0])
         self._turn = 0
         self._choose = native("sim.puzzle.kernels", "choose")

@@ -8,7 +8,7 @@ A census is two integers:
 
 import numpy as np
 
-from sim.jit import inline, routine
+from sim.machine.jit import inline, routine
 from sim.machine.lanes import (
     Lanes,
     any_bit,
@@ -21,6 +21,7 @@ from sim.machine.lanes import (
     used_lanes,
     word,
 )
+from sim.machine.records import Record
 from sim.machine.words import popcount, shift_right, wrapping_sum
 from sim.puzzle.grid import (
     ILLEGAL,
@@ -36,7 +37,6 @@ from sim.puzzle.grid import (
     skulls,
 )
 from sim.puzzle.notation import COLUMNS, ROWS
-from sim.records import Record
 
 Census = tuple[int, int]
 Position = tuple[Grid, Census]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from sim.chance import random_fraction, scrambled
-from sim.jit import inline, routine
 from sim.machine.batches import BATCH, any_above, read_numbers, write_numbers
+from sim.machine.chance import random_fraction, scrambled
+from sim.machine.jit import inline, routine
+from sim.machine.records import Record
 from sim.machine.words import popcount, trailing_zeros
 from sim.puzzle.census import Position, moved, position_of
 from sim.puzzle.evaluation import before_combos, combos, evaluate, most_combos
@@ -13,7 +14,6 @@ from sim.puzzle.leaves import expand, leaf_batch
 from sim.puzzle.notation import COLUMNS, NO_MOVE
 from sim.puzzle.records import LEVELS, VISIBLE_PAIRS
 from sim.puzzle.transpositions import seen_before
-from sim.records import Record
 
 # By first and last column: the set of moves that stay between them.
 MOVES_BETWEEN = np.array(

@@ -5,9 +5,10 @@ Every term takes a batch of grids, and gives a number for each.
 
 import numpy as np
 
-from sim.jit import inline, routine
 from sim.machine.batches import BATCH, Batch, Numbers, bit_totals, lowest_bits, read_words, twelve_bits, write_numbers
+from sim.machine.jit import inline, routine
 from sim.machine.lanes import any_bit, greater, high_product, repeat, to_next_lane, without
+from sim.machine.records import Record
 from sim.puzzle.census import HEIGHTS, MISALIGNMENT, OFF_CENTRE, SKULL_SQUARES, Position
 from sim.puzzle.grid import (
     Grid,
@@ -24,7 +25,6 @@ from sim.puzzle.grid import (
 )
 from sim.puzzle.leaves import NEARLY_FULL, WIDTHS, leaf_batch, set_leaf
 from sim.puzzle.records import VISIBLE_PAIRS
-from sim.records import Record
 
 
 @routine

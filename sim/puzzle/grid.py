@@ -12,7 +12,7 @@ A grid is three sets, which hold the binary digits of each cell's code: 0 empty,
 
 import numpy as np
 
-from sim.jit import inline, routine
+from sim.machine.jit import inline, routine
 from sim.machine.lanes import (
     Lanes,
     any_bit,
@@ -26,8 +26,8 @@ from sim.machine.lanes import (
     without,
     write_lanes,
 )
+from sim.machine.records import Array
 from sim.puzzle.notation import CELLS, COLUMNS, MOVE_COUNT, MOVES, ROWS
-from sim.records import Array
 
 Grid = tuple[Lanes, Lanes, Lanes]
 Links = tuple[Lanes, Lanes]

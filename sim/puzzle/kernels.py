@@ -2,8 +2,10 @@
 
 from numba import carray
 
-from sim.chance import scrambled
-from sim.jit import kernel, routine
+from sim.contest.tree import TREE
+from sim.machine.chance import scrambled
+from sim.machine.jit import kernel, routine
+from sim.machine.records import Array, Pointer, Record
 from sim.puzzle.beam import beam_move
 from sim.puzzle.census import prepare_census
 from sim.puzzle.depth_first import depth_first_move
@@ -14,7 +16,6 @@ from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, POINTS_PER_ROW, VIS
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
 from sim.puzzle.strikes import strike
 from sim.puzzle.tree_search import tree_move
-from sim.records import TREE, Array, Pointer, Record
 
 SOLO_TURNS = 24
 SOLO_DISCOUNT = 0.9
@@ -51,12 +52,12 @@ def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
 @kernel
 def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     game = memory[0][0]
-    for seat in range(len(bots)):
-        prepare_census(bots[seat])
     for index in range(len(seeds)):
+        for seat in range(bots.shape[1]):
+            prepare_census(bots[index, seat])
         set_up(game, seeds[index])
         while not is_over(game):
-            play_turn(game, chosen_move(0, bots[0], memory), chosen_move(1, bots[1], memory))
+            play_turn(game, chosen_move(0, bots[index, 0], memory), chosen_move(1, bots[index, 1], memory))
         scores[index, 0], scores[index, 1] = result(game, 0), result(game, 1)
 
 
@@ -64,14 +65,14 @@ def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
     """The score is the best chain's points, capped, and discounted for every turn before it."""
     game = memory[0][0]
-    for seat in range(len(bots)):
-        prepare_census(bots[seat])
     for index in range(len(seeds)):
+        for seat in range(bots.shape[1]):
+            prepare_census(bots[index, seat])
         set_up(game, seeds[index])
         best, worth = 0.0, 1.0
         while game.turn < SOLO_TURNS and not game.dead[0] and best < worth * SOLO_CAP:
             before = game.scores[0]
-            play_move(game, 0, chosen_move(0, bots[0], memory))
+            play_move(game, 0, chosen_move(0, bots[index, 0], memory))
             best = max(best, worth * min(game.scores[0] - before, SOLO_CAP))
             worth *= SOLO_DISCOUNT
             game.turn += 1
@@ -79,7 +80,7 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 
 
 def choose(bots: Pointer, games: Pointer, works: Pointer, trees: Pointer, lines: Pointer) -> int:
-    """For `sim.native`: seat 0's move in the first game; negative if nothing fits."""
+    """For `sim.machine.native`: seat 0's move in the first game; negative if nothing fits."""
     bot = carray(bots, 1, BOT)[0]
     prepare_census(bot)
     return chosen_move(

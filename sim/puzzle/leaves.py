@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from sim.jit import inline
 from sim.machine.batches import read_batch
+from sim.machine.jit import inline
 from sim.machine.lanes import read_lanes, write_lanes
+from sim.machine.records import Record
 from sim.machine.words import trailing_zeros
 from sim.puzzle.census import OCCUPIED, Position, moved, summed, widths
 from sim.puzzle.grid import ILLEGAL, Grid
 from sim.puzzle.notation import CELLS
 from sim.puzzle.records import LEAF_SLOTS
-from sim.records import Record
 
 WIDTHS, NEARLY_FULL = 0, 12  # the fields of `work.shapes`
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.records import Array
+from sim.machine.records import Array
 
 COLUMNS, ROWS, CELLS = 6, 12, 72
 GRID_WORDS = 24  # uint16s in a stored grid

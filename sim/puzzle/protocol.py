@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim import contest
+from sim.contest import table as contest
 from sim.puzzle import kernels
 from sim.puzzle.notation import NO_MOVE, drawn, move_number
 from sim.puzzle.records import GAME, VISIBLE_PAIRS

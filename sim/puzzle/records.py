@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from params.puzzle import SCHEMAS, mode_of
-from params.schema import Values
+from params.puzzle import SCHEMAS
+from sim.contest.tree import TREE
+from sim.contract import Player
+from sim.machine.records import Array, knob_fields, layout, player_records
 from sim.puzzle.notation import GRID_WORDS, MOVE_COUNT
-from sim.records import TREE, Array, knob_fields, layout
 
 VISIBLE_PAIRS = 8
 LAST_TURN = 200
@@ -104,11 +105,9 @@ EFFORTS = {
 }
 
 
-def bot_records(sets: Sequence[Values], effort: str) -> Array:
-    bots = np.zeros(len(sets), BOT)
-    depth, positions = EFFORTS[effort]
-    for bot, values in zip(bots, sets, strict=True):
-        for name, value in values.items():
-            bot[name] = min(int(value), depth) if name in ("opening_depth", "search_depth", "enemy_depth") else value
-        bot["mode"], bot["positions"] = MODES.index(mode_of(set(values))), positions
+def bot_records(players: Sequence[Player], effort: str, games: int = 1) -> Array:
+    bots, (depth, positions) = player_records(BOT, players, games), EFFORTS[effort]
+    for name in ("opening_depth", "search_depth", "enemy_depth"):
+        bots[name] = np.minimum(bots[name], depth)
+    bots["mode"], bots["positions"] = [MODES.index(player.bot) for player in players], positions
     return bots

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sim.contest import GameRecord, differences, side_by_side
+from sim.contest.table import GameRecord, differences, side_by_side
 from sim.contract import Frame
+from sim.machine.records import Array
 from sim.puzzle import kernels
 from sim.puzzle.grid import ILLEGAL
 from sim.puzzle.notation import checked_pair, drawn, encoded, move_number
 from sim.puzzle.protocol import Table
-from sim.records import Array
 
 
 def drop_arrays(cases: Sequence[GameRecord]) -> tuple[Array, Array, Array, Array]:

@@ -1,10 +1,10 @@
 """The two-player game: the pair sequence, a turn, and the result."""
 
-from sim.chance import java_next_int, java_seeded
-from sim.jit import inline, routine
+from sim.machine.chance import java_next_int, java_seeded
+from sim.machine.jit import inline, routine
+from sim.machine.records import Record
 from sim.puzzle.grid import ILLEGAL, dropped, empty_grid, read_grid, with_skull_rows, write_grid
 from sim.puzzle.records import LAST_TURN, POINTS_PER_ROW, VISIBLE_PAIRS
-from sim.records import Record
 
 
 @routine

@@ -1,11 +1,11 @@
 """When to stop building and play the highest-scoring move."""
 
-from sim.jit import inline, routine
+from sim.machine.jit import inline, routine
 from sim.machine.lanes import bit_total
+from sim.machine.records import Record
 from sim.machine.words import trailing_zeros
 from sim.puzzle.grid import ILLEGAL, Grid, distinct_moves, dropped, free_cells, read_grid, skulls, write_grid
 from sim.puzzle.notation import NO_MOVE
-from sim.records import Record
 
 
 @routine

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 
-from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA, mode_of
+from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA
 from params.schema import Value, Values
-from sim.builtin import BuiltInTarget
-from sim.contract import Opponent, Plan, Player, Seeds
+from sim.contest.target import BuiltInTarget
+from sim.contract import Floats, Opponent, Plan, Player, Seeds
 from sim.puzzle.records import bot_records, new_memory
-from sim.records import Array
 
 
 def _style(**changes: Value) -> Player:
-    return Player(EVAL_SCHEMA.completed(changes))
+    return Player(EVAL_SCHEMA.completed(changes), bot="eval")
 
 
 def _beam_style(**changes: Value) -> Player:
-    return Player(BEAM_SCHEMA.completed(changes))
+    return Player(BEAM_SCHEMA.completed(changes), bot="beam")
 
 
 STACKING: Values = {"strike_points": 1500, "align": 0, "centre": 0, "height": -8, "combo": 200, "open_2": 80}
@@ -36,7 +35,7 @@ BEAM_POOL = (
 
 
 class PuzzleEval(BuiltInTarget):
-    game = "puzzle"
+    bot = "eval"
     version = "1"
     symmetric = True
     schema = EVAL_SCHEMA
@@ -45,8 +44,10 @@ class PuzzleEval(BuiltInTarget):
     # One rung: what depth 2 teaches costs more at `contest` than its cheap games save.
     plan = Plan(225, (("depth3", 1.0),), "contest", 1600)
 
-    def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        self.kernels.play_games(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.puzzle import kernels
+
+        kernels.play_games(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
 
 
 class PuzzleSolo(PuzzleEval):
@@ -55,24 +56,23 @@ class PuzzleSolo(PuzzleEval):
     opponents = ()
     plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)
 
-    def play_own(self, sets: Sequence[Values], effort: str, seeds: Seeds, scores: Array) -> None:
-        self.kernels.play_alone(bot_records(sets, effort), seeds, self.memory(new_memory), scores)
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.puzzle import kernels
+
+        kernels.play_alone(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
 
 
 class PuzzleMcts(PuzzleEval):
+    bot = "mcts"
     schema = MCTS_SCHEMA
     efforts = ("tiny", "quick", "fast", "slow", "contest")
     plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)
 
 
 class PuzzleBeam(PuzzleMcts):
+    bot = "beam"
     schema = BEAM_SCHEMA
     opponents = BEAM_POOL
 
 
 TARGETS = {"puzzle-eval": PuzzleEval, "puzzle-solo": PuzzleSolo, "puzzle-mcts": PuzzleMcts, "puzzle-beam": PuzzleBeam}
-
-
-def target_for(names: set[str]) -> str:
-    """The target that a parameter file with these knobs is for."""
-    return f"puzzle-{mode_of(names)}"

@@ -1,11 +1,11 @@
 """Noticing a grid that a search has already reached by other moves. Changing `work.stamp` forgets them all."""
 
-from sim.chance import scrambled
-from sim.jit import inline
+from sim.machine.chance import scrambled
+from sim.machine.jit import inline
 from sim.machine.lanes import word
+from sim.machine.records import Record
 from sim.puzzle.grid import Grid
 from sim.puzzle.records import SEEN_SLOTS
-from sim.records import Record
 
 
 @inline

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from sim import duct
-from sim.chance import random_below
-from sim.jit import inline, routine
+from sim.contest import duct
+from sim.contest.tree import NO_NODE
+from sim.machine.chance import random_below
+from sim.machine.jit import inline, routine
+from sim.machine.records import Record
 from sim.machine.words import popcount
 from sim.puzzle.census import position_of
 from sim.puzzle.evaluation import evaluate_leaves
@@ -13,7 +15,6 @@ from sim.puzzle.leaves import add_leaf, expand, set_leaf
 from sim.puzzle.notation import MOVE_COUNT
 from sim.puzzle.records import LAST_TURN, VISIBLE_PAIRS
 from sim.puzzle.rules import is_over, play_turn
-from sim.records import NO_NODE, Record
 
 
 @inline

@@ -9,7 +9,7 @@ import pytest
 
 from params.formats import FORMATS
 from params.schema import Schema, choice, integer, number, switch
-from tuning.scaffold import Draft
+from tuning.cli.scaffold import Draft
 
 AWKWARD = 'it\'s "a" \\u0022 $(b) ??/ é'
 SCHEMA = Schema(

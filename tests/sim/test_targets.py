@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import pytest
 
-from sim.builtin import TUNED_SETS
+from sim.contest.seats import OwnSeat, play_at_table
+from sim.contest.target import TUNED_SETS
 from sim.contract import Player
-from sim.outside.table import OwnSeat, play_at_table
 from sim.puzzle import kernels
 from sim.puzzle.bot import Bot
 from sim.puzzle.protocol import Table
@@ -102,13 +102,14 @@ def test_a_new_contest_bot_plays_the_game_that_was_tuned(name):
     target, effort = load_target(name), FINGERPRINTS[name][1]
     for seed, tuned in enumerate(target.play(players(target), effort, np.arange(4)).scores.tolist()):
         table = Table(seed)
-        play_at_table(table, [OwnSeat(Bot(player.values, effort)) for player in players(target)], time_scale=0)
+        play_at_table(table, [OwnSeat(Bot(target.seated(player), effort)) for player in players(target)], time_scale=0)
         assert table.scores() == tuned
 
 
 def test_skipping_hopeless_and_repeated_lines_changes_no_game():
+    target = load_target("puzzle-eval")
     changes = {"combo": 600.0, "opening_turns": 0, "search_depth": 4}
-    bots = bot_records([player.values for player in players(load_target("puzzle-eval"), changes)], "contest")
+    bots = bot_records(list(map(target.seated, players(target, changes))), "contest", 12)
     scores = np.zeros((2, 12, 2))
     for exhaustive in (0, 1):
         bots["exhaustive"] = exhaustive

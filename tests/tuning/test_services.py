@@ -52,14 +52,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_export(tune, spawn, sched
 
 def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, monkeypatch):
     address, new_worker = scheduler
-    monkeypatch.setattr("tuning.cluster.FIRST_WORKER_SECONDS", 0)
+    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 0)
     ran = tune("start", PIG, *SHORT, "--scheduler", address)
     assert (ran.status, "no workers" in ran.err) == (1, True)
     for package in ("params", "sim", "tuning"):
         shutil.copytree(ROOT / package, Path("other", package))
     Path("other/sim/extra.py").write_text("CHANGED = True")
     new_worker(env=os.environ | {"PYTHONPATH": str(Path("other").resolve())})
-    monkeypatch.setattr("tuning.cluster.FIRST_WORKER_SECONDS", 180)
+    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 180)
     ran = tune("start", PIG, "--scheduler", address)
     assert (ran.status, "other evaltune code" in ran.err, stored_trials()) == (1, True, 0)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.helpers import DATA
-from tuning import statistics
-from tuning.matches import share_outranked
-from tuning.seeds import RANGES, SeedStream
-from tuning.statistics import Tally, judged
+from tuning.judge import statistics
+from tuning.judge.statistics import Tally, judged
+from tuning.play.matches import share_outranked
+from tuning.play.seeds import RANGES, SeedStream
 
 CASES = json.loads((DATA / "statistics-cases.json").read_text())["cases"]
 ZERO_VARIANCE = ("penta-all-wins", "penta-three-sweeps", "penta-every-pair-split")

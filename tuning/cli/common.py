@@ -9,8 +9,8 @@ import typer
 
 if TYPE_CHECKING:
     from sim.contract import Player, Target
+    from tuning.play.workers import Workers
     from tuning.store.database import Store
-    from tuning.workers import Workers
 
 DEFAULT_STORAGE = "studies.db"
 MAX_GAMES = 100_000_000
@@ -43,10 +43,10 @@ def opened_store(location: str) -> Iterator["Store"]:
 
 
 def new_workers(target: "Target", players: Iterable["Player"], jobs: int | None, scheduler: str | None) -> "Workers":
-    from tuning.workers import Threads, default_jobs
+    from tuning.play.workers import Threads, default_jobs
 
     if scheduler:
-        from tuning.cluster import Cluster
+        from tuning.play.cluster import Cluster
 
         return Cluster(target, scheduler)
     return Threads(target, jobs or default_jobs(target.deterministic and not any(player.command for player in players)))

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from params.errors import InputError, RunError, shown
-from sim.games import GAMES, game_module
 from tuning.cli.common import DEFAULT_STORAGE, AsJson, GameName, Storage, print_json, print_lines
 
 Option = typer.Option
@@ -23,11 +22,13 @@ def bot(
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
     """Play the contest's protocol on stdin and stdout."""
-    from tuning.playing import bot_values, serve
+    from sim.registry import game_named
+    from tuning.cli.serving import chosen_player, serve
 
-    player = game_module(game, "bot").Bot(bot_values(game, params, target, effort, storage), effort or "contest")
+    rules = game_named(game)
+    player = rules.bot(chosen_player(rules, params, target, effort, storage), effort or "contest")
     if warm:
-        game_module(game, "protocol").Table(0).play([None, None])  # the referee's kernels too
+        rules.table(0).play([None, None])  # the referee's kernels too
     else:
         serve(player, watches_clock=effort is None)
 
@@ -45,14 +46,16 @@ def referee(
     import re
 
     from params.files import write_atomically
+    from sim.contest.seats import refereed_game
     from sim.outside.process import Launch, split_command
-    from sim.outside.table import refereed_game
+    from sim.registry import game_named
 
     found = re.fullmatch(r"\s*seed\s*=\s*(-?\d{1,19})\s*", data or f"seed={random.randrange(2**31 - 1)}")
     if not found or not -(2**63) <= (seed := int(found[1])) < 2**63:
         raise InputError(f"-d cannot be {shown(data)}. Write -d seed=N, with a whole number that fits in 64 bits.")
     players = [Launch(split_command(command, Path.cwd())) for command in (first, second)]
-    table, faults = refereed_game(game, players, seed, time_scale)
+    table = game_named(game).table(seed)
+    _, faults = refereed_game(table, players, time_scale)
     print_lines([*map(str, table.scores()), f"seed={seed}"])
     for fault in faults:
         print(fault.told(), file=sys.stderr)
@@ -70,14 +73,15 @@ def replay(
     ] = False,
 ) -> None:
     """Show recorded games."""
-    from sim.recordings import expecting_a_game, read_records
+    from sim.contest.recordings import expecting_a_game, read_records
+    from sim.registry import game_named
 
-    module, count = game_module(game, "replay"), 0
+    rules, count = game_named(game), 0
     for line, record in read_records(file):
         count += 1
         with expecting_a_game(file, line):
-            difference = next(module.check(record), None) if check else None
-            frames = [] if check else module.frames(record)
+            difference = next(rules.differences(record), None) if check else None
+            frames = [] if check else rules.frames(record)
         if difference:
             raise RunError(f"{file}, line {line}, {difference}.")
         for frame in frames:
@@ -88,8 +92,10 @@ def replay(
 
 def bench(as_json: AsJson = False) -> None:
     """Measure the speed of the engines and bots, on one core, in CPU time."""
+    from sim.registry import GAMES
+
     print("Measuring. The first run also compiles.", file=sys.stderr)
-    figures = {key: round(value, 1) for game in GAMES for key, value in game_module(game, "bench").figures().items()}
+    figures = {key: round(value, 1) for game in GAMES.values() for key, value in game.speeds().items()}
     if as_json:
         print_json(figures)
     else:

@@ -26,7 +26,7 @@ from tuning.cli.common import (
 if TYPE_CHECKING:
     from params.schema import Values
     from sim.contract import Player, Target
-    from tuning.arena import Arena
+    from tuning.play.arena import Arena
 
 Option = typer.Option
 Changes = Annotated[
@@ -40,9 +40,9 @@ FIXED_GAMES, SPRT_GAMES = 1000, 100_000
 def _arena(
     target: "Target", named: Sequence[tuple[str, "Player"]], games: int, jobs: int | None, scheduler: str | None
 ) -> Iterator["Arena"]:
-    from tuning.arena import Arena
-    from tuning.faults import FaultLog, described
-    from tuning.progress import Progress, warn
+    from tuning.cli.progress import Progress, warn
+    from tuning.play.arena import Arena
+    from tuning.play.faults import FaultLog, described
 
     progress, faults = Progress(), FaultLog(target, named)
     with closing(new_workers(target, (player for _, player in named), jobs, scheduler)) as workers:
@@ -89,9 +89,9 @@ def compare(
     """Is the first parameter set better than the second?"""
     from sim.contract import Player
     from sim.registry import load_target
-    from tuning.comparison import fixed_comparison, sequential_comparison
+    from tuning.judge.comparison import fixed_comparison, sequential_comparison
     from tuning.report.text import comparison_lines
-    from tuning.sets import SetResolver
+    from tuning.study.sets import SetResolver
 
     loaded = load_target(target)
     effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
@@ -139,11 +139,11 @@ def scan(
     """Measure strength along one knob, with error bars."""
     from params.files import blaming, write_atomically
     from sim.registry import load_target
-    from tuning import comparison
-    from tuning.progress import warn
+    from tuning.cli.progress import warn
+    from tuning.judge import comparison
     from tuning.report.charts import scan_chart
     from tuning.report.text import scan_lines
-    from tuning.sets import SetResolver
+    from tuning.study.sets import SetResolver
 
     loaded = load_target(target)
     moved, effort = loaded.schema[knob], loaded.checked_effort(effort or loaded.plan.verdict_effort)

@@ -56,7 +56,7 @@ def export(
     from params.files import write_atomically
     from params.formats import FORMATS, constant_name
     from params.marks import MarkedSource
-    from tuning.progress import warn
+    from tuning.cli.progress import warn
     from tuning.report.text import verdict_lines
     from tuning.study.summary import settings_of, summary_of
 

@@ -41,7 +41,7 @@ def init(
 ) -> None:
     """Write a commented tune.toml."""
     from params.files import blaming, file_stem, write_atomically
-    from tuning.scaffold import Draft
+    from tuning.cli.scaffold import Draft
 
     if output.exists() and not force:
         raise InputError(f"{output} already exists. Add --force to replace it, or give -o another name.")
@@ -57,8 +57,8 @@ def init(
 def check(target: TargetName, jobs: Jobs = None) -> None:
     """Build a target, play a few games, and say what is wrong with it."""
     from sim.registry import load_target
-    from tuning.checkup import findings
-    from tuning.workers import default_jobs
+    from tuning.judge.checkup import findings
+    from tuning.play.workers import default_jobs
 
     loaded = load_target(target)
     print(f"ok       {loaded.name} loads and builds, with {len(loaded.schema.knobs)} knobs.", flush=True)
@@ -78,7 +78,7 @@ def play(
     import numpy as np
 
     from sim.registry import load_target
-    from tuning.sets import SetResolver
+    from tuning.study.sets import SetResolver
 
     loaded = load_target(target)
     if len(seats) != loaded.seats:

@@ -7,8 +7,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from tuning.judge.statistics import Z_95, elo
 from tuning.report.text import measured, value_text
-from tuning.statistics import Z_95, elo
 from tuning.study.settings import Settings
 
 Stages = Sequence[Mapping[str, Any]]

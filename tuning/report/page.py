@@ -8,8 +8,8 @@ import jinja2
 
 from sim.contract import Player
 from sim.registry import GAME_OF, load_target
+from tuning.play.seeds import SeedStream
 from tuning.report import charts, text
-from tuning.seeds import SeedStream
 from tuning.store.database import Store
 from tuning.study.settings import Settings
 from tuning.study.summary import Summary, settings_of, stages_of, summary_of

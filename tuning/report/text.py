@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from params.schema import Knob, Schema, Value, as_text
-from tuning.faults import described
+from tuning.play.faults import described
 
 Document = Mapping[str, Any]
 BAR_WIDTH = 41

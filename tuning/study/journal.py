@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from tuning.arena import Arena
-from tuning.matches import Match
-from tuning.statistics import Tally
+from tuning.judge.statistics import Tally
+from tuning.play.arena import Arena
+from tuning.play.matches import Match
 
 CHECKPOINT_SECONDS = 2.0
 

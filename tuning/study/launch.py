@@ -12,13 +12,13 @@ from typing import Any
 from params.errors import InputError, RunError
 from params.files import file_stem
 from sim.registry import load_target
-from tuning.progress import warn
-from tuning.sets import SetResolver
+from tuning.cli.progress import warn
+from tuning.play.workers import Workers
 from tuning.store.database import Store
 from tuning.store.ownership import Claim, live_owner, refuse_if_running
+from tuning.study.sets import SetResolver
 from tuning.study.settings import Settings
 from tuning.study.setup import Budget, drawn_up, planned_attempt, refuse_if_different
-from tuning.workers import Workers
 
 
 class Launcher:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.contract import Player, Seeds
-from tuning.matches import Match
-from tuning.statistics import Tally
+from tuning.judge.statistics import Tally
+from tuning.play.matches import Match
 from tuning.study.settings import Rival
 
 GOLDEN_RATIO = (5**0.5 - 1) / 2

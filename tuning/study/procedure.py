@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from params.schema import Values
-from tuning.arena import Arena
-from tuning.matches import rotations
+from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95, Tally
+from tuning.play.arena import Arena
+from tuning.play.matches import rotations
 from tuning.search.effects import EffectModel
 from tuning.search.method import Couples, Results
 from tuning.search.space import Space, distributions_of
-from tuning.statistics import ELO_PER_LOG_ODDS, Z_95, Tally
 from tuning.study.journal import Journal
+from tuning.study.judging import Verdict
 from tuning.study.rounds import Round, named
 from tuning.study.settings import Settings
 from tuning.study.stage import Stage, Standing
-from tuning.study.verdict import Verdict
 
 
 class Observer:

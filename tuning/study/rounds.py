@@ -7,11 +7,11 @@ from typing import Any
 
 from params.schema import Value
 from sim.contract import Player
-from tuning.matches import Match
+from tuning.judge.statistics import Tally
+from tuning.play.matches import Match
+from tuning.play.seeds import SeedStream
 from tuning.search.method import Duel
 from tuning.search.space import Params
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally
 from tuning.study.opposition import Opposition, mean_scores, per_player
 from tuning.study.settings import Settings
 

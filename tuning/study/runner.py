@@ -9,12 +9,13 @@ from optuna.trial import TrialState, create_trial
 
 from params.errors import RunError
 from sim.contract import Player, Target
-from tuning.arena import Arena
-from tuning.faults import START, FaultLog
-from tuning.progress import Progress
+from tuning.cli.progress import Progress
+from tuning.judge.statistics import Tally, elo
+from tuning.play.arena import Arena
+from tuning.play.faults import START, FaultLog
+from tuning.play.workers import Workers
 from tuning.report import dashboard
 from tuning.search.space import distributions_of
-from tuning.statistics import Tally, elo
 from tuning.store.database import Store
 from tuning.store.ownership import Claim
 from tuning.store.trials import STAGE_MARK, TrialWriter
@@ -23,7 +24,6 @@ from tuning.study.procedure import Observer, run_attempts
 from tuning.study.rounds import Round, named
 from tuning.study.settings import Settings
 from tuning.study.stage import Standing
-from tuning.workers import Workers
 
 HEARTBEAT_SECONDS = 0.5
 ESTIMATE_ROUNDS = 8

@@ -16,12 +16,13 @@ class Rival(BaseModel):
     command: list[str] = []
     folder: str | None = None
     fingerprint: str = ""  # of the files that its command names
+    bot: str = ""
     weight: float = 1.0
     held_out: bool = False
 
     @property
     def player(self) -> Player:
-        return Player(self.values, tuple(self.command), self.folder)
+        return Player(self.values, tuple(self.command), self.folder, self.bot)
 
 
 class Rung(BaseModel):

@@ -11,8 +11,8 @@ from params.files import blaming
 from params.schema import Knob, Schema, Values
 from sim.contract import Opponent, Target
 from sim.outside.fingerprint import fingerprint
-from tuning.matches import rotations
-from tuning.sets import SetResolver
+from tuning.play.matches import rotations
+from tuning.study.sets import SetResolver
 from tuning.study.settings import SAMPLERS, Attempt, Choices, Rival, Rung, Settings
 
 MIN_STAGE_SAMPLES = 100
@@ -126,7 +126,7 @@ def _rival(opponent: Opponent, start: Values) -> Rival:
     player = opponent.player
     common: dict[str, Any] = {"name": opponent.name, "weight": opponent.weight, "held_out": opponent.held_out}
     if player is None or not player.command:
-        return Rival(values=player.values if player else start, **common)
+        return Rival(values=player.values if player else start, bot=player.bot if player else "", **common)
     return _fingerprinted(Rival(command=list(player.command), folder=player.folder, **common))
 
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from params.schema import Values
 from sim.contract import Player
-from tuning.arena import Arena
-from tuning.matches import rotations
+from tuning.judge.statistics import Tally
+from tuning.play.arena import Arena
+from tuning.play.matches import rotations
+from tuning.play.seeds import SeedStream
 from tuning.search.proposer import Proposer
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally
 from tuning.study.journal import Journal
 from tuning.study.opposition import Opposition, mean_scores, per_player
 from tuning.study.rounds import Round, divided, listed, named

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from params.forest import SCHEMA
+from sim.contract import Player
 from sim.forest.board import BITS, BOARD
 from sim.forest.bot import Bot
+from sim.forest.notation import action_text
 from sim.forest.protocol import Table
 
 
@@ -39,7 +41,7 @@ def test_the_search_finds_the_best_action_of_a_solved_endgame(seed):
     table.record["richness"] = [1] * 37
     for cell, size in trees:
         state["trees"][0, size] |= 1 << BITS[cell]
-    chosen = Bot(SCHEMA.defaults(), "fast").answer(iter(table.prompts()[0].splitlines()).__next__, None)
+    chosen = Bot(Player(SCHEMA.defaults()), "fast").answer(iter(table.prompts()[0].splitlines()).__next__, None)
     values = action_values(trees, sun, nutrients)
     spent = {"GROW": 7 + 3, "SEED": 0}.get(chosen.split()[0])
     reached = values[chosen] if spent is None else max(action_values(trees, sun - spent, nutrients).values())
@@ -47,21 +49,15 @@ def test_the_search_finds_the_best_action_of_a_solved_endgame(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_bot_only_ever_plays_listed_actions(seed):
-    table, bots = (
-        Table(seed),
-        [Bot(SCHEMA.completed({"max_seeds": 8, "seed_cells": 37}), "tiny"), Bot(SCHEMA.defaults(), "tiny")],
-    )
+def test_the_search_only_ever_chooses_listed_actions(seed, monkeypatch):
+    chosen = []  # before the bot's own safeguard, which would turn an illegal choice into WAIT
+    monkeypatch.setattr("sim.forest.bot.action_text", lambda move: chosen.append(action_text(move)) or chosen[-1])
+    table = Table(seed)
+    bots = [Bot(Player(SCHEMA.completed(values)), "tiny") for values in ({"max_seeds": 8, "seed_cells": 37}, {})]
     while not table.over:
-        prompts = table.prompts()
-        table.play(
-            [
-                prompt and bot.answer(iter(prompt.splitlines()).__next__, None)
-                for bot, prompt in zip(bots, prompts, strict=True)
-            ]
-        )
-    turns = table.record["turns"]
-    assert all(
-        action in legal for turn in turns for action, legal in zip(turn["actions"], turn["legal"], strict=True) if legal
-    )
+        answers = []
+        for bot, prompt in zip(bots, table.prompts(), strict=True):
+            answers.append(prompt and bot.answer(iter(prompt.splitlines()).__next__, None))
+            assert not prompt or chosen[-1] in prompt.splitlines()
+        table.play(answers)
     assert min(table.scores()) > 40

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA
+from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SCHEMAS
+from sim.contract import Player
 from sim.puzzle.bot import Bot
 from tests.sim.puzzle import reference
 
@@ -22,8 +23,9 @@ def rows_of(drawing):
 
 
 def answer(values, own, queue, enemy=(), effort="contest"):
+    mode = next(mode for mode, schema in SCHEMAS.items() if values.keys() == schema.by_name.keys())
     lines = [*(f"{a} {b}" for a, b in queue), "0", *own, "0", *(enemy or rows_of(""))]
-    return tuple(map(int, Bot(values, effort).answer(iter(lines).__next__, None).split()))
+    return tuple(map(int, Bot(Player(values, bot=mode), effort).answer(iter(lines).__next__, None).split()))
 
 
 def points(knobs, enemy="", second_pair=(4, 5)):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from params.puzzle import EVAL_SCHEMA, EVALUATION
+from sim.contract import Player
 from sim.puzzle import evaluation
 from sim.puzzle.beam import potential
 from sim.puzzle.census import moved, position_of, prepare_census
@@ -37,7 +38,10 @@ def _evaluate(words, bots, works, move):
 def fast(rows, knobs, queue=((1, 2),) * 8, move=-1):
     WORK["queue"][0] = queue
     return _evaluate(
-        encoded(["......"] * (12 - len(rows)) + list(rows)), bot_records([NOTHING | knobs], "contest"), WORK, move
+        encoded(["......"] * (12 - len(rows)) + list(rows)),
+        bot_records([Player(NOTHING | knobs, bot="eval")], "contest")[0],
+        WORK,
+        move,
     )
 
 

@@ -1,15 +1,13 @@
 """Games under a built-in referee, between programs, built-in bots, or one of each."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 
 import numpy as np
 
-from sim.contest import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
-from sim.contract import FORFEIT, Fault, Outcomes, Seeds
-from sim.games import game_module
+from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
+from sim.contract import FORFEIT, Fault, GameResult
 from sim.outside.process import Launch, Program, ProgramError
 
 
@@ -47,7 +45,6 @@ class ProgramSeat:
 
 
 Seat = OwnSeat | ProgramSeat
-Entrant = Launch | Callable[[], OwnSeat]
 
 
 def play_at_table(table: Table, seats: Sequence[Seat], time_scale: float, timeout: float = np.inf) -> list[Fault]:
@@ -75,20 +72,9 @@ def play_at_table(table: Table, seats: Sequence[Seat], time_scale: float, timeou
 
 
 def refereed_game(
-    game: str, entrants: Sequence[Entrant], seed: int, time_scale: float, timeout: float = np.inf
-) -> tuple[Table, list[Fault]]:
-    table = game_module(game, "protocol").Table(seed)
+    table: Table, entrants: Sequence[Launch | OwnSeat], time_scale: float, timeout: float = np.inf
+) -> GameResult:
     with ExitStack() as cleanup:
-        seats = [ProgramSeat(entrant, cleanup) if isinstance(entrant, Launch) else entrant() for entrant in entrants]
-        return table, play_at_table(table, seats, time_scale, timeout)
-
-
-def refereed_games(
-    game: str, entrants: Sequence[Entrant], seeds: Seeds, time_scale: float, timeout: float = np.inf
-) -> Outcomes:
-    scores, faults = np.zeros((len(seeds), 2)), []
-    for row, seed in enumerate(seeds.tolist()):
-        table, new_faults = refereed_game(game, entrants, seed, time_scale, timeout)
-        scores[row] = [FORFEIT if score < 0 else score for score in table.scores()]
-        faults += [replace(fault, seed=seed) for fault in new_faults]
-    return Outcomes(scores, faults)
+        seats = [ProgramSeat(entrant, cleanup) if isinstance(entrant, Launch) else entrant for entrant in entrants]
+        faults = play_at_table(table, seats, time_scale, timeout)
+    return [FORFEIT if score < 0 else score for score in table.scores()], faults

@@ -9,10 +9,10 @@ import numpy as np
 
 from params.errors import InputError, RunError
 from sim.contract import Target
-from tuning.faults import FaultLog
-from tuning.matches import Match, games_per_sample
-from tuning.statistics import Floats, Tally
-from tuning.workers import BatchResult, Workers
+from tuning.judge.statistics import Floats, Tally
+from tuning.play.faults import FaultLog
+from tuning.play.matches import Match, games_per_sample
+from tuning.play.workers import BatchResult, Workers
 
 TICK_SECONDS = 0.2
 Piece = tuple[int, int, int]  # a match's index, and a range of its seeds

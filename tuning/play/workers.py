@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sim.contract import Target
-from tuning.matches import Match, Sitting, play_match
-from tuning.statistics import Floats
+from tuning.judge.statistics import Floats
+from tuning.play.matches import Match, Sitting, play_match
 
 
 @dataclass(frozen=True)

@@ -8,25 +8,26 @@ from pathlib import Path
 from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_flat
 from params.schema import Values
-from sim.contest import Bot
-from sim.games import GAMES, game_module
-from sim.registry import load_target
+from sim.contest.game import Game
+from sim.contest.table import Bot
+from sim.contest.target import BuiltInTarget
+from sim.contract import Player
 
 
-def bot_values(game: str, text: str, target_name: str | None, effort: str | None, storage: str) -> Values:
-    if target_name is not None and target_name not in GAMES[game]:
-        raise InputError(f"{game} has no target {shown(target_name)}. {suggestion(target_name, GAMES[game])}")
+def chosen_player(game: Game, text: str, target_name: str | None, effort: str | None, storage: str) -> Player:
+    """Unless a target is named, the first one plays whose schema has the set's knobs."""
+    if target_name is not None and target_name not in game.targets:
+        raise InputError(f"{game.name} has no target {shown(target_name)}. {suggestion(target_name, game.targets)}")
     given: Values = {}
     if text not in ("default", "tuned"):
-        given = (
-            read_flat(Path(text))
-            if os.path.exists(text) or Path(text).suffix in (".json", ".toml")
-            else _from_study(text, storage)
-        )
-    target = load_target(target_name or game_module(game, "targets").target_for(set(given)))
+        is_file = os.path.exists(text) or Path(text).suffix in (".json", ".toml")
+        given = read_flat(Path(text)) if is_file else _from_study(text, storage)
+    targets = [make(name, game) for name, make in game.targets.items() if target_name in (None, name)]
+    target = min(targets, key=lambda each: len(given.keys() - each.schema.by_name))
+    assert isinstance(target, BuiltInTarget)
     target.checked_effort(effort or "contest")
     with blaming(text):
-        return target.shipped(text) or target.schema.completed(given)
+        return target.seated(Player(target.shipped(text) or target.schema.completed(given)))
 
 
 def _from_study(name: str, storage: str) -> Values:

@@ -1,27 +1,9 @@
-"""The records that kernels work in, as numpy layouts. Nothing here needs numba."""
-
-from collections.abc import Iterable
-from typing import Any
+"""The record that `duct` keeps its tree in. It needs no numba."""
 
 import numpy as np
 
-from params.schema import Knob
+from sim.machine.records import layout
 
-Record = Any  # one element of a structured array; kernels get it by pointer, with no reference counting
-Array = Any
-Pointer = Any
-
-
-def knob_fields(knobs: Iterable[Knob]) -> list[tuple[str, type]]:
-    """Record fields that let a kernel read each knob by name."""
-    return list({knob.name: np.float64 if knob.kind == "float" else np.int64 for knob in knobs}.items())
-
-
-def layout(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
-    return np.dtype(list(fields), align=True)
-
-
-# The search tree of sim/duct.py.
 MAX_NODES = 1 << 18
 MAX_ARMS = 1 << 21
 MAX_CHILDREN = 1 << 22

@@ -6,9 +6,9 @@ from typing import Any
 from params.errors import RunError
 from params.schema import Values
 from sim.contract import Player, Target
-from tuning.matches import Match, rotations
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally, error_allowed, judged
+from tuning.judge.statistics import Tally, error_allowed, judged
+from tuning.play.matches import Match, rotations
+from tuning.play.seeds import SeedStream
 from tuning.study.journal import Journal
 from tuning.study.settings import Rival, Settings
 

@@ -1,8 +1,8 @@
 """Random numbers: the referees' generator for set-up, and a fast one for the bots."""
 
-from sim.jit import inline
+from sim.machine.jit import inline
+from sim.machine.records import Record
 from sim.machine.words import shift_right, wrapping_product, wrapping_sum
-from sim.records import Record
 
 JAVA_MULTIPLIER = 0x5DEECE66D
 JAVA_MASK = (1 << 48) - 1

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import register_jitable
 
-from sim.sources import cache_folder
+from sim.machine.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from params.errors import InputError
 from params.files import decoded, read_bytes
-from sim.contest import GameRecord
+from sim.contest.table import GameRecord
 
 MAX_BYTES = 100_000_000  # after unpacking
 

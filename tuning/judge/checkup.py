@@ -10,10 +10,10 @@ import numpy as np
 from params.errors import RunError
 from params.schema import Knob, Value, Values
 from sim.contract import Player, Target
-from tuning.faults import START, FaultLog, described
-from tuning.matches import Sitting
-from tuning.seeds import SeedStream
-from tuning.statistics import ELO_PER_LOG_ODDS, Z_95, Floats
+from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95, Floats
+from tuning.play.faults import START, FaultLog, described
+from tuning.play.matches import Sitting
+from tuning.play.seeds import SeedStream
 
 SEEDS = 6
 Finding = tuple[bool, str]  # whether all is well, and a sentence

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.contract import FORFEIT, Fault, Player, Seeds, Target
-from tuning.statistics import Floats
+from tuning.judge.statistics import Floats
 
 
 @dataclass(frozen=True)

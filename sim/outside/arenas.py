@@ -6,17 +6,16 @@ import math
 import os
 import re
 import shlex
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sim.contract import FORFEIT, VOID, Fault
+from params.errors import InputError
+from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
 from sim.outside.process import Launch, Program, ProgramError, Tail
-
-Game = tuple[list[float], list[Fault]]
+from sim.outside.referee import ProgramReferee, Setup
 
 SEAT = re.compile(r"\{[pP]([1-8])\}|%P([1-8])%")
 ALL_SEATS = ("{PLAYERS}", "{players}", "%ALL_PLAYERS%")
@@ -38,16 +37,6 @@ def _filled(template: Sequence[str], bots: Sequence[str], seed: int) -> Iterator
         for mark, text in fixed.items():
             word = word.replace(mark, text)
         yield SEAT.sub(lambda found: bots[int(found[1] or found[2]) - 1], word)
-
-
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Its path is one plain word, because referees split commands on spaces."""
-    plain = re.fullmatch(r"[\w/.-]+", tempfile.gettempdir())
-    with tempfile.TemporaryDirectory(
-        prefix="tune-", dir=None if plain else "/tmp", ignore_cleanup_errors=True
-    ) as folder:
-        yield Path(folder)
 
 
 def _launcher(launch: Launch, path: Path, cleanup: ExitStack) -> Tail:
@@ -92,11 +81,11 @@ def _ranked(document: Any, seats: int) -> tuple[list[float], list[bool]]:
     return scores, failed
 
 
-def _void(seats: int, reason: object, referee: Program | None) -> Game:
+def _void(seats: int, reason: object, referee: Program | None) -> GameResult:
     return [VOID] * seats, [Fault(None, str(reason), referee.stderr.text() if referee else "")]
 
 
-def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> Game:
+def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
     """The referee starts the bots and prints the result."""
     deadline, referee = time.monotonic() + timeout, None
     paths = [scratch / f"seat{number + 1}" for number in range(len(bots))]
@@ -119,7 +108,7 @@ def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: fl
     return [FORFEIT if lost else score for score, lost in zip(scores, failed, strict=True)], faults
 
 
-def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> Game:
+def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
     """We start the bots, and carry lines between them and the referee."""
     seats, deadline, referee = len(bots), time.monotonic() + timeout, None
     programs: dict[int, Program] = {}
@@ -159,3 +148,21 @@ def _finishing_order(line: str, seats: int) -> list[float]:
     if sorted("".join(groups)) != list(map(str, range(seats))):
         raise ProgramError(f"ended with {line[:60]!r}, which does not list each of the {seats} seats once")
     return [-float(places[str(seat)]) for seat in range(seats)]
+
+
+class ArenaReferee(ProgramReferee):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        match = setup.config.match
+        named = seats_named(setup.declare("match.referee", match.referee or ""), setup.seats)
+        self._relays = match.protocol == "relay" or (not named and not match.protocol)
+        if named != (set() if self._relays else set(range(1, setup.seats + 1))):
+            wanted = (
+                "no seat, as it is a relay" if self._relays else f"each of {{p1}} to {{p{setup.seats}}}, or {{PLAYERS}}"
+            )
+            raise InputError(f"match.referee must name {wanted}. Correct it, or match.players.")
+
+    def game(self, players: Sequence[Player], seed: int) -> GameResult:
+        play = relayed_game if self._relays else scored_game
+        with self.launches(players) as (bots, scratch):
+            return play(self.setup.launch("match.referee"), bots, seed, self.setup.timeout, scratch)

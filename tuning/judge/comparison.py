@@ -8,11 +8,11 @@ import numpy as np
 from params.errors import InputError
 from params.schema import Knob, Schema, Value, Values
 from sim.contract import Player
-from tuning.arena import Arena
-from tuning.matches import Match, games_per_sample, rotations
-from tuning.seeds import SeedStream
-from tuning.statistics import Tally, judged, log_likelihood_ratio, wald_bounds
-from tuning.study.verdict import reported
+from tuning.judge.statistics import Tally, judged, log_likelihood_ratio, wald_bounds
+from tuning.play.arena import Arena
+from tuning.play.matches import Match, games_per_sample, rotations
+from tuning.play.seeds import SeedStream
+from tuning.study.judging import reported
 
 SPRT_ERROR = 0.05  # of each kind
 SPRT_FIRST_BATCH = 16  # samples. Batches depend on nothing but the count, so --jobs cannot move the stop.

@@ -8,7 +8,7 @@ from typing import Any
 
 from params.errors import RunError
 from sim.contract import Fault, Player, Target
-from tuning.matches import Sitting
+from tuning.play.matches import Sitting
 
 REFEREE, START, CANDIDATES = "the referee", "the starting values", "candidates"
 MAX_FAULT_SHARE = 0.2

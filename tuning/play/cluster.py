@@ -12,11 +12,11 @@ from typing import Any
 
 from params.errors import InputError, RunError
 from sim.contract import Target
+from sim.machine.cache import source_hash
 from sim.registry import load_target
-from sim.sources import source_hash
-from tuning import matches as match_rules
-from tuning.matches import Match
-from tuning.workers import BatchResult, play_batch
+from tuning.play import matches as match_rules
+from tuning.play.matches import Match
+from tuning.play.workers import BatchResult, play_batch
 
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 10

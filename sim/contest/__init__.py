@@ -1,0 +1,1 @@
+"""What the built-in games share: their interface, the table, recordings and decoupled UCT."""

@@ -1,0 +1,74 @@
+"""What all built-in targets share: memory per thread, shipped parameter sets, and games against other programs."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+import params
+from params.files import read_values
+from params.schema import Values
+from sim.contest.game import Game
+from sim.contest.seats import OwnSeat, play_at_table, refereed_game
+from sim.contract import Floats, Frame, Outcomes, Player, Seeds, Target
+from sim.outside.process import Launch
+
+TUNED_SETS = Path(params.__file__).parent / "tuned"
+# A pool opponent that is late because the tuner has the machine busy has not been outplayed.
+OUTSIDE_TIME_SCALE = 5.0
+
+Memory = TypeVar("Memory")
+
+
+class BuiltInTarget(Target):
+    bot = ""  # which of the game's searches plays, unless a player names another
+    preparation = "Compiling (once per installation)"
+    _per_thread = threading.local()
+
+    def __init__(self, name: str, game: Game) -> None:
+        self.name = self.reference = name
+        self.game = game
+
+    @abstractmethod
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        """Fill `scores` from games between the built-in bots."""
+
+    def memory(self, allocate: Callable[[], Memory]) -> Memory:
+        kept = self._per_thread.__dict__
+        if self.game.name not in kept:
+            kept[self.game.name] = allocate()
+        return kept[self.game.name]
+
+    def seated(self, player: Player) -> Player:
+        return player if player.bot else replace(player, bot=self.bot)
+
+    def _entrant(self, player: Player, effort: str) -> Launch | OwnSeat:
+        if player.command:
+            return Launch(player.command, player.folder)
+        return OwnSeat(self.game.bot(self.seated(player), effort))
+
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        if any(player.command for player in players):
+            return Outcomes.one_by_one(
+                players,
+                seeds,
+                lambda seated, seed: refereed_game(
+                    self.game.table(seed), [self._entrant(player, effort) for player in seated], OUTSIDE_TIME_SCALE
+                ),
+            )
+        scores = np.zeros((len(seeds), self.seats))
+        self.play_own(list(map(self.seated, players)), effort, seeds, scores)
+        return Outcomes(scores)
+
+    def shipped(self, name: str) -> Values | None:
+        path = TUNED_SETS / f"{self.name}.json"
+        return read_values(path, self.schema) if name == "tuned" and path.exists() else super().shipped(name)
+
+    def showcase(self, players: Sequence[Player], effort: str, seed: int) -> list[Frame]:
+        table = self.game.table(seed)
+        play_at_table(table, [OwnSeat(self.game.bot(self.seated(player), effort)) for player in players], time_scale=0)
+        return self.game.frames(table.record)

@@ -1,0 +1,99 @@
+"""What a kind of referee is: the part of a tune.toml's target that turns players and a seed into scores."""
+
+import json
+import re
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from params.errors import InputError
+from params.files import blaming
+from params.formats import variable_name
+from params.schema import Schema, as_text
+from sim.contract import GameResult, Outcomes, Player, Seeds
+from sim.outside.config import Config, seconds_in
+from sim.outside.process import Launch, split_command
+
+
+class Setup:
+    """A tune.toml as a referee sees it."""
+
+    def __init__(self, config: Config, folder: Path, schema: Schema) -> None:
+        self.config, self.folder, self.schema, self.seats = config, folder, schema, config.match.players
+        self.commands: dict[str, tuple[str, ...]] = {}  # by key: all that the games depend on
+        with blaming("match.timeout"):
+            self.timeout = seconds_in(config.match.timeout)
+
+    def declare(self, key: str, text: str) -> tuple[str, ...]:
+        with blaming(key):
+            self.commands[key] = split_command(text, self.folder, must_exist=False)
+        return self.commands[key]
+
+    def launch(self, key: str) -> Launch:
+        return Launch(self.commands[key], str(self.folder))
+
+
+class Referee(ABC):
+    """Making one checks its keys and starts nothing."""
+
+    seats_programs = False  # whether a Player may be a command
+    deterministic = True  # unless `[bot]` says otherwise
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    def check(self) -> None:  # noqa: B027
+        """After the build: raise InputError if no game could be played."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Do any slow one-time work."""
+
+    @abstractmethod
+    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
+        """Called from many threads at once. The players' values include their effort's."""
+
+    def close(self) -> None:  # noqa: B027
+        """End the processes that it keeps between games."""
+
+
+class ProgramReferee(Referee):
+    """A referee for which `[bot]` is started anew in each game."""
+
+    seats_programs = True
+    deterministic = False
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        if setup.config.bot.command is None:
+            raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
+        setup.declare("bot.command", setup.config.bot.command)
+
+    @abstractmethod
+    def game(self, players: Sequence[Player], seed: int) -> GameResult: ...
+
+    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
+        return Outcomes.one_by_one(players, seeds, self.game)
+
+    @contextmanager
+    def launches(self, players: Sequence[Player]) -> Iterator[tuple[list[Launch], Path]]:
+        """How to start each seat, and a folder that lasts as long as the game."""
+        # The folder's path must be one plain word, because referees split commands on spaces.
+        parent = None if re.fullmatch(r"[\w/.-]+", tempfile.gettempdir()) else "/tmp"
+        with tempfile.TemporaryDirectory(prefix="tune-", dir=parent, ignore_cleanup_errors=True) as name:
+            yield (
+                [self._launch(player, Path(name, f"params{seat}.json")) for seat, player in enumerate(players)],
+                Path(name),
+            )
+
+    def _launch(self, player: Player, file: Path) -> Launch:
+        if player.command:
+            return Launch(player.command, player.folder)
+        bot, values = self.setup.launch("bot.command"), player.values
+        if self.setup.config.bot.params == "args":
+            return Launch([*bot.command, *(f"--{name}={as_text(value)}" for name, value in values.items())], bot.folder)
+        if self.setup.config.bot.params == "file":
+            file.write_text(json.dumps(values), encoding="utf-8")
+            return Launch(bot.command, bot.folder, {"TUNE_PARAMS": str(file)})
+        return Launch(bot.command, bot.folder, {variable_name(name): as_text(value) for name, value in values.items()})

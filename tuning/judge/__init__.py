@@ -1,0 +1,1 @@
+"""From games to conclusions: statistics, the verdict, comparisons and the check-up."""

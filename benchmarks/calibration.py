@@ -6,10 +6,10 @@ python -m benchmarks.calibration
 from typing import Any
 
 import numpy as np
+from tuning.study.journal import InMemory, Journal
 
 from benchmarks.contenders import Problem
 from benchmarks.landscapes import LANDSCAPES, Landscape, flat
-from tuning.study.journal import InMemory, Journal
 from tuning.study.procedure import Observer, run_attempts
 from tuning.study.setup import Budget, planned_attempt
 

@@ -2,56 +2,68 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from params.schema import Knob, Schema, Values, choice, integer, number, switch
-from sim.contract import Outcomes, Plan, Player, Seeds, Target
+from benchmarks.objectives import TableTarget
+from params.schema import Knob, Values, choice, integer, number, switch
+from sim.contract import Floats, Seeds
 
-Points = Any  # a row per parameter set, a column per knob, each from 0 to 1
+
+def chance_of(seeds: Seeds, *tables: Floats) -> Floats:
+    """From 0 to 1. As in a real game, other parameters on the same seed give an unrelated result."""
+    keys = seeds.astype(np.uint64)
+    for table in tables:
+        bits = np.ascontiguousarray(table).view(np.uint64)
+        keys = keys * np.uint64(31) + (bits ^ bits >> np.uint64(32)) @ (
+            2 * np.arange(bits.shape[1], dtype=np.uint64) + 1
+        )
+    for multiplier in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93, 0xD6E8FEB86659FD93):
+        keys = (keys ^ keys >> np.uint64(32)) * np.uint64(multiplier)
+    return keys / 2.0**64
 
 
-class Landscape(Target):
-    version = "1"
-    efforts = ("only",)
+def win_chance(elo: Floats) -> Floats:
+    return 1 / (1 + 10 ** np.clip(-elo / 400, -30, 30))
+
+
+class Landscape(TableTarget):
     symmetric = True
-    plan = Plan(60, (("only", 1.0),), "only", 1000)
 
-    def __init__(self, name: str, knobs: Sequence[Knob], loss: Callable[[Points], Any]) -> None:
-        """`loss` is the distance below the optimum, in Elo."""
-        self.name = self.reference = name
-        self.schema, self.loss = Schema(tuple(knobs)), loss
-        self.headroom = float(loss(self._point(self.schema.defaults())))
+    def __init__(self, name: str, knobs: Sequence[Knob], loss: Callable[[Floats], Floats]) -> None:
+        """`loss` is each row's distance below the optimum, in Elo."""
+        super().__init__(name, knobs)
+        self.loss, self._start = loss, self.row(self.schema.defaults())[None]
+        self.headroom = float(loss(self._start)[0])
 
-    def _point(self, values: Values) -> Points:
-        return np.array([_position(knob, values[knob.name]) for knob in self.schema])
+    def lead(self, first: Floats, second: Floats) -> Floats:
+        return self.loss(second) - self.loss(first)
 
     def elo(self, values: Values) -> float:
         """True strength over the start."""
-        return self.headroom - float(self.loss(self._point(values)))
+        return float(self.lead(self.row(values)[None], self._start)[0])
 
-    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        first, second = (player.values for player in players)
-        chance = 1 / (1 + 10 ** np.clip((self.elo(second) - self.elo(first)) / 400, -30, 30))
-        # As in a real game, other parameters on the same seed give an unrelated result.
-        luck = zlib.crc32(self._point(first).tobytes() + self._point(second).tobytes())
-        won = np.array([_uniform(int(seed) << 32 | luck) for seed in seeds]) < chance
-        return Outcomes(np.column_stack([won, ~won]).astype(float))
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        won = chance_of(seeds, *tables) < win_chance(self.lead(*tables))
+        return np.column_stack([won, ~won]).astype(float)
 
 
-def _uniform(key: int) -> float:
-    for multiplier in (0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93, 0xD6E8FEB86659FD93):
-        key = (key ^ key >> 32) * multiplier % 2**64
-    return key / 2**64
+class Cycle(Landscape):
+    """The first two knobs are styles on a circle, each of which beats those just behind it."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "cycle-6", _floats([0.05, 0.1, 0.5, 0.5, 0.5, 0.5]), lambda x: 500 * ((x[:, 2:] - 0.7) ** 2).sum(1)
+        )
+        self.headroom += 200
+
+    def lead(self, first: Floats, second: Floats) -> Floats:
+        return super().lead(first, second) + 100 * np.sin(2 * np.pi * (first - second)[:, :2]).sum(1)
 
 
-def _position(knob: Knob, value: Any) -> float:
-    return knob.choices.index(value) / (len(knob.choices) - 1) if knob.choices else knob.fraction(float(value))
-
-
-def _floats(start: Points) -> list[Knob]:
-    return [number(f"x{index}", float(value), 0, 1) for index, value in enumerate(start)]
+def _floats(start: Sequence[float] | Floats, low: float = 0, high: float = 1) -> list[Knob]:
+    return [number(f"x{index}", float(value), low, high) for index, value in enumerate(start)]
 
 
 def _bowl(
@@ -71,22 +83,44 @@ def _narrow() -> Landscape:
     start = np.linspace(0.3, 0.7, 10)
     optimum = start[:4] + np.array([0.04, -0.04, 0.03, -0.05])
     return Landscape(
-        "narrow-10", _floats(start), lambda x: (150 * (1 - np.exp(-(((x[..., :4] - optimum) / 0.05) ** 2) / 2))).sum(-1)
+        "narrow-10", _floats(start), lambda x: (150 * (1 - np.exp(-(((x[:, :4] - optimum) / 0.05) ** 2) / 2))).sum(1)
     )
 
 
-def _cliffs() -> Landscape:
-    """Each knob is six times as steep above its optimum as below."""
-    start, optimum = np.full(12, 0.5), np.linspace(0.35, 0.8, 12)
+def _lopsided() -> Landscape:
+    """Each knob gains gently up to a point, and loses ten times as steeply beyond."""
+    return Landscape("lopsided-6", _floats([0.3] * 6), lambda x: np.maximum(200 * (0.6 - x), 2000 * (x - 0.6)).sum(1))
+
+
+def _ratios() -> Landscape:
+    """Only the ratios of six weights matter, and six more knobs do nothing."""
+    best = np.log([1.14, 0.89, 1.05, 0.87, 1.12, 0.95])
+    knobs = [*_floats([1] * 6, 0.01, 20), *(number(f"idle{index}", 0.5, 0, 1) for index in range(6))]
+    return Landscape("ratios-12", knobs, lambda x: 2400 * (np.log(x[:, :6]) - best).var(axis=1))
+
+
+def _thousandfold() -> Landscape:
+    """The knobs look alike, and the touchiest is a thousand times as sensitive as the dullest."""
+    scales = np.geomspace(0.03, 30, 12)
+    optimum = 1 + scales * np.random.default_rng(1).choice([-1, 1], 12)
     return Landscape(
-        "cliffs-12", _floats(start), lambda x: (np.where(x > optimum, 1500, 250) * (x - optimum) ** 2).sum(-1)
+        "thousandfold-12", _floats([1] * 12, -100, 100), lambda x: 20 * (((x - optimum) / scales) ** 2).sum(1)
     )
+
+
+def _many() -> Landscape:
+    rng = np.random.default_rng(2)
+    start = rng.uniform(5, 50, 200)
+    optimum, curvature = start * (1 + 0.4 * rng.normal(size=200)), np.geomspace(1, 0.003, 200) / start**2
+    curvature *= 300 / (curvature @ (optimum - start) ** 2)
+    return Landscape("many-200", _floats(start, -200, 200), lambda x: (x - optimum) ** 2 @ curvature)
 
 
 def _mixed() -> Landscape:
+    highs = np.array([1] * 6 + [3, 4, 6, 10, 40])
     knobs = [
-        *_floats(np.full(6, 0.5)),
-        *(integer(f"n{index}", 2, 0, high) for index, high in enumerate((3, 4, 6, 10, 40))),
+        *_floats([0.5] * 6),
+        *(integer(f"n{index}", 2, 0, high) for index, high in enumerate(highs[6:].tolist())),
         *(switch(f"s{index}", False) for index in range(5)),
         *(choice(f"c{index}", "a", ("a", "b", "c", "d")) for index in range(3)),
     ]
@@ -94,10 +128,9 @@ def _mixed() -> Landscape:
     wanted, stakes = np.array([1, 1, 0, 0, 1]), np.array([30, 15, 30, 15, 0])
     penalties = np.array([[30, 45, 0, 20], [0, 25, 25, 40], [15, 15, 30, 0]])
 
-    def loss(x: Points) -> Any:
-        chosen = np.rint(x[..., 16:] * 3).astype(int)
-        discrete = np.abs(x[..., 11:16] - wanted) @ stakes + penalties[np.arange(3), chosen].sum(-1)
-        return 250 * ((x[..., :11] - optimum) ** 2).sum(-1) + discrete
+    def loss(x: Floats) -> Floats:
+        discrete = np.abs(x[:, 11:16] - wanted) @ stakes + penalties[np.arange(3), x[:, 16:].astype(int)].sum(1)
+        return 250 * ((x[:, :11] / highs - optimum) ** 2).sum(1) + discrete
 
     return Landscape("mixed-19", knobs, loss)
 
@@ -107,22 +140,17 @@ def _optimal() -> Landscape:
     return Landscape("optimal-20", _floats(start), lambda x: (x - start) ** 2 @ curvature)
 
 
-def flat() -> Landscape:
-    """Nothing matters."""
-    return Landscape("flat-5", _floats(np.full(5, 0.5)), lambda x: 0 * x.sum(-1))
-
-
-LANDSCAPES = {
-    landscape.name: landscape
-    for landscape in (
-        _bowl("bowl-5", 5, 5, 150),
-        _bowl("bowl-30", 30, 30, 200),
-        _bowl("sparse-60", 60, 6, 150, spread=5),
-        _bowl("ridge-20", 20, 20, 200, rotated=True, spread=300),
-        _bowl("distant-10", 10, 10, 1000),
-        _narrow(),
-        _cliffs(),
-        _mixed(),
-        _optimal(),
-    )
+LANDSCAPES: dict[str, Callable[[], Landscape]] = {
+    "lopsided-6": _lopsided,
+    "ratios-12": _ratios,
+    "cycle-6": Cycle,
+    "thousandfold-12": _thousandfold,
+    "many-200": _many,
+    "bowl-5": partial(_bowl, "bowl-5", 5, 5, 150),
+    "bowl-30": partial(_bowl, "bowl-30", 30, 30, 200),
+    "sparse-60": partial(_bowl, "sparse-60", 60, 6, 150, spread=5),
+    "ridge-20": partial(_bowl, "ridge-20", 20, 20, 200, rotated=True, spread=300),
+    "narrow-10": _narrow,
+    "mixed-19": _mixed,
+    "optimal-20": _optimal,
 }

@@ -1,24 +1,62 @@
-"""What the benchmarks share: the command, an arena with no study, and a look into a store."""
+"""What the benchmarks share: the command, studies with no store, and a look into a store."""
 
 import socket
 import sqlite3
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from sim.contract import Target
+from sim.contract import Player, Target
 from tuning.play.arena import Arena
 from tuning.play.faults import FaultLog
-from tuning.play.workers import Workers
+from tuning.play.workers import BatchResult, Deliver, Games, Workers, play_batch
+from tuning.store.database import Store
+from tuning.store.documents import InMemory
+from tuning.study.budget import Budget, planned_attempt
+from tuning.study.sets import SetResolver
+from tuning.study.setup import settings_for
+from tuning.study.stage import Context
+from tuning.study.watcher import Watcher
 
 TUNE = [sys.executable, "-m", "tuning"]
 
 
-def quiet_arena(target: Target, workers: Workers) -> Arena:
-    return Arena(target, workers, FaultLog(target), lambda games: None)
+class Inline:
+    """Workers that play on the caller's thread."""
+
+    batch_seconds = 1.0
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def slots(self) -> int:
+        return 1
+
+    def prepare(self, deliver: Deliver) -> None:
+        deliver(BatchResult([]))
+
+    def submit(self, batch: Sequence[Games], deliver: Deliver) -> None:
+        deliver(play_batch(self._target, batch))
+
+    def close(self) -> None: ...
+
+
+def quiet_arena(target: Target, workers: Workers | None = None) -> Arena:
+    baseline = Player(target.schema.defaults())
+    return Arena(target, workers or Inline(target), FaultLog(target), baseline, lambda games: None)
+
+
+def study_in_memory(target: Target, budgets: Sequence[Budget], seed: int, workers: Workers | None = None) -> Context:
+    """As `tune start` would set it up at the cheapest effort, with an extension for each further budget."""
+    watcher = Watcher()
+    sets = SetResolver(target, Store("unused.db"), watcher.warn)
+    settings = settings_for("bench", target, {"seed": seed}, sets, None, watcher.warn)
+    attempts = [planned_attempt(target, target.efforts[0], budget) for budget in budgets]
+    return Context(
+        settings.model_copy(update={"attempts": attempts}), quiet_arena(target, workers), InMemory(), watcher
+    )
 
 
 def seconds_for(action: Callable[[], object]) -> float:
@@ -38,7 +76,7 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def query(store: Path, sql: str) -> list[Any]:
+def query(store: Path, sql: str) -> list[tuple[str | float, ...]]:
     try:
         with closing(sqlite3.connect(f"file:{store}?mode=rw", uri=True, timeout=30)) as connection:
             return connection.execute(sql).fetchall()

@@ -1,112 +1,126 @@
-"""Elo gained at equal games, for the default sampler and its rivals.
+"""Elo gained at equal games, for the default search and its rivals.
 
-    python -m benchmarks.samplers [OBJECTIVE ...]
+    python -m benchmarks.samplers [OBJECTIVE ...] [--by mirrored,SPSA] [--games 4000,20000] [--seeds 5]
 
-Results are kept in benchmarks/.results, so a second run plays only what is missing. After changing the default
-sampler, pass --again. It prints a table, and writes a plot of Elo against games.
+`--by extended` is the default search in ten parts, each judged as `--extend` judges. Results are kept in
+benchmarks/.results under a hash of the code that made them, so a second run plays only what is missing.
 """
 
 import argparse
+import hashlib
 import json
-import warnings
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import optuna
-from plotly.subplots import make_subplots
 
-from benchmarks.contenders import CONTENDERS, Problem
 from benchmarks.landscapes import LANDSCAPES, Landscape
-from sim.registry import load_target
-from tuning.judge.statistics import elo
+from benchmarks.objectives import BOARDS, objective
+from benchmarks.rivals import RIVALS, Problem, leads
+from benchmarks.running import study_in_memory
+from params.schema import Values
+from sim.contract import Player, Target
+from tuning.judge.statistics import elo_of_lead
+from tuning.play.matches import games_per_sample
 from tuning.play.seeds import SeedStream
-from tuning.report.charts import COLOURS
+from tuning.study.budget import Budget
+from tuning.study.procedure import run_attempts, run_stage
 
-RESULTS = Path(__file__).parent / ".results"
-OBJECTIVES = [*LANDSCAPES, "depth1", "depth2"]
-SEEDS = 10
-SMALL, LARGE = 4_000, 20_000
-JUDGING_GAMES = {"depth1": 2_000, "depth2": 1_000}
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "benchmarks/.results"
+OBJECTIVES = [*BOARDS, "puzzle", "puzzle+wide", *LANDSCAPES]
+JUDGING_GAMES, CHOOSING_GAMES = 10_000, 2_000
+CHOOSING_SEED = 1000  # a rival's setting is chosen on other seeds than it is then measured on
+GAMES_CODE = (
+    "benchmarks/boards/*.py",
+    "benchmarks/objectives.py",
+    "benchmarks/landscapes.py",
+    "params/puzzle.py",
+    "sim/puzzle/*.py",
+)
+RIVALS_CODE = (
+    "benchmarks/rivals.py",
+    "tuning/search/spsa.py",
+    "tuning/search/cma.py",
+    "tuning/search/optuna_methods.py",
+)
+OWN_CODE = ("tuning/search/*.py", "tuning/study/*stage.py", "tuning/study/procedure.py")
 
 
-def gain(objective: str, family: str, setting: str, games: int, seed: int) -> float:
-    """A landscape knows the true Elo; the puzzle is judged on unseen games against the start."""
-    target = LANDSCAPES.get(objective) or load_target("puzzle-eval")
-    problem = Problem(target, objective if objective in JUDGING_GAMES else target.efforts[0], games, seed)
-    found = CONTENDERS[family][setting](problem)
+def mirrored(problem: Problem, games: int, seed: int) -> Values:
+    return run_stage(study_in_memory(problem.target, [Budget(games)], seed), []).params
+
+
+def extended(problem: Problem, games: int, seed: int) -> Values:
+    budget = Budget(games // 10, verdict_games=games // 40, verdict_effort=problem.target.efforts[0])
+    return run_attempts(study_in_memory(problem.target, [budget] * 10, seed)).params
+
+
+OWN: dict[str, Callable[[Problem, int, int], Values]] = {"mirrored": mirrored, "extended": extended}
+
+
+@cache
+def code_hash(patterns: tuple[str, ...]) -> str:
+    files = sorted(path for pattern in patterns for path in ROOT.glob(pattern))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
+
+
+def strength(target: Target, values: Values, games: int, seed: int) -> float:
+    """A landscape knows the true Elo; a real game is judged on unseen seeds against the start."""
     if isinstance(target, Landscape):
-        return target.elo(problem.settings.full(found))
-    return elo(problem.score(found, SeedStream("verdict", seed).take(JUDGING_GAMES[objective])))
+        return target.elo(values)
+    seeds = SeedStream("compare", seed).take(games // games_per_sample(target))
+    return elo_of_lead(float(leads(target, Player(values), Player(target.schema.defaults()), seeds).mean()))
 
 
-def gains(objective: str, family: str, setting: str, games: int) -> list[float]:
-    path = RESULTS / f"{family}--{setting}--{objective}--{games}.json"
+def gain(name: str, family: str, setting: str, games: int, seed: int) -> float:
+    code = code_hash(GAMES_CODE + (OWN_CODE if family in OWN else RIVALS_CODE))
+    path = RESULTS / code / f"{name}--{family}--{setting}--{games}--{seed}.json"
     if not path.exists():
-        path.write_text(json.dumps([gain(objective, family, setting, games, seed) for seed in range(SEEDS)]))
+        problem = Problem(objective(name), games, seed)
+        found = OWN[family](problem, games, seed) if family in OWN else RIVALS[family][setting](problem)
+        judging = (
+            CHOOSING_GAMES
+            if seed >= CHOOSING_SEED
+            else JUDGING_GAMES
+            if family in (*OWN, "SPSA")
+            else 2 * CHOOSING_GAMES
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(strength(problem.target, found, judging, seed)))
     return json.loads(path.read_text())
 
 
-def best_setting(objective: str, family: str) -> str:
-    """Chosen on the small budget, and for depth 2 on depth 1."""
-    chosen_on = "depth1" if objective == "depth2" else objective
-    return max(CONTENDERS[family], key=lambda setting: float(np.median(gains(chosen_on, family, setting, SMALL))))
+def best_setting(name: str, family: str, games: int) -> str:
+    """Every setting has one run, and the best three a second."""
+    if family in OWN:
+        return "default"
+    tried = partial(gain, name, family, games=games)
+    leaders = sorted(RIVALS[family], key=lambda setting: -tried(setting, seed=CHOOSING_SEED))
+    if len(leaders) <= 3:
+        return leaders[0]
+    return max(leaders[:3], key=lambda setting: sum(tried(setting, seed=CHOOSING_SEED + run) for run in (0, 1)))
 
 
-def results(objective: str, family: str, games: int) -> list[float] | None:
-    """At the large budget: the default, its closest rival and TPE; at depth 2, where games are dear, TPE alone."""
-    if games == LARGE and family not in (("TPE",) if objective == "depth2" else ("mirrored", "SPSA", "TPE")):
-        return None
-    setting = list(CONTENDERS["TPE"])[-1] if (family, games) == ("TPE", LARGE) else best_setting(objective, family)
-    return gains(objective, family, setting, games)
-
-
-def cell(found: list[float] | None) -> str:
+def cell(name: str, family: str, games: int, seeds: int) -> str:
     """The median, and a 95% margin for it."""
-    if found is None:
-        return ""
-    return f"{np.median(found):+.0f} ±{1.96 * 1.253 * np.std(found, ddof=1) / np.sqrt(len(found)):.0f}"
-
-
-def print_table(objectives: list[str]) -> None:
-    columns = [(family, SMALL) for family in CONTENDERS] + [(family, LARGE) for family in ("mirrored", "SPSA", "TPE")]
-    print("| objective | optimum | " + " | ".join(f"{family} {games // 1000}k" for family, games in columns) + " |")
-    print("|---" * (len(columns) + 2) + "|")
-    for objective in objectives:
-        optimum = f"{LANDSCAPES[objective].headroom:+.0f}" if objective in LANDSCAPES else ""
-        cells = [cell(results(objective, family, games)) for family, games in columns]
-        print(f"| {objective} | {optimum} | " + " | ".join(cells) + " |", flush=True)
-
-
-def plot(objectives: list[str]) -> Path:
-    figure = make_subplots(
-        -(-len(objectives) // 4), 4, subplot_titles=objectives, x_title="Games", y_title="Median Elo"
-    )
-    for index, objective in enumerate(objectives):
-        for family, colour in zip(CONTENDERS, COLOURS, strict=False):
-            medians = {
-                games: np.median(found) for games in (SMALL, LARGE) if (found := results(objective, family, games))
-            }
-            style = {"line": {"color": colour}, "name": family, "showlegend": not index, "mode": "lines+markers"}
-            figure.add_scatter(
-                x=[0, *medians], y=[0, *medians.values()], row=index // 4 + 1, col=index % 4 + 1, **style
-            )
-    figure.update_layout(template="simple_white", margin={"t": 40}).write_html(path := RESULTS / "samplers.html")
-    return path
+    found = [gain(name, family, best_setting(name, family, games), games, seed) for seed in range(seeds)]
+    return f"{np.median(found):z.0f} ±{1.96 * 1.253 * np.std(found, ddof=1) / np.sqrt(seeds):.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("objectives", nargs="*", default=OBJECTIVES, help=", ".join(OBJECTIVES))
-    parser.add_argument("--again", action="store_true", help="forget the default sampler's results")
+    parser.add_argument("--by", default=",".join(["mirrored", *RIVALS]))
+    parser.add_argument("--games", default="4000,20000")
+    parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    warnings.filterwarnings("ignore", "WilcoxonPruner")
-    RESULTS.mkdir(exist_ok=True)
-    for objective in options.objectives if options.again else []:
-        for path in RESULTS.glob(f"mirrored--*--{objective}--*.json"):
-            path.unlink()
-    print_table(options.objectives)
-    print(f"\nPlot: {plot(options.objectives)}")
+    columns = [(family, int(games)) for games in options.games.split(",") for family in options.by.split(",")]
+    print("| Objective | " + " | ".join(f"{family}, {games:,}" for family, games in columns) + " |")
+    print("|---" * (len(columns) + 1) + "|")
+    for name in options.objectives:
+        print(f"| {name} | " + " | ".join(cell(name, *column, options.seeds) for column in columns) + " |", flush=True)
 
 
 if __name__ == "__main__":

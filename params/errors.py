@@ -1,14 +1,18 @@
-"""The two kinds of error that reach a user as a message instead of a traceback."""
+"""The errors that reach a user as a message instead of a traceback."""
 
 import difflib
 from collections.abc import Iterable
 
 
-class InputError(Exception):
+class TuneError(Exception):
+    """Anything that evaltune has to say about why it stopped."""
+
+
+class InputError(TuneError):
     """A mistake in what the user gave. Exit status 2."""
 
 
-class RunError(Exception):
+class RunError(TuneError):
     """The input was fine, but the work could not be done. Exit status 1."""
 
 
@@ -26,3 +30,8 @@ def shown(value: object) -> str:
     """A user's value, short enough to quote in a message."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def printable(text: str) -> str:
+    """Another program's words, with nothing in them that a terminal would obey."""
+    return "".join(char if char.isprintable() or char in "\n\t" else repr(char)[1:-1] for char in text)

@@ -80,15 +80,9 @@ BEAM = (
 EVAL_SCHEMA = Schema(
     DEPTH_FIRST + MIX + STRIKES + EVALUATION, ordered=(("opening_first_column", "opening_last_column"),)
 )
-# With no opponent there are no skulls and no threats, so a solo game says nothing about these.
+# The solo game's ghost has no grid, so it says nothing about the strikes that look at the enemy's.
 SOLO_SCHEMA = EVAL_SCHEMA.holding(
-    "strike_skull_points",
-    "strike_skull_count",
-    "strike_fatal",
-    "strike_fatal_per_cell",
-    "strike_defence_enemy",
-    "strike_defence_points",
-    "skull_height",
+    "strike_fatal", "strike_fatal_per_cell", "strike_defence_enemy", "strike_defence_points"
 )
 MCTS_SCHEMA = Schema(TREE + MIX + STRIKES + EVALUATION)
 BEAM_SCHEMA = Schema(BEAM + MIX + STRIKES + EVALUATION)

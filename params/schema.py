@@ -1,10 +1,10 @@
 """A knob is declared once; validation, search spaces, kernel records and exports derive from it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal, TypedDict, Unpack
 
 from params.errors import InputError, shown, suggestion
 
@@ -13,6 +13,7 @@ Values = dict[str, Value]
 Kind = Literal["float", "int", "switch", "choice"]
 
 MAX_KNOBS = 500
+OPEN_RANGE = 1e4  # times its starting value: how far a search may take a knob that has no bound
 MAX_MAGNITUDE = 1e15  # integers stay exact in a float
 SWITCH_WORDS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 
@@ -22,13 +23,14 @@ class Knob:
     name: str
     kind: Kind
     default: Value
-    low: float = 0
+    low: float = 0  # a number may have infinite bounds
     high: float = 1
     help: str = ""
     log: bool = False
     choices: tuple[Value, ...] = ()
     when: str | None = None  # the switch that must be on for this knob to matter
     held: bool = False  # searched only when asked for by name
+    step: float | None = None  # a change that would just matter: the search's first guess at its scale
 
     def __post_init__(self) -> None:
         if self.numeric:
@@ -42,13 +44,17 @@ class Knob:
         return self.kind in ("float", "int")
 
     def _check_range(self) -> None:
-        if not all(abs(bound) <= MAX_MAGNITUDE for bound in (self.low, self.high)):
+        if self.step is not None and not 0 < self.step <= MAX_MAGNITUDE:
+            raise InputError(f"{self.name}: step must be above zero. Give a change that would just matter.")
+        if not all(abs(bound) <= MAX_MAGNITUDE or math.isinf(bound) for bound in (self.low, self.high)):
             raise InputError(f"{self.name}: min and max must be finite numbers within +/-{MAX_MAGNITUDE:g}.")
         if self.low >= self.high:
             raise InputError(f"{self.name}: min ({self.low:g}) must be below max ({self.high:g}).")
-        if self.log and self.low <= 0:
-            raise InputError(f"{self.name}: a log scale cannot reach zero. Raise min above 0, or drop log.")
-        if self.kind == "int" and (self.low % 1 or self.high % 1):
+        if self.log and (-math.inf < self.low <= 0 or (isinstance(self.default, int | float) and self.default <= 0)):
+            raise InputError(
+                f"{self.name}: a log scale cannot reach zero. Raise min and the default above 0, or drop log."
+            )
+        if self.kind == "int" and any(math.isfinite(bound) and bound % 1 for bound in (self.low, self.high)):
             raise InputError(
                 f"{self.name}: an integer knob needs whole bounds. For fractions, write its default with a point (3.0)."
             )
@@ -61,12 +67,15 @@ class Knob:
         elif self.kind == "choice":
             if value in self.choices:
                 return self.choices[self.choices.index(value)]
-        elif isinstance(value, int | float) and not isinstance(value, bool) and self.low <= value <= self.high:
+        elif isinstance(value, int | float) and not isinstance(value, bool) and self._holds(value):
             if self.kind == "float":
                 return float(value)
             if value == int(value):
                 return int(value)
         raise InputError(f"{self.name} cannot be {shown(value)}. Use {self.allowed()}.")
+
+    def _holds(self, value: float) -> bool:
+        return self.low <= value <= self.high and abs(value) <= MAX_MAGNITUDE and (value > 0 or not self.log)
 
     def parsed(self, text: str) -> Value:
         """A value as typed on a command line."""
@@ -85,7 +94,44 @@ class Knob:
             return "true or false"
         if self.kind == "choice":
             return "one of " + ", ".join(map(as_text, self.choices))
-        return f"{'a whole number' if self.kind == 'int' else 'a number'} from {self.low:g} to {self.high:g}"
+        low = f" from {self.low:.12g}" if math.isfinite(self.low) else " above 0" * self.log
+        high = f" {'to' if math.isfinite(self.low) else 'up to'} {self.high:.12g}" if math.isfinite(self.high) else ""
+        return f"{'a whole number' if self.kind == 'int' else 'a number'}{low}{high}"
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.span)
+
+    def _within(self, value: float, factor: float) -> "Knob":
+        """With each missing bound put `factor` times the size of `value` away."""
+        reach = factor * (abs(value) or 10 * (self.step or 0.1))
+        low, high = (value / (1 + factor), value * (1 + factor)) if self.log else (value - reach, value + reach)
+        limit = 2**31 - 1 if self.kind == "int" and abs(value) < 2**30 else MAX_MAGNITUDE
+        low, high = max(low, -limit), min(high, limit)
+        if self.kind == "int":
+            low, high = max(1, math.floor(low)) if self.log else math.floor(low), math.ceil(high)
+        bounds = (own if math.isfinite(own) else made for own, made in ((self.low, low), (self.high, high)))
+        return replace(self, default=value, low=next(bounds), high=next(bounds))
+
+    def fenced(self, start: Value) -> "Knob":
+        """With the finite bounds that a search keeps within."""
+        return self if self.bounded else self._within(float(start), OPEN_RANGE)
+
+    def around(self, value: float) -> "Knob":
+        """With bounds that are fit to draw or to scan."""
+        return self if self.bounded else self._within(value, 3 if self.log else 1)
+
+    def tidied(self, value: float, precision: float) -> float:
+        """Without the digits that are finer than `precision`."""
+        precision = min(precision, abs(value) / 100) if self.log else precision
+        return min(self.high, max(self.low, round(value, -math.floor(math.log10(precision))) + 0.0))
+
+    def scaled(self, value: float) -> float:
+        return math.log(value) if self.log else value
+
+    def moved(self, value: float, distance: float) -> float:
+        """By that distance on the knob's scale, and kept inside the range."""
+        return min(self.high, max(self.low, value * math.exp(min(distance, 9)) if self.log else value + distance))
 
     def fraction(self, value: float) -> float:
         """Where `value` lies in the range, on the knob's scale: 0 at min, 1 at max."""
@@ -114,33 +160,61 @@ class Knob:
     def decoded(self, code: float) -> Value:
         return float(code) if self.kind == "float" else int(code) if self.numeric else self.options[int(code)]
 
-    def described(self) -> dict[str, Any]:
+    def described(self) -> "Description":
         cast = int if self.kind == "int" else float
-        low, high = (cast(self.low), cast(self.high)) if self.numeric else (None, None)
-        basics = {"name": self.name, "type": self.kind, "default": self.default, "min": low, "max": high}
-        details = {"log": self.log, "choices": list(self.choices), "when": self.when, "held": self.held}
-        return basics | {"help": self.help} | details
-
-    @staticmethod
-    def from_description(entry: Mapping[str, Any]) -> "Knob":
-        low, high = (0, 1) if entry["min"] is None else (entry["min"], entry["max"])
-        details = {key: entry[key] for key in ("help", "log", "when", "held")}
-        return Knob(entry["name"], entry["type"], entry["default"], low, high, choices=(*entry["choices"],), **details)
+        low, high = (cast(bound) if self.numeric and math.isfinite(bound) else None for bound in (self.low, self.high))
+        return Description(
+            name=self.name, type=self.kind, default=self.default, min=low, max=high, help=self.help, log=self.log,
+            choices=list(self.choices), when=self.when, held=self.held, step=self.step,
+        )  # fmt: skip
 
 
-def number(name: str, default: float, low: float, high: float, help: str = "", **options: Any) -> Knob:
+@dataclass(frozen=True)
+class Description:
+    """A knob as JSON has it."""
+
+    name: str
+    type: Kind
+    default: Value
+    min: int | float | None
+    max: int | float | None
+    help: str
+    log: bool
+    choices: list[Value]
+    when: str | None
+    held: bool
+    step: float | None = None
+
+    def knob(self) -> Knob:
+        low, high = bounds(self.min, self.max) if self.type in ("int", "float") else (0, 1)
+        details = self.help, self.log, tuple(self.choices), self.when, self.held, self.step
+        return Knob(self.name, self.type, self.default, low, high, *details)
+
+
+def bounds(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+class Options(TypedDict, total=False):
+    log: bool
+    when: str | None
+    held: bool
+    step: float | None
+
+
+def number(name: str, default: float, low: float, high: float, help: str = "", **options: Unpack[Options]) -> Knob:
     return Knob(name, "float", default, low, high, help, **options)
 
 
-def integer(name: str, default: int, low: int, high: int, help: str = "", **options: Any) -> Knob:
+def integer(name: str, default: int, low: int, high: int, help: str = "", **options: Unpack[Options]) -> Knob:
     return Knob(name, "int", default, low, high, help, **options)
 
 
-def switch(name: str, default: bool, help: str = "", **options: Any) -> Knob:
+def switch(name: str, default: bool, help: str = "", **options: Unpack[Options]) -> Knob:
     return Knob(name, "switch", default, help=help, **options)
 
 
-def choice(name: str, default: Value, choices: tuple[Value, ...], help: str = "", **options: Any) -> Knob:
+def choice(name: str, default: Value, choices: tuple[Value, ...], help: str = "", **options: Unpack[Options]) -> Knob:
     return Knob(name, "choice", default, help=help, choices=choices, **options)
 
 
@@ -204,7 +278,7 @@ class Schema:
                 values[second] = self._nearest(second, float(values[first]), math.ceil)
         return values
 
-    def _nearest(self, name: str, wanted: float, rounded: Any) -> Value:
+    def _nearest(self, name: str, wanted: float, rounded: Callable[[float], int]) -> Value:
         knob = self[name]
         return knob.checked(min(knob.high, max(knob.low, rounded(wanted) if knob.kind == "int" else wanted)))
 

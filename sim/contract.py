@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from params.errors import InputError, shown, suggestion
+from params.errors import InputError, printable, shown, suggestion
 from params.schema import Knob, Schema, Values
 
 Seeds = NDArray[np.int64]
@@ -58,11 +58,11 @@ class Fault:
     seat: int | None  # None: the referee
     reason: str
     stderr: str = ""
-    seed: int = 0
+    row: int = 0  # of the outcomes
 
     def told(self) -> str:
         who = "The referee" if self.seat is None else f"Player {self.seat + 1}"
-        return f"{who} {self.reason}." + (f" The end of its stderr:\n{self.stderr}" if self.stderr else "")
+        return printable(f"{who} {self.reason}." + (f" The end of its stderr:\n{self.stderr}" if self.stderr else ""))
 
 
 GameResult = tuple[list[float], list[Fault]]  # each seat's score
@@ -80,7 +80,7 @@ class Outcomes:
         scores, faults = np.zeros((len(seeds), len(players))), []
         for row, seed in enumerate(seeds.tolist()):
             scores[row], new_faults = game([player.in_game(row) for player in players], seed)
-            faults += [replace(fault, seed=seed) for fault in new_faults]
+            faults += [replace(fault, row=row) for fault in new_faults]
         return Outcomes(scores, faults)
 
 
@@ -105,7 +105,9 @@ class Frame:
 class Target(ABC):
     name: str
     reference: str  # what `load_target` needs to make this target again, on any machine
+    options: tuple[str, ...] = ()  # what a command needs beside the reference
     version: str  # changes whenever the same parameters and seed could give another game
+    imports_version: str = ""  # likewise, for the files that the programs' own files bring in
     schema: Schema
     efforts: tuple[str, ...]  # cheapest first
     plan: Plan
@@ -113,6 +115,12 @@ class Target(ABC):
     seats: int = 2
     symmetric: bool = False  # swapping the seats would replay the same game
     deterministic: bool = True
+    source: str | None = None  # the one file that has the knobs' marks
+    notes: tuple[str, ...] = ()  # what looks amiss in its files
+    may_ignore_knobs: bool = False  # its bot reads its values with code of its own, which may miss one
+    real_game: "Target | None" = None  # of a solo target that stands in for one
+    starts: int | None = None  # if seeds that differ by a multiple of this give the same start
+    relative: bool = False  # a solo score counts as a share of the baseline's on the same seed
     minimise: bool = False  # a solo score that is reported negated, so that higher is better
     seats_programs: bool = True  # whether a Player may be a command
     preparation: str = ""  # what `prepare` does, for the progress line
@@ -130,6 +138,24 @@ class Target(ABC):
 
     def close(self) -> None:  # noqa: B027
         """End the processes that it keeps between games."""
+
+    def pin(self, player: Player) -> None:  # noqa: B027
+        """Another program that will play. Its files count as they are now, for as long as this target lives."""
+
+    def recipe(self) -> Callable[[], "Target"]:
+        """Makes this very target on another machine, once cloudpickle has taken it there."""
+        return lambda: self
+
+    def effort_values(self, effort: str) -> Values:
+        """What that effort sets in every seat, whatever the players' own values."""
+        return {}
+
+    def cost_ratio(self, effort: str, other: str) -> float:
+        """About how many games at `other` take as long as one at `effort`."""
+        return 4.0 ** (self.efforts.index(effort) - self.efforts.index(other))
+
+    def start_name(self, seed: int) -> str:
+        return f"seed {seed}"
 
     def shipped(self, name: str) -> Values | None:
         """A parameter set that comes with the target."""

@@ -1,6 +1,5 @@
 """Games under a built-in referee, between programs, built-in bots, or one of each."""
 
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
 from sim.contract import FORFEIT, Fault, GameResult
+from sim.machine import clock
 from sim.outside.process import Launch, Program, ProgramError
 
 
@@ -33,11 +33,11 @@ class ProgramSeat:
         self.seconds: list[float] = []  # per answer
 
     def ask(self, prompt: str, deadline: float) -> str:
-        start = time.monotonic()
+        start = clock.now()
         self._program = self._program or self._cleanup.enter_context(Program(self._launch))
         self._program.send(prompt)
         answer = self._program.read_line(deadline)
-        self.seconds.append(time.monotonic() - start)
+        self.seconds.append(clock.now() - start)
         return answer
 
     def stderr(self) -> str:
@@ -55,13 +55,13 @@ def play_at_table(table: Table, seats: Sequence[Seat], time_scale: float, timeou
         answers: list[str | None] = [None] * len(seats)
         for index, prompt in enumerate(table.prompts()):
             if prompt is not None:
-                start = time.monotonic()
+                start = clock.now()
                 limit = min(allowed * time_scale or np.inf, timeout / len(seats) - spent[index])
                 try:
                     answers[index] = seats[index].ask(prompt, start + limit)
                 except ProgramError as error:
                     reasons[index] = str(error)
-                spent[index] += time.monotonic() - start
+                spent[index] += clock.now() - start
         table.play(answers)
         allowed = TURN_SECONDS
     return [

@@ -4,6 +4,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +15,9 @@ from params.files import read_values
 from params.schema import Values
 from sim.contest.game import Game
 from sim.contest.seats import OwnSeat, play_at_table, refereed_game
-from sim.contract import Floats, Frame, Outcomes, Player, Seeds, Target
+from sim.contract import Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
 from sim.outside.process import Launch
+from sim.outside.snapshot import Snapshot
 
 TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
@@ -31,7 +33,10 @@ class BuiltInTarget(Target):
 
     def __init__(self, name: str, game: Game) -> None:
         self.name = self.reference = name
-        self.game = game
+        self.game, self._snapshot = game, Snapshot()
+
+    def pin(self, player: Player) -> None:
+        self._snapshot.pin(player.command, Path(player.folder or "."))
 
     @abstractmethod
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
@@ -48,17 +53,17 @@ class BuiltInTarget(Target):
 
     def _entrant(self, player: Player, effort: str) -> Launch | OwnSeat:
         if player.command:
-            return Launch(player.command, player.folder)
+            return self._snapshot.launch(Launch(player.command, player.folder))
         return OwnSeat(self.game.bot(self.seated(player), effort))
+
+    def _with_programs(self, effort: str, players: Sequence[Player], seed: int) -> GameResult:
+        entrants = [self._entrant(player, effort) for player in players]
+        return refereed_game(self.game.table(seed), entrants, OUTSIDE_TIME_SCALE)
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         if any(player.command for player in players):
-            return Outcomes.one_by_one(
-                players,
-                seeds,
-                lambda seated, seed: refereed_game(
-                    self.game.table(seed), [self._entrant(player, effort) for player in seated], OUTSIDE_TIME_SCALE
-                ),
+            return self._snapshot.unmixed(
+                lambda: Outcomes.one_by_one(players, seeds, partial(self._with_programs, effort))
             )
         scores = np.zeros((len(seeds), self.seats))
         self.play_own(list(map(self.seated, players)), effort, seeds, scores)

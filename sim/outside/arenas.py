@@ -6,7 +6,6 @@ import math
 import os
 import re
 import shlex
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from params.errors import InputError
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.machine import clock
 from sim.outside.process import Launch, Program, ProgramError, Tail
 from sim.outside.referee import ProgramReferee, Setup
 
@@ -87,7 +87,7 @@ def _void(seats: int, reason: object, referee: Program | None) -> GameResult:
 
 def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
     """The referee starts the bots and prints the result."""
-    deadline, referee = time.monotonic() + timeout, None
+    deadline, referee = clock.now() + timeout, None
     paths = [scratch / f"seat{number + 1}" for number in range(len(bots))]
     with ExitStack() as cleanup:
         tails = [_launcher(bot, path, cleanup) for bot, path in zip(bots, paths, strict=True)]
@@ -110,7 +110,7 @@ def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: fl
 
 def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
     """We start the bots, and carry lines between them and the referee."""
-    seats, deadline, referee = len(bots), time.monotonic() + timeout, None
+    seats, deadline, referee = len(bots), clock.now() + timeout, None
     programs: dict[int, Program] = {}
     with ExitStack() as cleanup:
         busy: int | None = None  # the seat being waited on
@@ -132,7 +132,7 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
                         referee.send(answer + "\n")
                 elif listener is not None:
                     programs[listener].send(line + "\n")
-                if time.monotonic() > deadline:
+                if clock.now() > deadline:
                     raise ProgramError("timed out")
             return _finishing_order(line, seats), []
         except ProgramError as error:

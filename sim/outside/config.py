@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_toml
 from params.formats import variable_name
-from params.schema import Kind, Knob, Schema, Value
+from params.schema import Kind, Knob, Options, Schema, Value, bounds
 
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,99}")
 DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)")
@@ -24,6 +24,8 @@ def seconds_in(duration: str | float) -> float:
     """Such as 90, "500ms", "10m" or "1h30m"."""
     text = str(duration).strip().lower()
     seconds = sum(float(amount) * UNITS[unit] for amount, unit in DURATION.findall(text))
+    if len(parts := DURATION.findall(text)) > 1 and not all(unit for _, unit in parts):
+        raise InputError(f"{shown(duration)} has a number without its unit. Write it like 1h30m.")
     if DURATION.sub("", text).strip() or not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"{shown(duration)} is not a time above zero and up to 30 days. Write it like 90s, 10m or 2h.")
     return seconds
@@ -42,22 +44,22 @@ class KnobSection(Section):
     help: str = ""
     when: str | None = None
     held: bool = False
+    step: float | None = None
 
     def knob(self, name: str) -> Knob:
-        options: dict[str, Any] = {"help": self.help, "when": self.when, "held": self.held}
+        help, options = self.help, Options(when=self.when, held=self.held)
         if self.choices is not None or isinstance(self.default, str | bool):
-            if self.min is not None or self.max is not None or self.log:
+            if self.min is not None or self.max is not None or self.log or self.step:
                 raise InputError(
-                    f"{name}: only a number has min, max and log. Remove them, or write a number as its default."
+                    f"{name}: only a number has min, max, step and log. Remove them, or write a number as its default."
                 )
             if self.choices is not None:
-                return Knob(name, "choice", self.default, choices=tuple(self.choices), **options)
+                return Knob(name, "choice", self.default, help=help, choices=tuple(self.choices), **options)
             if isinstance(self.default, str):
                 raise InputError(f"{name}: a text knob needs its options. Add choices = [...].")
-            return Knob(name, "switch", self.default, **options)
-        if self.min is None or self.max is None:
-            raise InputError(f"{name}: a number needs a range. Add min and max.")
-        return Knob(name, KINDS[type(self.default)], self.default, self.min, self.max, log=self.log, **options)
+            return Knob(name, "switch", self.default, help=help, **options)
+        options |= Options(log=self.log, step=self.step)
+        return Knob(name, KINDS[type(self.default)], self.default, *bounds(self.min, self.max), help, **options)
 
 
 class MatchSection(Section):
@@ -70,6 +72,44 @@ class MatchSection(Section):
     minimize: bool = False
     symmetric: bool = False
     time_scale: float = Field(1.0, ge=0)
+    starts: int | None = Field(None, ge=2, le=10_000_000)
+    relative: bool | None = None
+    batched: bool = False
+    # Referees that print scores.
+    negative_scores: bool = False
+    score_line: int | None = None
+    send_seed: bool | None = None
+    server: str | None = None
+    # Solvers.
+    inputs: str | None = None
+    scorer: str | None = None
+    score: str | None = None
+    failure: float | None = None
+    # Chess.
+    openings: str | None = None
+    limit: str | None = None
+    draw: str | None = None
+    resign: str | None = None
+    max_moves: int | None = Field(None, ge=1)
+    pgn: str | None = None
+
+    def check(self) -> None:
+        """A key that would be ignored is a mistake."""
+        solo, chess = self.players == 1, self.game == "chess"
+        needs = {
+            "one player. With more, the higher score wins": (
+                solo,
+                ("minimize", "relative", "inputs", "failure", "score"),
+            ),
+            "a Python function": (self.python is not None, ("batched",)),
+            "a referee": (self.referee is not None, ("score_line", "send_seed")),
+            "a solver with inputs": (self.inputs is not None, ("scorer",)),
+            'game = "chess"': (chess, ("openings", "limit", "draw", "resign", "max_moves", "pgn")),
+        }
+        for what, (is_so, keys) in needs.items():
+            for key in keys:
+                if not is_so and getattr(self, key) is not None and getattr(self, key) is not False:
+                    raise InputError(f"match.{key} is for {what}; remove it, or correct the rest of [match].")
 
 
 class BotSection(Section):
@@ -77,24 +117,28 @@ class BotSection(Section):
     command: str | None = None
     params: Literal["env", "args", "file"] = "env"
     deterministic: bool | None = None
+    source: str | list[str] | None = None
+    options: dict[str, Scalar] = {}
 
 
 class EffortSection(Section):
     name: str = Field(pattern=r"^[\w][\w .+-]{0,39}$")
     set: dict[str, Scalar] = {}
+    limit: str | None = None
 
 
 class OpponentSection(Section):
     name: str | None = None
     command: str | None = None
     set: dict[str, Scalar] | None = None
+    options: dict[str, Scalar] = {}
     weight: float = Field(1.0, gt=0, le=1e6)
     held_out: bool = False
 
 
 class Config(Section):
     name: str | None = None
-    params: dict[str, KnobSection] = Field(min_length=1)
+    params: dict[str, KnobSection] = {}
     constraints: list[str] = []
     match: MatchSection
     bot: BotSection = BotSection()
@@ -103,6 +147,8 @@ class Config(Section):
 
     def knob_schema(self) -> Schema:
         """A knob that an effort sets is held, at the last effort's value."""
+        if not self.params:
+            raise InputError("[params] is missing or empty. Add a knob, or name a marked file in bot.source.")
         fixed: dict[str, Value] = {name: value for effort in self.effort for name, value in effort.set.items()}
         _check_names([*self.params, *(name for name in fixed if name not in self.params)])
         knobs = []

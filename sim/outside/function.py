@@ -1,113 +1,145 @@
 """Games that are a Python function. Each runs in a helper process, so it can use a core, time out and crash."""
 
-import json
-import math
 import sys
-import time
 from collections.abc import Sequence
+from multiprocessing import Pipe
+from os.path import abspath
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from params.errors import InputError, shown
-from params.schema import Values
-from sim.contract import FORFEIT, VOID, Fault, GameResult, Outcomes, Player, Seeds
+from sim.contract import FORFEIT, VOID, Fault, Floats, Outcomes, Player, Seeds
+from sim.machine import clock
+from sim.outside.pool import Pool
 from sim.outside.process import Launch, Program, ProgramError
 from sim.outside.referee import Referee, Setup
 
 HOST = Path(__file__).with_name("function_host.py")
 IMPORT_SECONDS = 120
+GRACE_SECONDS = 1.0  # for a host to report its own time-out
+
+Report = tuple[Sequence[float] | Floats, tuple[str, str] | None, bool]  # scores, a failure, and whether the host ends
 
 
-class FunctionError(Exception):
-    def __init__(self, reason: str, stderr: str = "") -> None:
-        self.reason, self.stderr = reason, stderr
+class HostLost(Exception):
+    def __init__(self, reason: str, stderr: str, reported: bool) -> None:
+        """`reported`: it said which game it was playing."""
+        self.reason, self.stderr, self.reported = reason, stderr, reported
+
+
+class Host:
+    def __init__(self, folder: Path, loading: tuple[object, ...]) -> None:
+        self._connection, theirs = Pipe()
+        with theirs:
+            command = [sys.executable, "-P", "-B", str(HOST), str(theirs.fileno())]
+            self._program = Program(Launch(command, str(folder) if folder.is_dir() else None), keep=[theirs.fileno()])
+        try:
+            self.send(loading)
+            if failure := self.receive(IMPORT_SECONDS)[1]:
+                raise HostLost(*failure, reported=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def send(self, message: tuple[object, ...]) -> None:
+        try:
+            self._connection.send(message)
+        except OSError:
+            raise self._lost() from None
+
+    def receive(self, seconds: float) -> Report:
+        try:
+            self._program.wait_for(self._connection.fileno(), clock.now() + seconds)
+            return self._connection.recv()
+        except ProgramError as error:
+            raise HostLost(str(error), self._program.stderr.text(), reported=False) from None
+        except (EOFError, OSError):
+            raise self._lost() from None
+
+    def _lost(self) -> HostLost:
+        return HostLost(self._program.how_it_ended(clock.now() + 0.2), self._program.stderr.text(), reported=False)
+
+    def close(self) -> None:
+        self._program.close()
+        self._connection.close()
+
+
+def _seat(player: Player) -> tuple[object, ...]:
+    if not player.probes:
+        return player.values, [], b""
+    knobs = [(knob.name, knob.options or (int if knob.kind == "int" else None)) for knob in player.probes.knobs]
+    return player.values, knobs, player.probes.table.tobytes()
 
 
 class FunctionReferee(Referee):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
+        self._hosts = Pool(self._new_host)
+        self._function: bytes | tuple[str, str]
+        if setup.function:
+            self._function, self._search_path = setup.function, list(sys.path)
+            return
         file, _, name = (setup.config.match.python or "").strip().rpartition(":")
         if not (setup.folder / file).is_file():
             raise InputError(f'match.python: there is no file {shown(file or name)}. Write it like "game.py:play".')
         setup.commands["match.python"] = file, name
-        self._launch = Launch(
-            [sys.executable, "-P", "-B", str(HOST), str(setup.folder / file), name], str(setup.folder)
-        )
-        self._timeout = setup.timeout
-        self._idle: list[Program] = []
+        path = Path(abspath(setup.folder / file))
+        self._function, self._search_path = (str(path), name), [str(path.parent)]
 
-    def _exchange(self, host: Program, request: str, timeout: float) -> Any:
-        try:
-            host.send(request)
-            reply = json.loads(host.read_line(time.monotonic() + timeout))
-        except ProgramError as error:
-            with host:
-                raise FunctionError(str(error), host.stderr.text()) from None
-        if "error" in reply:
-            if request:
-                self._idle.append(host)
-                raise FunctionError(reply["error"])
-            with host:
-                raise FunctionError(reply["error"])
-        return reply["result"]
-
-    def _host(self) -> Program:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            host = Program(self._launch)
-            self._exchange(host, "", IMPORT_SECONDS)
-            return host
+    def _new_host(self) -> Host:
+        sources = {str(path): content for path, content in self.setup.snapshot.contents.items() if path.suffix == ".py"}
+        loading = self._search_path, sources, self._function, self.setup.config.match.batched, self.setup.timeout
+        return Host(self.setup.folder, loading)
 
     def check(self) -> None:
         try:
-            self._idle.append(self._host())
-        except FunctionError as error:
-            raise InputError(f"match.python: loading it {error.reason}. Correct that and try again.") from None
+            with self._hosts.member():
+                pass
+        except HostLost as error:
+            raise InputError(
+                f"match.python: loading it {error.reason}. Correct that and try again.\n{error.stderr}".strip()
+            ) from None
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().__exit__()
+        self._hosts.close()
 
-    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
-        defaults = players[0].values | self.setup.schema.defaults()
-        return Outcomes.one_by_one(
-            players, seeds, lambda seated, seed: self.game([each.values for each in seated], seed, defaults)
-        )
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        scores, faults = np.full((len(seeds), len(players)), VOID), list[Fault]()
+        spans = [(0, len(seeds))]
+        while spans:
+            start, stop = spans.pop()
+            spans += reversed(self._play_span(players, seeds, start, stop, scores, faults)) if start < stop else []
+        void = [fault.row for fault in faults]
+        for row, seat in np.argwhere(~np.isfinite(scores)).tolist():
+            if row not in void:
+                faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))
+                scores[row, seat] = FORFEIT
+        return Outcomes(scores, faults)
 
-    def _call(self, seats: Sequence[Values], seed: int) -> list[float | None]:
-        host = self._host()
-        scores = self._exchange(host, json.dumps([seats, seed]) + "\n", self._timeout)
-        self._idle.append(host)
-        if len(scores) != len(seats):
-            raise FunctionError(f"returned {len(scores)} scores for {len(seats)} seats")
-        return scores
-
-    def _fails(self, seats: Sequence[Values], seed: int) -> bool:
+    def _play_span(
+        self, players: Sequence[Player], seeds: Seeds, start: int, stop: int, scores: Floats, faults: list[Fault]
+    ) -> list[tuple[int, int]]:
+        """Returns what is left to play. A failure that could be any of several games' is found by halving."""
+        batched, rows = self.setup.config.match.batched, slice(start, stop)
         try:
-            self._call(seats, seed)
-        except FunctionError:
-            return True
-        return False
-
-    def game(self, seats: Sequence[Values], seed: int, defaults: Values) -> GameResult:
-        try:
-            scores = self._call(seats, seed)
-        except FunctionError as error:
-            guilty = self._culprits(seats, seed, defaults)
-            if not guilty:
-                return [VOID] * len(seats), [Fault(None, error.reason, error.stderr)]
-            faults = [Fault(seat, error.reason, error.stderr) for seat in guilty]
-            return [FORFEIT if seat in guilty else 0.0 for seat in range(len(seats))], faults
-        usable = [FORFEIT if score is None or not math.isfinite(score) else score for score in scores]
-        return usable, [
-            Fault(seat, f"was scored {scores[seat]}") for seat, score in enumerate(usable) if score == FORFEIT
-        ]
-
-    def _culprits(self, seats: Sequence[Values], seed: int, defaults: Values) -> list[int]:
-        """The function is referee and bots at once. Blame a seat whose values break a game the defaults finish."""
-        changed = [seat for seat, values in enumerate(seats) if values != defaults]
-        if not changed or self._fails([defaults] * len(seats), seed):
-            return []
-        alone = {seat: [seats[seat] if other == seat else defaults for other in range(len(seats))] for seat in changed}
-        return [seat for seat in changed if self._fails(alone[seat], seed)]
+            with self._hosts.member() as host:
+                host.send(([_seat(player.part(rows)) for player in players], seeds[rows].astype(np.int64).tobytes()))
+                while start < stop:
+                    found, failure, ends = host.receive(self.setup.timeout + GRACE_SECONDS * (not batched))
+                    count = np.size(found) // len(players)
+                    scores[start : start + count], start = np.reshape(found, (count, len(players))), start + count
+                    if failure and ends:
+                        raise HostLost(*failure, reported=True)
+                    if failure and batched and stop - start > 1:
+                        return [(start, (start + stop) // 2), ((start + stop) // 2, stop)]
+                    if failure:
+                        faults.append(Fault(None, *failure, row=start))
+                        start += 1
+        except HostLost as error:
+            if not error.reported and stop - start > 1:
+                cut = (start + stop) // 2
+                return [(start, cut), (cut, stop)] if batched else [(row, row + 1) for row in range(start, stop)]
+            faults.append(Fault(None, error.reason, error.stderr, start))
+            return [(start + 1, stop)]
+        return []

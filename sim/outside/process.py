@@ -8,7 +8,6 @@ import shutil
 import signal
 import subprocess
 import threading
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +16,8 @@ from typing import Self
 import psutil
 
 from params.errors import InputError, shown
+from sim.machine import clock
+from sim.outside.custody import marked_environment
 
 MAX_OUTPUT = 1_000_000  # bytes of unread stdout
 TAIL = 2_000  # bytes of stderr kept
@@ -81,14 +82,14 @@ class Tail:
 class Program:
     """A process in a group of its own. Leaving the `with` block ends the whole group."""
 
-    def __init__(self, launch: Launch, also_drain: Iterable[Tail] = ()) -> None:
+    def __init__(self, launch: Launch, also_drain: Iterable[Tail] = (), keep: Sequence[int] = ()) -> None:
         pipe = subprocess.PIPE
-        environment = {**os.environ, **launch.environment} if launch.environment else None
+        environment = marked_environment() | dict(launch.environment)
         with _starting:
             try:
                 self._process = process = subprocess.Popen(
                     launch.command, cwd=launch.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe,
-                    start_new_session=True,
+                    start_new_session=True, pass_fds=keep,
                 )  # fmt: skip
             except OSError as error:
                 raise ProgramError(f"could not start: {error.strerror} ({launch.command[0]})") from None
@@ -104,6 +105,9 @@ class Program:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.kill()
         _running.discard(self)
         with contextlib.suppress(BrokenPipeError):
@@ -141,8 +145,8 @@ class Program:
         if self._unsent:
             poller.register(self._input, select.POLLOUT)
         exited = self._process.poll() is not None
-        late = time.monotonic() > deadline
-        ready = dict(poller.poll(0 if exited else 1000 * max(0, min(POLL_SECONDS, deadline - time.monotonic()))))
+        late = clock.now() > deadline
+        ready = dict(poller.poll(0 if exited else 1000 * max(0, min(POLL_SECONDS, deadline - clock.now()))))
         for descriptor in ready.keys() & tails.keys():
             tails[descriptor].drain()
         if self._input in ready:
@@ -157,11 +161,23 @@ class Program:
         if late and not self._ended:
             raise ProgramError("timed out")
 
+    def wait_for(self, descriptor: int, deadline: float) -> None:
+        """Until there is something to read on a channel of its own, or it has closed that."""
+        poller = select.poll()
+        for each in (descriptor, self.stderr.descriptor):
+            poller.register(each, select.POLLIN)
+        while descriptor not in dict(poller.poll(1000 * POLL_SECONDS)):
+            self.stderr.drain()
+            if self._process.poll() is not None and descriptor not in dict(poller.poll(0)):
+                raise ProgramError(self.how_it_ended(deadline))
+            if clock.now() > deadline:
+                raise ProgramError("timed out")
+
     def read_line(self, deadline: float) -> str:
         while b"\n" not in self._unread and not self._ended:
             self._pump(deadline)
         if not self._unread:
-            raise ProgramError(f"{self._how_it_ended(time.monotonic() + 0.1)} without answering")
+            raise ProgramError(f"{self.how_it_ended(clock.now() + 0.1)} without answering")
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode(errors="replace").removesuffix("\r")
 
@@ -171,19 +187,19 @@ class Program:
         self._process.stdin.close()
         while not self._ended:
             self._pump(deadline)
-        ending = self._how_it_ended(deadline)
+        ending = self.how_it_ended(deadline)
         return self._unread.decode("utf-8-sig", errors="replace"), ending if self._process.returncode != 0 else None
 
-    def _how_it_ended(self, deadline: float) -> str:
+    def how_it_ended(self, deadline: float) -> str:
         try:
-            status = self._process.wait(max(0, deadline - time.monotonic()))
+            status = self._process.wait(max(0, deadline - clock.now()))
         except subprocess.TimeoutExpired:
             return "closed its output"
         return f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
 
 
 def end_all_programs() -> None:
-    """For a process that is about to exit: no program starts after this."""
-    _starting.acquire(timeout=1)
-    for program in list(_running):
-        program.kill()
+    """For a command or a call that is over, though threads may still be waiting for its games."""
+    with _starting:
+        for program in list(_running):
+            program.kill()

@@ -1,38 +1,65 @@
 """What a kind of referee is: the part of a tune.toml's target that turns players and a seed into scores."""
 
 import json
-import re
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Protocol
 
 from params.errors import InputError
 from params.files import blaming
 from params.formats import variable_name
-from params.schema import Schema, as_text
+from params.schema import Values, as_text
 from sim.contract import GameResult, Outcomes, Player, Seeds
 from sim.outside.config import Config, seconds_in
+from sim.outside.custody import scratch_folder
 from sim.outside.process import Launch, split_command
+from sim.outside.snapshot import Snapshot
+
+
+class PrivateCopy(Protocol):
+    """A bot that evaltune builds itself, from marked source."""
+
+    version: str
+
+    def build(self, snapshot: Snapshot) -> tuple[str, ...]:
+        """Returns the command that starts it."""
+
+    def environment(self, values: Values) -> dict[str, str]: ...
 
 
 class Setup:
     """A tune.toml as a referee sees it."""
 
-    def __init__(self, config: Config, folder: Path, schema: Schema) -> None:
-        self.config, self.folder, self.schema, self.seats = config, folder, schema, config.match.players
-        self.commands: dict[str, tuple[str, ...]] = {}  # by key: all that the games depend on
-        with blaming("match.timeout"):
-            self.timeout = seconds_in(config.match.timeout)
+    def __init__(self, config: Config, folder: Path, label: object, source: PrivateCopy | None = None) -> None:
+        """`label` is what messages call it."""
+        self.config, self.folder, self.label, self.source = config, folder, str(label), source
+        self.seats, self.snapshot = config.match.players, Snapshot()
+        self.commands: dict[str, tuple[str, ...]] = {}  # by key
+        self.identity: list[str] = []  # whatever else the games depend on
+        self.function: bytes | None = None  # a pickled game, in place of a file's
+        with blaming(label):
+            self.schema = config.knob_schema()
+            config.match.check()
+            with blaming("match.timeout"):
+                self.timeout = seconds_in(config.match.timeout)
 
     def declare(self, key: str, text: str) -> tuple[str, ...]:
         with blaming(key):
             self.commands[key] = split_command(text, self.folder, must_exist=False)
         return self.commands[key]
 
+    def declare_bot(self) -> None:
+        if self.source:
+            return
+        if self.config.bot.command is None:
+            raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
+        self.declare("bot.command", self.config.bot.command)
+
     def launch(self, key: str) -> Launch:
-        return Launch(self.commands[key], str(self.folder))
+        return self.snapshot.launch(Launch(self.commands[key], str(self.folder)))
 
 
 class Referee(ABC):
@@ -40,6 +67,8 @@ class Referee(ABC):
 
     seats_programs = False  # whether a Player may be a command
     deterministic = True  # unless `[bot]` says otherwise
+    starts: int | None = None
+    relative = False  # unless `[match]` says otherwise
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -51,8 +80,11 @@ class Referee(ABC):
         """Do any slow one-time work."""
 
     @abstractmethod
-    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         """Called from many threads at once. The players' values include their effort's."""
+
+    def start_name(self, seed: int) -> str:
+        return f"seed {seed}"
 
     def close(self) -> None:  # noqa: B027
         """End the processes that it keeps between games."""
@@ -66,22 +98,18 @@ class ProgramReferee(Referee):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if setup.config.bot.command is None:
-            raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
-        setup.declare("bot.command", setup.config.bot.command)
+        setup.declare_bot()
 
     @abstractmethod
     def game(self, players: Sequence[Player], seed: int) -> GameResult: ...
 
-    def play(self, players: Sequence[Player], seeds: Seeds) -> Outcomes:
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         return Outcomes.one_by_one(players, seeds, self.game)
 
     @contextmanager
     def launches(self, players: Sequence[Player]) -> Iterator[tuple[list[Launch], Path]]:
         """How to start each seat, and a folder that lasts as long as the game."""
-        # The folder's path must be one plain word, because referees split commands on spaces.
-        parent = None if re.fullmatch(r"[\w/.-]+", tempfile.gettempdir()) else "/tmp"
-        with tempfile.TemporaryDirectory(prefix="tune-", dir=parent, ignore_cleanup_errors=True) as name:
+        with tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as name:
             yield (
                 [self._launch(player, Path(name, f"params{seat}.json")) for seat, player in enumerate(players)],
                 Path(name),
@@ -89,8 +117,10 @@ class ProgramReferee(Referee):
 
     def _launch(self, player: Player, file: Path) -> Launch:
         if player.command:
-            return Launch(player.command, player.folder)
+            return self.setup.snapshot.launch(Launch(player.command, player.folder))
         bot, values = self.setup.launch("bot.command"), player.values
+        if self.setup.source:
+            return Launch(bot.command, bot.folder, self.setup.source.environment(values))
         if self.setup.config.bot.params == "args":
             return Launch([*bot.command, *(f"--{name}={as_text(value)}" for name, value in values.items())], bot.folder)
         if self.setup.config.bot.params == "file":

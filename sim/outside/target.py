@@ -1,56 +1,51 @@
-"""A tune.toml as a target."""
+"""A tune.toml as a target, or whatever stands for one."""
 
 import json
-import shlex
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from params.errors import InputError
 from params.files import blaming
+from params.schema import Values
 from sim.contract import FORFEIT, Opponent, Outcomes, Plan, Player, Seeds, Target
-from sim.outside.config import OpponentSection, read_config
-from sim.outside.fingerprint import fingerprint
+from sim.outside.building import build_if_changed
+from sim.outside.config import OpponentSection
 from sim.outside.process import check_executable
-from sim.outside.referee import Referee, Setup
+from sim.outside.referee import ProgramReferee, Referee, Setup
+from sim.outside.snapshot import fingerprint
 
 DEFAULT_SECONDS = 600
-BUILD_SECONDS = 1800
+
+RefereeKinds = Mapping[str, Callable[[Setup], Referee]]
 
 
 class OutsideTarget(Target):
     preparation = "Compiling the referee (once per installation)"
 
-    def __init__(self, path: Path, kinds: Mapping[str, Callable[[Setup], Referee]]) -> None:
-        self._path, self._config = path, read_config(path)
-        self._folder, self.reference = path.resolve().parent, str(path.resolve())
-        config, match = self._config, self._config.match
-        self.name = config.name or self._folder.name
+    def __init__(self, setup: Setup, reference: str, kinds: RefereeKinds) -> None:
+        self.setup, self.reference, self.schema = setup, reference, setup.schema
+        config, match = setup.config, setup.config.match
+        self.name, self._built = config.name or setup.folder.name, False
         self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
-        with blaming(path):
-            self.schema = config.knob_schema()
+        with blaming(setup.label):
             asked = [key for key in kinds if getattr(match, key) is not None]
             if len(asked) != 1:
                 raise InputError(f"[match] needs exactly one of {', '.join(kinds)}.")
-            if match.minimize and self.seats > 1:
-                raise InputError("match.minimize is for one player. With more, the higher score wins; remove it.")
-            self._setup = Setup(config, self._folder, self.schema)
-            if config.bot.build is not None:
-                self._setup.declare("bot.build", config.bot.build)
-            self._referee = kinds[asked[0]](self._setup)
-            self.seats_programs = self._referee.seats_programs
+            if config.bot.build is not None and not setup.source:
+                setup.declare("bot.build", config.bot.build)
+            self._referee = referee = kinds[asked[0]](setup)
+            self.seats_programs, self.starts = referee.seats_programs, referee.starts or match.starts
+            self.may_ignore_knobs = isinstance(referee, ProgramReferee) and not setup.source
+            self.relative = referee.relative if match.relative is None else match.relative
             self._read_efforts()
             self._read_opponents()
-        self.deterministic = (
-            self._referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
-        )
+        self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
 
     def _read_efforts(self) -> None:
-        efforts = self._config.effort
+        efforts = self.setup.config.effort
         self._effort_values = {effort.name: effort.set for effort in efforts} or {"default": {}}
         if len(self._effort_values) < len(efforts):
             raise InputError("effort.name: two efforts have one name. Rename one.")
@@ -60,20 +55,20 @@ class OutsideTarget(Target):
         self.plan = Plan(DEFAULT_SECONDS, ladder, self.efforts[-1])
 
     def _read_opponents(self) -> None:
-        if self.seats == 1 and self._config.opponent:
+        sections = self.setup.config.opponent
+        if self.seats == 1 and sections:
             raise InputError("[[opponent]]: a game for one player has no opponents. Remove them.")
-        opponents = [
-            self._opponent(f"opponent[{number}]", each) for number, each in enumerate(self._config.opponent, 1)
-        ]
+        opponents = [self._opponent(f"opponent[{number}]", each) for number, each in enumerate(sections, 1)]
         if self.seats > 1 and all(opponent.held_out for opponent in opponents):
             opponents.insert(0, Opponent("start"))
         self.opponents = tuple(opponents)
 
     def _opponent(self, key: str, section: OpponentSection) -> Opponent:
         if section.command is not None and (section.set is not None or not self.seats_programs):
-            raise InputError(f"{key}: a command cannot go with set, or with a Python game. Remove one.")
+            raise InputError(f"{key}: a command cannot go with set, or with a game that seats no programs. Remove one.")
         if section.command is not None:
-            player = Player(command=self._setup.declare(f"{key}.command", section.command), folder=str(self._folder))
+            command = self.setup.declare(f"{key}.command", section.command)
+            player = Player(dict(section.options), command, str(self.setup.folder))
         else:
             with blaming(f"{key}.set"):
                 player = Player(self.schema.completed(section.set or {}))
@@ -81,35 +76,37 @@ class OutsideTarget(Target):
         return Opponent(name, player if section.command or section.set else None, section.weight, section.held_out)
 
     def build(self) -> None:
-        """Run the build command, then check that everything the games need is there."""
-        for key, command in self._setup.commands.items():
-            with blaming(f"{self._path}: {key}"):
+        """Run the build, check that everything the games need is there, and fix what those files are."""
+        setup = self.setup
+        if self._built:
+            return
+        if setup.source:
+            setup.commands["bot.command"] = setup.source.build(setup.snapshot)
+        for key, command in setup.commands.items():
+            with blaming(f"{setup.label}: {key}"):
                 if key != "match.python":
-                    check_executable(command[0], self._folder)
+                    check_executable(command[0], setup.folder)
                 if key == "bot.build":
-                    self._run_build(command)
-        with blaming(self._path):
+                    build_if_changed(command, setup.folder)
+                else:
+                    setup.snapshot.pin(command, setup.folder)
+        with blaming(setup.label):
             self._referee.check()
+        self.version, self.imports_version, self._built = self._version(), setup.snapshot.imports_version(), True
 
-    def _run_build(self, command: Sequence[str]) -> None:
-        try:
-            done = subprocess.run(
-                command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                timeout=BUILD_SECONDS, check=False,
-            )  # fmt: skip
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise InputError(f"{error}. Try it by hand: {shlex.join(command)}") from None
-        if done.returncode:
-            tail = "\n".join(done.stdout.decode(errors="replace").splitlines()[-20:])
-            raise InputError(f"the build failed with status {done.returncode}. Fix it and try again.\n{tail[-3000:]}")
+    def _version(self) -> str:
+        setup = self.setup
+        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python", "pgn"}, exclude_defaults=True)
+        commands = {key: command for key, command in setup.commands.items() if not key.startswith("opponent")}
+        if setup.source:
+            commands["bot.command"] = (setup.source.version,)
+        words = [word for command in commands.values() for word in command]
+        return fingerprint(
+            [*words, json.dumps([match, setup.config.bot.params, self._effort_values]), *setup.identity], setup.folder
+        )
 
-    @cached_property
-    def version(self) -> str:  # type: ignore[override]
-        match = self._config.match.model_dump(exclude={"timeout", "referee", "python"}, exclude_defaults=True)
-        words = [
-            word for key, command in self._setup.commands.items() if not key.startswith("opponent") for word in command
-        ]
-        return fingerprint([*words, json.dumps([match, self._config.bot.params, self._effort_values])], self._folder)
+    def pin(self, player: Player) -> None:
+        self.setup.snapshot.pin(player.command, Path(player.folder or "."))
 
     def prepare(self) -> None:
         self._referee.prepare()
@@ -117,9 +114,22 @@ class OutsideTarget(Target):
     def close(self) -> None:
         self._referee.close()
 
+    def effort_values(self, effort: str) -> Values:
+        return self._effort_values[effort]
+
+    def cost_ratio(self, effort: str, other: str) -> float:
+        return 2.0 ** (self.efforts.index(effort) - self.efforts.index(other))
+
+    def start_name(self, seed: int) -> str:
+        return self._referee.start_name(seed)
+
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        seated = [replace(player, values=player.values | self._effort_values[effort]) for player in players]
-        outcomes = self._referee.play(seated, seeds)
+        fixed = self._effort_values[effort]
+        seated = [
+            replace(player, values=player.values | fixed) if fixed and not player.command else player
+            for player in players
+        ]
+        outcomes = self.setup.snapshot.unmixed(lambda: self._referee.play(seated, effort, seeds))
         if not self.minimise:
             return outcomes
         return replace(outcomes, scores=np.where(outcomes.scores == FORFEIT, FORFEIT, -outcomes.scores))

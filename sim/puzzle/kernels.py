@@ -10,16 +10,13 @@ from sim.puzzle.beam import beam_move
 from sim.puzzle.census import prepare_census
 from sim.puzzle.depth_first import depth_first_move
 from sim.puzzle.evaluation import prepare_demand
+from sim.puzzle.ghost import ghost_turn, is_decided, new_ghost, solo_score
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
 from sim.puzzle.notation import NO_MOVE
-from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, POINTS_PER_ROW, VISIBLE_PAIRS, WORK, Memory
+from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, VISIBLE_PAIRS, WORK, Memory
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
 from sim.puzzle.strikes import strike
 from sim.puzzle.tree_search import tree_move
-
-SOLO_TURNS = 24
-SOLO_DISCOUNT = 0.9
-SOLO_CAP = 12 * POINTS_PER_ROW  # enough to bury any grid
 
 
 @routine
@@ -63,20 +60,14 @@ def play_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
 
 @kernel
 def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
-    """The score is the best chain's points, capped, and discounted for every turn before it."""
     game = memory[0][0]
     for index in range(len(seeds)):
-        for seat in range(bots.shape[1]):
-            prepare_census(bots[index, seat])
+        prepare_census(bots[index, 0])
         set_up(game, seeds[index])
-        best, worth = 0.0, 1.0
-        while game.turn < SOLO_TURNS and not game.dead[0] and best < worth * SOLO_CAP:
-            before = game.scores[0]
-            play_move(game, 0, chosen_move(0, bots[index, 0], memory))
-            best = max(best, worth * min(game.scores[0] - before, SOLO_CAP))
-            worth *= SOLO_DISCOUNT
-            game.turn += 1
-        scores[index, 0] = best
+        ghost = new_ghost(seeds[index])
+        while not is_decided(game, ghost):
+            ghost = ghost_turn(game, ghost, play_move(game, 0, chosen_move(0, bots[index, 0], memory)))
+        scores[index, 0] = solo_score(game, ghost)
 
 
 def choose(bots: Pointer, games: Pointer, works: Pointer, trees: Pointer, lines: Pointer) -> int:

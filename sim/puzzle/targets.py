@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA
 from params.schema import Value, Values
+from sim.contest.game import Game
 from sim.contest.target import BuiltInTarget
 from sim.contract import Floats, Opponent, Plan, Player, Seeds
 from sim.puzzle.records import bot_records, new_memory
@@ -34,6 +35,10 @@ BEAM_POOL = (
 )
 
 
+DEPTHS = {"depth1": 1, "depth2": 6, "depth3": 70}  # what a game costs
+COSTS = DEPTHS | {"contest": 300}
+
+
 class PuzzleEval(BuiltInTarget):
     bot = "eval"
     version = "1"
@@ -49,12 +54,22 @@ class PuzzleEval(BuiltInTarget):
 
         kernels.play_games(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
 
+    def cost_ratio(self, effort: str, other: str) -> float:
+        return (
+            COSTS[effort] / COSTS[other] if effort in DEPTHS or other in DEPTHS else super().cost_ratio(effort, other)
+        )
+
 
 class PuzzleSolo(PuzzleEval):
+    version = "2"
     seats = 1
     schema = SOLO_SCHEMA
     opponents = ()
     plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)
+
+    def __init__(self, name: str, game: Game) -> None:
+        super().__init__(name, game)
+        self.real_game = PuzzleEval("puzzle-eval", game)
 
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
         from sim.puzzle import kernels

@@ -4,12 +4,13 @@ import contextlib
 import os
 import signal
 import sys
+import traceback
 from typing import NoReturn
 
 import typer
 
-from params.errors import InputError, RunError
-from tuning.cli import games, measuring, starting, studies, targets
+from params.errors import InputError, TuneError, printable
+from tuning.cli import exporting, games, measuring, starting, studies, targets
 
 app = typer.Typer(
     help="Tune a game bot's numbers by self-play, and find out whether the result is better.",
@@ -21,12 +22,13 @@ app = typer.Typer(
 for _command in (
     starting.start,
     studies.status,
-    studies.export,
+    exporting.export,
     studies.dashboard,
     studies.report,
     studies.stop,
     studies.delete,
     measuring.compare,
+    measuring.explain,
     measuring.scan,
     targets.params,
     targets.init,
@@ -39,10 +41,13 @@ for _command in (
 ):
     app.command()(_command)
 
+_signals: list[int] = []
 
-def _interrupt(*_: object) -> NoReturn:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one would cut the cleaning up short
-    raise KeyboardInterrupt
+
+def _interrupt(number: int, _: object) -> None:
+    _signals.append(number)
+    if len(_signals) == 1:  # a second one would cut the cleaning up short
+        raise KeyboardInterrupt
 
 
 def exit_status(arguments: list[str]) -> int:
@@ -52,30 +57,45 @@ def exit_status(arguments: list[str]) -> int:
         return int(leaving.code or 0)
     except KeyboardInterrupt:
         return 130
-    except (InputError, RunError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except (TuneError, OSError) as error:
+        with contextlib.suppress(OSError):
+            print(printable(f"Error: {error}"), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return 0
 
 
-def main() -> NoReturn:
+def _run() -> int:
     # The matrices here are tiny, and a BLAS pool would only take cores from the games.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.setswitchinterval(0.0005)  # a thread back from its kernel should not wait long for the GIL
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:  # nohup
             signal.signal(stop_signal, _interrupt)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        status = exit_status(sys.argv[1:])
-    finally:
-        if processes := sys.modules.get("sim.outside.process"):
-            processes.end_all_programs()
+    status = exit_status(sys.argv[1:])
+    _signals.append(0)
     try:
         sys.stdout.flush()
     except OSError:
-        status = status or 1
-    with contextlib.suppress(OSError):
-        sys.stderr.flush()
-    os._exit(status)  # a normal exit would wait for threads that are still in a game or in the compiler
+        return status or 1
+    return status
+
+
+def main() -> NoReturn:
+    if sys.platform == "win32":
+        sys.exit("Error: evaltune needs Linux or macOS. On Windows, run it in WSL: wsl --install")
+    status = 130
+    try:
+        status = _run()
+    except Exception:
+        if not _signals:  # an interrupt inside a library can come out as any error
+            status = 1
+            traceback.print_exc()
+    finally:
+        try:
+            if processes := sys.modules.get("sim.outside.process"):
+                processes.end_all_programs()
+            sys.stderr.flush()
+        finally:
+            os._exit(status)  # a normal exit would wait for threads that are still in a game or in the compiler

@@ -1,21 +1,24 @@
-"""Options that several commands share, and opening what they name."""
+"""Options that several commands share, and printing."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from params.errors import printable
+
 if TYPE_CHECKING:
-    from sim.contract import Player, Target
-    from tuning.play.workers import Workers
+    from sim.contract import Target
     from tuning.store.database import Store
 
 DEFAULT_STORAGE = "studies.db"
 MAX_GAMES = 100_000_000
 
-TargetName = Annotated[str, typer.Argument(metavar="TARGET", help="A built-in, such as puzzle-eval, or a tune.toml.")]
+TargetName = Annotated[
+    str, typer.Argument(metavar="TARGET", help="A built-in, such as puzzle-eval, a marked source file, or a tune.toml.")
+]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="puzzle or forest.")]
 Storage = Annotated[str, typer.Option(envvar="TUNE_STORAGE", help="A path or an SQLAlchemy URL.")]
@@ -24,29 +27,34 @@ Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at a time
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")]
 Effort = Annotated[str | None, typer.Option(help="The effort to play at. [default: that of the target's verdict]")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Chooses the games.")]
+Game = Annotated[
+    str | None, typer.Option("--game", help="For a source file: the built-in referee that it plays under.")
+]
+Referee = Annotated[str | None, typer.Option("--referee", metavar="COMMAND", help="For a source file: its referee.")]
+Players = Annotated[
+    int | None, typer.Option("--players", min=1, max=8, help="For a source file: the seats. [default: 2]")
+]
 
 
-def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+def print_json(document: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    print(json.dumps(to_jsonable_python(document), indent=2, allow_nan=False))
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    print("\n".join(lines))
+    print(printable("\n".join(lines)))
 
 
-@contextmanager
-def opened_store(location: str) -> Iterator["Store"]:
+def opened_store(location: str) -> "closing[Store]":
     from tuning.store.database import Store
 
-    with closing(Store(location)) as store:
-        yield store
+    return closing(Store(location))
 
 
-def new_workers(target: "Target", players: Iterable["Player"], jobs: int | None, scheduler: str | None) -> "Workers":
-    from tuning.play.workers import Threads, default_jobs
+def opened_target(reference: str, game: str | None, referee: str | None, players: int | None) -> "closing[Target]":
+    """It has not been built yet."""
+    from sim.outside.loading import MatchOptions
+    from sim.registry import load_target
 
-    if scheduler:
-        from tuning.play.cluster import Cluster
-
-        return Cluster(target, scheduler)
-    return Threads(target, jobs or default_jobs(target.deterministic and not any(player.command for player in players)))
+    return closing(load_target(reference, build=False, match=MatchOptions(game, referee, players)))

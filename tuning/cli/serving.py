@@ -32,9 +32,9 @@ def chosen_player(game: Game, text: str, target_name: str | None, effort: str | 
 
 def _from_study(name: str, storage: str) -> Values:
     from tuning.store.database import Store
-    from tuning.study.summary import summary_of
+    from tuning.study.summary import StoredStudy
 
-    return summary_of(Store(storage), name)["params"]
+    return StoredStudy.read(Store(storage), name).params
 
 
 def serve(bot: Bot, watches_clock: bool) -> None:

@@ -1,6 +1,5 @@
 """`tune start`."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -9,11 +8,13 @@ from tuning.cli.common import (
     DEFAULT_STORAGE,
     MAX_GAMES,
     AsJson,
+    Game,
     Jobs,
+    Players,
+    Referee,
     Scheduler,
     Storage,
     TargetName,
-    new_workers,
     opened_store,
     print_json,
     print_lines,
@@ -42,42 +43,39 @@ def start(
     against: Annotated[Texts, Option(metavar="SET[@WEIGHT]", help="An opponent, or cmd:COMMAND. Repeatable.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add budget to a finished study and judge it again.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background.")] = False,
+    game: Game = None,
+    referee: Referee = None,
+    players: Players = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     storage: Storage = DEFAULT_STORAGE,
     as_json: AsJson = False,
 ) -> None:
     """Search, then judge. The same command again resumes, or reprints the result."""
-    from params.files import blaming
-    from sim.outside.config import seconds_in
+    from tuning.api import starting
+    from tuning.report.progress import warn
     from tuning.report.text import next_steps, study_lines
-    from tuning.study.launch import Launcher
-    from tuning.study.setup import Budget
-    from tuning.study.summary import summary_of
+    from tuning.study.summary import StoredStudy
 
-    with blaming("--time"):
-        budget = Budget(games, None if time is None else seconds_in(time), confirm_games, confirm_effort)
-    choices = {"seed": seed, "sampler": sampler, "effort": effort, "origin": origin}
-    lists = {"only": only, "held": held, "ranges": ranges, "against": against}
-    given = {key: value for key, value in (choices | lists).items() if value not in (None, [])}
-    with opened_store(storage) as store:
-        launcher = Launcher(store, target, name, given, budget, extend)
-        if launcher.has_work and detach:
-            log = launcher.detach(jobs, scheduler)
-            print(
-                f"Running in the background, with its output in {log}. See tune status, or tune stop.", file=sys.stderr
-            )
-        elif launcher.has_work:
-            try:
-                launcher.run(
-                    new_workers(launcher.target, (rival.player for rival in launcher.settings.rivals), jobs, scheduler)
-                )
-            except KeyboardInterrupt:
-                print("Interrupted. The same command resumes.", file=sys.stderr)
-                raise
-        summary = summary_of(store, launcher.settings.name)
+    try:
+        result = starting.start(
+            target, name=name, games=games, time=time, confirm_games=confirm_games, confirm_effort=confirm_effort,
+            effort=effort, seed=seed, sampler=sampler, only=only, set=held, range=ranges, from_=origin, against=against,
+            extend=extend, detach=detach, jobs=jobs, scheduler=scheduler, storage=storage, game=game, referee=referee,
+            players=players,
+        )  # fmt: skip
+    except KeyboardInterrupt:
+        warn("Interrupted. The same command resumes.")
+        raise
     if as_json:
-        print_json(summary)
-    elif summary["state"] != "running":
-        elsewhere = [] if storage == DEFAULT_STORAGE else ["--storage", store.label]
-        print_lines([*study_lines(summary), "", *next_steps(summary, elsewhere, launcher.target.efforts[-1])])
+        print_json(result.summary)
+    elif result.summary.state != "running":
+        with opened_store(storage) as store:
+            study = StoredStudy.read(store, result.name)
+        print_lines(
+            [
+                *study_lines(study),
+                "",
+                *next_steps(study, [] if storage == DEFAULT_STORAGE else ["--storage", store.label]),
+            ]
+        )

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from params.errors import InputError, RunError, shown, suggestion
+from params.errors import InputError, RunError
 from tuning.cli.common import DEFAULT_STORAGE, AsJson, Storage, StudyName, opened_store, print_json, print_lines
+from tuning.cli.exporting import Output, refuse_to_overwrite
 
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
 WATCH_SECONDS = 2
 STOP_SECONDS = 30
 
@@ -23,76 +23,23 @@ def status(
 ) -> None:
     """Show progress and verdicts."""
     from tuning.report.text import overview_lines, study_lines
-    from tuning.study.summary import summary_of
+    from tuning.study.summary import StoredStudy
 
     with opened_store(storage) as store:
         while True:
-            summaries = [summary_of(store, name) for name in (store.names() if study is None else [study])]
-            last = not watch or all(summary["state"] != "running" for summary in summaries)
+            found = [StoredStudy.read(store, name) for name in (store.names() if study is None else [study])]
+            summaries = [each.summary for each in found]
+            last = not watch or all(summary.state != "running" for summary in summaries)
             if not as_json:
                 if watch and sys.stdout.isatty():
                     print("\x1b[H\x1b[2J", end="")
-                print_lines(overview_lines(summaries, store.label) if study is None else study_lines(summaries[0]))
+                print_lines(overview_lines(summaries, store.label) if study is None else study_lines(found[0]))
                 sys.stdout.flush()
             elif last:
                 print_json(summaries if study is None else summaries[0])
             if last:
                 return
             time.sleep(WATCH_SECONDS)
-
-
-def export(
-    study: StudyName,
-    output: Output = None,
-    format: Annotated[str, typer.Option(help="json, toml, env, cpp, rust, java, python or spsa.")] = "json",
-    into: Annotated[
-        Path | None, typer.Option(metavar="SOURCE", help="Rewrite the literals marked 'tune:' there.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Export even a result that was judged worse.")] = False,
-    storage: Storage = DEFAULT_STORAGE,
-    as_json: AsJson = False,
-) -> None:
-    """Write the recommended values. The verdict goes to stderr."""
-    from params.files import write_atomically
-    from params.formats import FORMATS, constant_name
-    from params.marks import MarkedSource
-    from tuning.cli.progress import warn
-    from tuning.report.text import verdict_lines
-    from tuning.study.summary import settings_of, summary_of
-
-    if format not in FORMATS:
-        raise InputError(f"There is no format {shown(format)}. {suggestion(format, FORMATS)}")
-    if (into and (output or format != "json")) or (as_json and format != "json"):
-        raise InputError(
-            "--into and --json each decide what is written, so they cannot go with --format, nor --into with -o."
-        )
-    with opened_store(storage) as store:
-        summary, schema = summary_of(store, study), settings_of(store, study).knob_schema
-        refuse_to_overwrite(store.path, output)
-    warn("\n".join(verdict_lines(summary["verdict"])))
-    if summary["verdict"] and summary["verdict"]["result"] == "worse" and not force:
-        raise RunError("These values played worse than the ones they started from. Add --force to export them anyway.")
-    values = summary["params"]
-    if into:
-        source = MarkedSource(into)
-        data, changes = source.rewritten(values)
-        if changes:
-            write_atomically(into, data)
-        lines = [f"{into}:{line}\n- {before}\n+ {after}" for line, before, after in changes]
-        print_lines(lines or [f"{into} already has these values."])
-        marked = {constant_name(mark.name) for mark in source.marks}
-        if unmarked := [name for name in values if constant_name(name) not in marked]:
-            warn(f"Warning: {into} has no mark for {', '.join(unmarked)}.")
-    elif output:
-        write_atomically(output, FORMATS[format](values, schema).encode())
-        warn(f"Wrote {output}.")
-    else:
-        print(FORMATS[format](values, schema), end="")
-
-
-def refuse_to_overwrite(store_path: Path | None, output: Path | None) -> None:
-    if store_path and output and output.exists() and output.samefile(store_path):
-        raise InputError(f"{output} is the store itself. Give -o another file.")
 
 
 def dashboard(
@@ -107,7 +54,8 @@ def dashboard(
 
     with opened_store(storage) as store:
         if not store.exists:
-            raise InputError(f"There are no studies in {store.label}. Start one with: tune start puzzle-eval")
+            print(f"There are no studies in {store.label} yet. They will show as they start.", file=sys.stderr)
+            store.create()
         try:
             optuna_dashboard.run_server(optuna_storage(store), host, port)
         except OSError as error:
@@ -119,11 +67,12 @@ def report(study: StudyName, output: Output = None, storage: Storage = DEFAULT_S
     """Write a study as one HTML page, STUDY.html unless -o says otherwise."""
     from params.files import file_stem, write_atomically
     from tuning.report.page import report_page
+    from tuning.study.summary import StoredStudy
 
     path = output or Path(f"{file_stem(study)}.html")
     with opened_store(storage) as store:
         refuse_to_overwrite(store.path, path)
-        write_atomically(path, report_page(store, study).encode())
+        write_atomically(path, report_page(StoredStudy.read(store, study)).encode())
     print(path)
 
 

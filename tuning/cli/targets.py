@@ -1,5 +1,6 @@
 """Commands for describing, setting up and trying a target."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,21 +11,29 @@ from tuning.cli.common import (
     DEFAULT_STORAGE,
     AsJson,
     Effort,
+    Game,
     Jobs,
+    Players,
+    Referee,
     Storage,
     TargetName,
     opened_store,
+    opened_target,
     print_json,
     print_lines,
 )
 
 
-def params(target: TargetName, as_json: AsJson = False) -> None:
+def params(
+    target: TargetName, game: Game = None, referee: Referee = None, players: Players = None, as_json: AsJson = False
+) -> None:
     """Show a target's knobs and efforts."""
-    from sim.registry import load_target
+    from tuning.report.progress import warn
     from tuning.report.text import schema_lines
 
-    loaded = load_target(target, build=False)
+    with opened_target(target, game, referee, players) as loaded:
+        for note in loaded.notes:
+            warn(f"Warning: {note}")
     if as_json:
         print_json([knob.described() for knob in loaded.schema])
     else:
@@ -54,17 +63,33 @@ def init(
     print_lines([f"Wrote {output}.", *draft.notes, f"Edit its [match] and [bot], then: tune check {output}"])
 
 
-def check(target: TargetName, jobs: Jobs = None) -> None:
+def check(
+    target: TargetName, game: Game = None, referee: Referee = None, players: Players = None, jobs: Jobs = None
+) -> None:
     """Build a target, play a few games, and say what is wrong with it."""
-    from sim.registry import load_target
-    from tuning.judge.checkup import findings
-    from tuning.play.workers import default_jobs
+    from sim.contract import Player
+    from tuning.api.arguments import opened_arena
+    from tuning.judge.checkup import Checkup, Finding
+    from tuning.play.faults import START
+    from tuning.report.progress import Progress
+    from tuning.study.watcher import Phase
 
-    loaded = load_target(target)
-    print(f"ok       {loaded.name} loads and builds, with {len(loaded.schema.knobs)} knobs.", flush=True)
-    loaded.prepare()
-    for fine, sentence in findings(loaded, jobs or default_jobs(loaded.deterministic)):
-        print(f"{'ok' if fine else 'warning':8} {sentence}", flush=True)
+    progress = Progress()
+
+    def show(finding: Finding) -> None:
+        progress.close()
+        print_lines([f"{finding.mark:8} {finding.sentence}"])
+        sys.stdout.flush()
+
+    with opened_target(target, game, referee, players) as loaded:
+        loaded.build()
+        show(Finding("ok", f"{loaded.name} loads and builds, with {len(loaded.schema.knobs)} knobs."))
+        for note in loaded.notes:
+            show(Finding("warning", note))
+        with opened_arena(loaded, [(START, Player(loaded.schema.defaults()))], 0, jobs, None, progress) as arena:
+            progress.begins(Phase("Waiting for a few games, each of which may take until its timeout"))
+            for finding in Checkup(arena).findings():
+                show(finding)
 
 
 def play(
@@ -72,22 +97,29 @@ def play(
     seats: Annotated[list[str], typer.Option("--seat", metavar="SET", help="A set, JSON or cmd:COMMAND. One a seat.")],
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 2, help="The game's own seed.")] = 0,
     effort: Effort = None,
+    game: Game = None,
+    referee: Referee = None,
+    players: Players = None,
     storage: Storage = DEFAULT_STORAGE,
 ) -> None:
     """Play one game and print the scores. Fault messages give this command, to repeat a game."""
     import numpy as np
 
-    from sim.registry import load_target
-    from tuning.study.sets import SetResolver
+    from tuning.report.progress import warn
+    from tuning.study.sets import SetResolver, as_played
 
-    loaded = load_target(target)
-    if len(seats) != loaded.seats:
-        raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
-    with opened_store(storage) as store:
-        players = list(map(SetResolver(loaded, store).player, seats))
-    outcomes = loaded.play(players, loaded.checked_effort(effort or loaded.plan.verdict_effort), np.array([seed]))
+    with opened_target(target, game, referee, players) as loaded, opened_store(storage) as store:
+        if len(seats) != loaded.seats:
+            raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
+        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        loaded.build()
+        seated = list(map(SetResolver(loaded, store, warn).player, seats))
+        for player in seated:
+            as_played(loaded, player.values, effort, {}, warn)
+        outcomes = loaded.play(seated, effort, np.array([seed]))
     print_lines(
-        f"{-score if loaded.minimise else score:g}" if np.isfinite(score) else "failed" for score in outcomes.scores[0]
+        f"{-score if loaded.minimise else score:.15g}" if np.isfinite(score) else "failed"
+        for score in outcomes.scores[0]
     )
     if outcomes.faults:
         raise RunError("\n".join(fault.told() for fault in outcomes.faults))

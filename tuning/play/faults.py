@@ -3,16 +3,33 @@
 import json
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from params.errors import RunError
+from pydantic import BaseModel
+
+from params.errors import RunError, printable
+from params.schema import Schema, Values
 from sim.contract import Fault, Player, Target
-from tuning.play.matches import Sitting
+from tuning.play.workers import Games
 
 REFEREE, START, CANDIDATES = "the referee", "the starting values", "candidates"
 MAX_FAULT_SHARE = 0.2
 GAMES_BEFORE_JUDGING = 25  # or 5, if every one of them failed
+
+
+class FaultCount(BaseModel, frozen=True):
+    """One culprit's faults, with the latest as an example."""
+
+    who: str
+    count: int
+    reason: str
+    stderr: str
+    repeat: str
+
+    def described(self) -> str:
+        lines = [f"Faults by {self.who}: {self.count}. The latest: it {self.reason}."]
+        lines += [f"  stderr | {line[-200:]}" for line in self.stderr.splitlines()[-8:]]
+        return printable("\n".join([*lines, f"  To repeat that game: {self.repeat}"]))
 
 
 class FaultLog:
@@ -20,24 +37,34 @@ class FaultLog:
         self._target, self._named = target, named
         self._games: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
-        self.entries: dict[str, dict[str, Any]] = {}  # by culprit: a count, and the latest example
+        self.counts: dict[str, FaultCount] = {}  # by culprit
+        self.intolerant = False  # the first fault ends the run
+
+    @property
+    def total(self) -> int:
+        return self._failures.total()
 
     def _name(self, player: Player) -> str:
-        return next((name for name, known in self._named if known == player), CANDIDATES)
+        return CANDIDATES if player.probes else next((name for name, each in self._named if each == player), CANDIDATES)
 
-    def record(self, sitting: Sitting) -> None:
-        names = [self._name(player) for player in sitting.players]
+    def record(self, games: Games, faults: Sequence[Fault]) -> None:
+        names = list(map(self._name, games.players))
         for name in {REFEREE, *names}:
-            self._games[name] += sitting.games
-        culprits = {
-            (REFEREE if fault.seat is None else names[fault.seat], fault.seed): fault for fault in sitting.faults
-        }
-        for (name, _), fault in culprits.items():
+            self._games[name] += len(games.seeds)
+        culprits = {(REFEREE if fault.seat is None else names[fault.seat], fault.row): fault for fault in faults}
+        for (name, row), fault in culprits.items():
             self._failures[name] += 1
-            count = self.entries.get(name, {}).get("count", 0) + 1
-            example = {"reason": fault.reason, "stderr": fault.stderr, "repeat": self._repeat(sitting, fault)}
-            self.entries[name] = {"who": name, "count": count} | example
-        if sitting.faults:
+            seated = [player.in_game(row) for player in games.players]
+            self.counts[name] = FaultCount(
+                who=name,
+                count=self.counts[name].count + 1 if name in self.counts else 1,
+                reason=fault.reason,
+                stderr=fault.stderr,
+                repeat=replay_command(self._target, seated, games.effort, int(games.seeds[row])),
+            )
+        if faults and self.intolerant:
+            raise RunError("\n".join(each.described() for each in self.counts.values()))
+        if faults:
             self._stop_if_hopeless()
 
     def _stop_if_hopeless(self) -> None:
@@ -45,20 +72,24 @@ class FaultLog:
             failures, games = self._failures[name], self._games[name]
             if failures == games >= 5 or (games >= GAMES_BEFORE_JUDGING and failures > MAX_FAULT_SHARE * games):
                 raise RunError(
-                    f"Stopped, because {name} failed in {failures} of {games} games.\n" + described(self.entries[name])
+                    f"Stopped, because {name} failed in {failures} of {games} games.\n" + self.counts[name].described()
                 )
 
-    def _repeat(self, sitting: Sitting, fault: Fault) -> str:
-        defaults = self._target.schema.defaults()
-        words = ["tune", "play", self._target.reference, "--effort", sitting.effort, "--seed", str(fault.seed)]
-        for player in sitting.players:
-            changes = {name: value for name, value in player.values.items() if defaults.get(name) != value}
-            words += ["--seat", f"cmd:{shlex.join(player.command)}" if player.command else json.dumps(changes)]
-        return shlex.join(words)
+
+def seat_text(values: Values, schema: Schema) -> str:
+    defaults = schema.defaults()
+    changes = {name: value for name, value in values.items() if defaults.get(name) != value}
+    return json.dumps(changes) if changes else "default"
 
 
-def described(entry: Mapping[str, Any]) -> str:
-    lines = [f"Faults by {entry['who']}: {entry['count']}. The latest: it {entry['reason']}."]
-    printable = "".join(char if char.isprintable() or char == "\n" else " " for char in entry["stderr"])
-    lines += [f"  stderr | {line[-200:]}" for line in printable.splitlines()[-6:]]
-    return "\n".join([*lines, f"  To repeat that game: {entry['repeat']}"])
+def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
+    def seat(player: Player) -> str:
+        if player.command:
+            return f"cmd:{shlex.join(player.command)}"
+        style = next((each.name for each in target.opponents if player.bot and each.player == player), None)
+        return style or seat_text(player.values, target.schema)
+
+    seats = [word for player in players for word in ("--seat", seat(player))]
+    return shlex.join(
+        ["tune", "play", target.reference, *target.options, "--effort", effort, "--seed", str(seed), *seats]
+    )

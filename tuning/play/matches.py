@@ -1,78 +1,146 @@
-"""From games to samples: seats are rotated on each seed, and the seed's games make one score."""
+"""From games to samples. Seats are rotated on each seed, and the seed's games make one sample.
+
+One rule prices every failure, for the search and for every judgement. A bot that crashes or hangs loses its game, or
+alone scores below every finished game. A game with no result counts against whatever is being claimed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sim.contract import FORFEIT, Fault, Player, Seeds, Target
-from tuning.judge.statistics import Floats
+from sim.contract import FORFEIT, Floats, Player, Seeds, Target
 
-
-@dataclass(frozen=True)
-class Match:
-    """`first` against `second`, or for a solo target the difference of their scores (without `second`, its own).
-
-    With `via`, both play that opponent instead, and a sample is 1/2 plus half the difference of their scores.
-    """
-
-    first: Player
-    second: Player | None
-    effort: str
-    seeds: Seeds
-    via: Player | None = None
-
-    def part(self, start: int, stop: int) -> "Match":
-        return replace(self, seeds=self.seeds[start:stop])
-
-
-@dataclass(frozen=True)
-class Sitting:
-    """Games with one seating, as far as faults go."""
-
-    players: Sequence[Player]
-    effort: str
-    games: int
-    faults: Sequence[Fault]
+ScoreRange = tuple[float, float]  # the worst and the best solo score that is known
+NO_SCORES: ScoreRange = (np.inf, -np.inf)
 
 
 def rotations(target: Target) -> int:
     return 1 if target.symmetric else target.seats
 
 
-def games_per_sample(target: Target, match: Match) -> int:
-    both_play_apart = match.via is not None or (target.seats == 1 and match.second is not None)
-    return rotations(target) * (2 if both_play_apart else 1)
+def games_per_sample(target: Target, apart: bool = False) -> int:
+    return rotations(target) * (2 if apart or target.seats == 1 else 1)
 
 
-def play_match(target: Target, match: Match) -> tuple[Floats, list[Sitting]]:
-    """A sample per seed; NaN where a referee failed."""
-    sittings: list[Sitting] = []
+@dataclass(frozen=True)
+class Match:
+    """`first` against `second`. Alone, or with `via` as the opponent of both, they play apart on the same seeds."""
 
-    def scores(players: Sequence[Player]) -> Floats:
-        outcomes = target.play(players, match.effort, match.seeds)
-        sittings.append(Sitting(players, match.effort, len(match.seeds), outcomes.faults))
-        return outcomes.scores
+    first: Player
+    second: Player | None  # None: a solo player's own score
+    effort: str
+    seeds: Seeds
+    via: Player | None = None
 
-    def against(player: Player, opponent: Player) -> Floats:
-        shares = [
-            share_outranked(scores([player if seat == own else opponent for seat in range(target.seats)]), own)
+    def part(self, start: int, stop: int) -> "Match":
+        rows = slice(start, stop)
+        second = self.second and self.second.part(rows)
+        return replace(self, first=self.first.part(rows), second=second, seeds=self.seeds[rows])
+
+    def is_apart(self, target: Target) -> bool:
+        return self.second is not None and (self.via is not None or target.seats == 1)
+
+    def lineups(self, target: Target) -> list[list[Player]]:
+        """Who sits where. `first` takes each seat in turn, and then so does `second` if they play apart."""
+        other = self.second or self.first
+        sides = [self.first, other] if self.is_apart(target) else [self.first]
+        return [
+            [side if seat == own else self.via or other for seat in range(target.seats)]
+            for side in sides
             for own in range(rotations(target))
         ]
-        return sum(shares[1:], shares[0]) / len(shares)
-
-    if match.second is None:
-        return scores([match.first])[:, 0], sittings
-    if target.seats == 1:
-        first, second = scores([match.first])[:, 0], scores([match.second])[:, 0]
-        both_failed = (first == FORFEIT) & (second == FORFEIT)
-        return np.where(both_failed, 0, first) - np.where(both_failed, 0, second), sittings
-    if match.via is not None:
-        return 0.5 + (against(match.first, match.via) - against(match.second, match.via)) / 2, sittings
-    return against(match.first, match.second), sittings
 
 
 def share_outranked(scores: Floats, seat: int) -> Floats:
     own = scores[:, seat, None]
     beaten = (own > scores).sum(axis=1) + ((own == scores).sum(axis=1) - 1) / 2
     return np.where(np.isnan(scores).any(axis=1), np.nan, beaten / (scores.shape[1] - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Played:
+    seeds: Seeds
+    scores: Floats  # by lineup, seed and seat
+    apart: bool
+    relative: bool = False  # solo leads are shares of the second's score
+
+    @staticmethod
+    def joined(parts: Sequence["Played"]) -> "Played":
+        seeds, scores = np.concatenate([part.seeds for part in parts]), np.hstack([part.scores for part in parts])
+        return Played(seeds, scores, parts[0].apart, parts[0].relative)
+
+    @property
+    def solo(self) -> bool:
+        return self.scores.shape[2] == 1
+
+    @property
+    def games(self) -> int:
+        return len(self.scores) * len(self.seeds)
+
+    @property
+    def void_games(self) -> int:
+        return int(np.isnan(self.scores[:, :, 0]).sum())
+
+    @property
+    def _rotations(self) -> int:
+        return len(self.scores) // (1 + self.apart)
+
+    @cached_property
+    def _outcomes(self) -> Floats:
+        """By side, rotation and seed: the share of the other seats that it outranked, or its solo score."""
+        if self.solo:
+            return self.scores[:, None, :, 0]
+        shares = [share_outranked(scores, lineup % self._rotations) for lineup, scores in enumerate(self.scores)]
+        return np.reshape(shares, (1 + self.apart, self._rotations, len(self.seeds)))
+
+    def failures(self) -> NDArray[np.bool_]:
+        """By side and seed: whether that side's bot failed."""
+        failed, sides = self.scores == FORFEIT, np.zeros((2, len(self.seeds)), bool)
+        for lineup, seats in enumerate(failed if failed.any() else ()):
+            side, own = divmod(lineup, self._rotations)
+            sides[side] |= seats[:, own]
+            if not self.apart:
+                sides[1] |= np.delete(seats, own, axis=1).any(axis=1)
+        return sides
+
+    def finished(self) -> NDArray[np.bool_]:
+        """By side and seed: whether all that side's games were played to their end."""
+        whole = np.isfinite(self.scores.sum(axis=2).reshape(1 + self.apart, self._rotations, -1).sum(axis=1))
+        return np.broadcast_to(whole, (2, len(self.seeds)))
+
+    def score_range(self, known: ScoreRange = NO_SCORES) -> ScoreRange:
+        finished = np.isfinite(self.scores)
+        return float(self.scores.min(initial=known[0], where=finished)), float(
+            self.scores.max(initial=known[1], where=finished)
+        )
+
+    def leads(self, doubt: int = 0, known: ScoreRange = NO_SCORES) -> Floats:
+        """By seed, how far `first` is ahead: from -1 to 1, or in a solo game's own units.
+
+        With a `doubt` of -1 every game without a result goes against `first`, with 1 for it, and with 0 for neither.
+        """
+        outcomes, signs = self._outcomes, np.array([1, -1][: 1 + self.apart])[:, None, None]
+        if not self.solo:
+            means = np.where(np.isnan(outcomes), (1 + doubt * signs) / 2, outcomes).mean(axis=1)
+            return means[0] - means[1] if self.apart else 2 * means[0] - 1
+        if self.relative and self.apart:
+            outcomes, known = _as_shares(outcomes), (0.0, 0.0)
+        finished = outcomes[np.isfinite(outcomes)]
+        worst, best = float(finished.min(initial=known[0])), float(finished.max(initial=known[1]))
+        worst, best = (worst, best) if worst <= best else (0.0, 0.0)
+        crash = worst - (1.0 if self.relative else best - worst or abs(worst) or 1.0)
+        priced = np.where(outcomes == FORFEIT, crash, outcomes)
+        priced = np.where(np.isnan(priced), np.where(doubt * signs > 0, best, worst), priced)
+        leads = (signs * priced).sum(axis=0)[0]
+        return leads if doubt or not self.apart else np.where(np.isnan(outcomes.sum(axis=0)[0]), 0.0, leads)
+
+
+def _as_shares(scores: Floats) -> Floats:
+    """Each side's gain over the second's score. Where that is 0 or missing, the first's is the measure."""
+    usable = np.where(np.isfinite(scores), scores, 0.0)
+    reference = np.where(np.isfinite(scores[1]), usable[1], usable[0])
+    size = np.where(reference != 0, np.abs(reference), np.abs(usable[0]))
+    return (scores - reference) / np.where(size > 0, size, 1.0)

@@ -1,65 +1,106 @@
 """Where games are played: this machine's threads, or a Dask cluster."""
 
-import os
+import queue
+import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
-from sim.contract import Target
-from tuning.judge.statistics import Floats
-from tuning.play.matches import Match, Sitting, play_match
+from sim.contract import Outcomes, Player, Seeds, Target
+from tuning.play.blame import with_blame
+
+
+@dataclass(frozen=True)
+class Games:
+    """A game a seed, with one lineup."""
+
+    players: Sequence[Player]
+    effort: str
+    seeds: Seeds
+    baseline: Player  # values that are trusted to finish a game
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    played: list[tuple[Floats, list[Sitting]]]  # by match
-    seconds: float
-    cpu_seconds: float  # of the playing thread, so without other programs
+    outcomes: list[Outcomes]
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0  # of the playing thread, so without other programs
 
 
-def play_batch(target: Target, matches: Sequence[Match]) -> BatchResult:
+Deliver = Callable[[BatchResult | BaseException], None]  # called once, on any thread
+
+
+def play_batch(target: Target, batch: Sequence[Games]) -> BatchResult:
     start, cpu_start = time.perf_counter(), time.thread_time()
-    played = [play_match(target, match) for match in matches]
-    return BatchResult(played, time.perf_counter() - start, time.thread_time() - cpu_start)
+    outcomes = [with_blame(target, games.players, games.effort, games.seeds, games.baseline) for games in batch]
+    return BatchResult(outcomes, time.perf_counter() - start, time.thread_time() - cpu_start)
 
 
 class Workers(Protocol):
     batch_seconds: float  # how long a batch should take
 
     def slots(self) -> int:
-        """How many batches can be played at once, right now."""
+        """How many batches can be played at once, right now. Called several times a second."""
 
-    def prepare(self) -> "Future[object]": ...
+    def prepare(self, deliver: Deliver) -> None: ...
 
-    def submit(self, matches: Sequence[Match]) -> "Future[BatchResult]": ...
+    def submit(self, batch: Sequence[Games], deliver: Deliver) -> None: ...
 
     def close(self) -> None: ...
 
 
 def default_jobs(deterministic: bool) -> int:
     """A bot that watches the clock plays worse on a full machine, so it is left a spare core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return cores if deterministic else max(1, cores - 1)
+    from joblib import cpu_count  # knows of affinity and of a container's quota
+
+    return cpu_count() if deterministic else max(1, cpu_count() - 1)
 
 
 class Threads:
-    """Kernels release the GIL and outside bots are processes, so threads are enough."""
+    """Kernels release the GIL and outside bots are processes. A game that is still in play holds up no exit."""
 
     batch_seconds = 0.1
 
     def __init__(self, target: Target, jobs: int) -> None:
-        self._target, self._jobs, self._pool = target, jobs, ThreadPoolExecutor(jobs)
+        self._target, self._jobs, self._closed = target, jobs, False
+        self._tasks: queue.SimpleQueue[tuple[Callable[[], BatchResult], Deliver] | None] = queue.SimpleQueue()
+        for _ in range(jobs):
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while (task := self._tasks.get()) and not self._closed:
+            work, deliver = task
+            try:
+                deliver(work())
+            except BaseException as error:
+                deliver(error)
 
     def slots(self) -> int:
         return self._jobs
 
-    def prepare(self) -> "Future[object]":
-        return self._pool.submit(self._target.prepare)
+    def _prepared(self) -> BatchResult:
+        self._target.prepare()
+        return BatchResult([])
 
-    def submit(self, matches: Sequence[Match]) -> "Future[BatchResult]":
-        return self._pool.submit(play_batch, self._target, matches)
+    def prepare(self, deliver: Deliver) -> None:
+        self._tasks.put((self._prepared, deliver))
+
+    def submit(self, batch: Sequence[Games], deliver: Deliver) -> None:
+        self._tasks.put((partial(play_batch, self._target, batch), deliver))
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._closed = True
+        for _ in range(self._jobs):
+            self._tasks.put(None)
+
+
+def new_workers(
+    target: Target, players: Sequence[Player], jobs: int | None, scheduler: str | None, warn: Callable[[str], None]
+) -> Workers:
+    if scheduler:
+        from tuning.play.cluster import Cluster
+
+        return Cluster(target, scheduler, warn)
+    return Threads(target, jobs or default_jobs(target.deterministic and not any(player.command for player in players)))

@@ -1,86 +1,80 @@
 """Plotly charts. They carry no template, because the dashboard stores a figure in pieces of 2 KB, a commit each."""
 
 import html
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from tuning.judge.statistics import Z_95, elo
-from tuning.report.text import measured, value_text
-from tuning.study.settings import Settings
+from tuning.judge.results import ScanPoint
+from tuning.report.paths import knob_path, strength_points, strength_title
+from tuning.report.text import by_size, value_text
+from tuning.study.summary import StoredStudy
 
-Stages = Sequence[Mapping[str, Any]]
-POINTS_PER_STAGE = 10
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
-
-
-def new_figure(title: str, x_title: str, y_title: str) -> go.Figure:
-    layout = {"template": "none", "title": {"text": title}, "margin": {"t": 50, "r": 20}, "colorway": COLOURS}
-    return go.Figure(layout=layout | {"xaxis": {"title": {"text": x_title}}, "yaxis": {"title": {"text": y_title}}})
+LINE, BAND, VERDICT = "#0072B2", "rgba(0,114,178,0.18)", "#D55E00"
+PATHS_SHOWN, PATH_COLUMNS = 6, 2
 
 
-def error_bars(triples: Sequence[Sequence[float]], **options: Any) -> go.Scatter:
-    """Each triple is a value and the two ends of its interval."""
-    bars = {
-        "array": [high - y for y, _, high in triples],
-        "arrayminus": [y - low for y, low, _ in triples],
-        "thickness": 1,
+def _layout(title: str, x_title: str = "", y_title: str = "") -> dict[str, object]:
+    axes = {"xaxis": {"title": {"text": x_title}}, "yaxis": {"title": {"text": y_title}}}
+    return {"template": "none", "title": {"text": title}, "margin": {"t": 60, "r": 20}, "showlegend": False, **axes}
+
+
+def _short(numbers: Sequence[float]) -> list[float]:
+    return [float(f"{number:.5g}") for number in numbers]
+
+
+def _error_bars(x: Sequence[object], triples: Sequence[Sequence[float]], colour: str) -> dict[str, object]:
+    above, below = [high - y for y, _, high in triples], [y - low for y, low, _ in triples]
+    bars = {"array": above, "arrayminus": below, "thickness": 1, "color": colour}
+    return {"x": list(x), "y": [y for y, _, _ in triples], "error_y": bars, "marker": {"color": colour}}
+
+
+def strength_chart(study: StoredStudy) -> go.Figure:
+    games, intervals = strength_points(study)
+    middle, low, high = (_short([each[part] for each in intervals]) for part in range(3))
+    band = {"fill": "toself", "fillcolor": BAND, "line": {"width": 0}, "mode": "lines", "hoverinfo": "skip"}
+    traces = [
+        {"x": games + games[::-1], "y": high + low[::-1], **band},
+        {"x": games, "y": middle, "mode": "lines", "line": {"color": LINE}, "name": "running estimate"},
+    ]
+    if study.judgements and not (last := study.judgements[-1]).verdict.too_few:
+        label = {"name": "verdict", "mode": "markers+text", "text": ["verdict "], "textposition": "middle left"}
+        traces.append(_error_bars([last.games], [last.verdict.interval], VERDICT) | label)
+    return go.Figure(
+        traces, _layout("Strength against games, with its 95% band", "Search games", strength_title(study))
+    )
+
+
+def paths_chart(study: StoredStudy) -> go.Figure:
+    """Each knob on axes of its own."""
+    moved = by_size(study.summary.knobs, study.settings.knob_schema)[:PATHS_SHOWN]
+    layout = _layout("Each knob's path, for those that moved most")
+    layout["grid"] = {
+        "rows": PATHS_SHOWN // PATH_COLUMNS,
+        "columns": PATH_COLUMNS,
+        "pattern": "independent",
+        "ygap": 0.55,
     }
-    return go.Scatter(y=[y for y, _, _ in triples], error_y=bars, **options)
-
-
-def pooled(points: Stages, settings: Settings) -> tuple[float, float, float]:
-    """The centre's strength over some rounds, with a 95% interval."""
-    samples = sum(point["samples"] for point in points)
-    score = sum(point["score"] * point["samples"] for point in points) / samples
-    if settings.solo:
-        spread = sum((point["score"] - score) ** 2 for point in points) / max(1, len(points) - 1)
-        reach, score = Z_95 * math.sqrt(spread / len(points)), -score if settings.minimise else score
-        return score, score - reach, score + reach
-    # Wilson's interval, which stays finite when a few games were all won.
-    pull = Z_95**2 / samples
-    middle = (score + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * score * (1 - score) + pull**2 / 4) / (1 + pull)
-    return round(elo(middle), 1), round(elo(middle - reach), 1), round(elo(middle + reach), 1)
-
-
-def strength_chart(settings: Settings, stages: Stages) -> go.Figure:
-    figure = new_figure("Strength against games", "Search games", "Score" if settings.solo else "Elo against the pool")
-    for index, stage in enumerate(stages):
-        size = max(4, math.ceil(len(stage["path"]) / POINTS_PER_STAGE))
-        groups = [stage["path"][at : at + size] for at in range(0, len(stage["path"]), size)]
-        name = f"stage {index + 1}, {html.escape(stage['effort'])}"
-        figure.add_trace(
-            error_bars(
-                [pooled(group, settings) for group in groups], x=[group[-1]["games"] for group in groups], name=name
-            )
+    traces, titles = [], []
+    for number, change in enumerate(moved, 1):
+        path, axis = knob_path(study, change.name), str(number) * (number > 1)
+        values = (
+            _short(path.values)
+            if path.knob.numeric
+            else [html.escape(value_text(path.knob.decoded(each))) for each in path.values]
         )
-    return figure.update_layout(showlegend=True)
+        style = {"mode": "lines", "line": {"color": LINE}, "name": html.escape(change.name)}
+        traces.append({"x": path.games, "y": values, "xaxis": f"x{axis}", "yaxis": f"y{axis}", **style})
+        place = {"xref": f"x{axis} domain", "yref": f"y{axis} domain", "x": 0, "y": 1, "yanchor": "bottom"}
+        titles.append({"text": html.escape(change.name), "showarrow": False, **place})
+    return go.Figure(traces, layout | {"annotations": titles})
 
 
-def paths_chart(settings: Settings, stages: Stages) -> go.Figure:
-    figure = new_figure("Each knob's path", "Round", "Move from the start, % of range")
-    path = [point["values"] for stage in stages for point in stage["path"]]
-    rounds = sorted({*range(0, len(path), max(1, len(path) // 30)), len(path) - 1}) if path else []
-    for index, knob in enumerate(settings.searched_knobs):
-        values = [settings.start[knob.name], *(path[at][index] for at in rounds)]
-        places = [
-            knob.choices.index(each) / (len(knob.choices) - 1) if knob.choices else knob.fraction(float(each))
-            for each in values
-        ]
-        line = {"dash": DASHES[index // len(COLOURS) % len(DASHES)], "width": 1.5}
-        moves = [round(100 * (place - places[0]), 1) for place in places]
-        figure.add_scatter(x=[0, *(at + 1 for at in rounds)], y=moves, name=knob.name, mode="lines", line=line)
-    return figure.update_layout(showlegend=True)
-
-
-def scan_chart(knob: str, points: Stages, log: bool) -> go.Figure:
-    unit = "Elo" if "elo" in points[0] else "Score"
-    figure = new_figure(f"Strength along {knob}, with 95% intervals", knob, f"{unit} against the base set")
-    values = [point["value"] for point in points]
-    places = [html.escape(value_text(value)) if isinstance(value, str | bool) else value for value in values]
-    figure.add_trace(error_bars(list(map(measured, points)), x=places))
+def scan_chart(knob: str, points: Sequence[ScanPoint], log: bool) -> go.Figure:
+    knob, unit = html.escape(knob), "Score" if points[0].solo else "Elo"
+    places = [
+        html.escape(value_text(each.value)) if isinstance(each.value, str | bool) else each.value for each in points
+    ]
+    layout = _layout(f"Strength along {knob}, with 95% intervals", knob, f"{unit} against the base set")
+    figure = go.Figure([_error_bars(places, [point.interval for point in points], LINE)], layout)
     return figure.update_xaxes(type="log") if log else figure

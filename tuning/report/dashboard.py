@@ -1,21 +1,20 @@
 """What optuna-dashboard shows beside the trials. It is kept in the store, so the plain dashboard shows it too."""
 
 import re
+import shlex
 
 import optuna
 import optuna_dashboard
 
 from tuning.report import charts, text
-from tuning.store.database import Store
-from tuning.store.trials import TrialWriter, stages_of
-from tuning.study import summary
-from tuning.study.settings import Settings
+from tuning.study.summary import StoredStudy
 
-BEST_TRIAL = (
-    '**"Best Trial" is not the recommendation.** A trial is a probe, placed off centre on purpose and scored on '
-    "a few games, so the best one is mostly the luckiest. The recommendation draws on all the games, and the "
-    "verdict plays it on seeds that the search never saw."
-)
+KNOBS_LISTED = 40
+READING = {
+    True: "A trial is the recommendation at one moment, and its value is the running estimate then, which pools all the "
+    "games so far. Early estimates are rough, so one of them may be the highest.",
+    False: "A trial is a candidate scored on a few games, so the best one is mostly the luckiest.",
+}
 
 
 def escaped(words: str) -> str:
@@ -23,31 +22,41 @@ def escaped(words: str) -> str:
     return re.sub(r"([\\`*_{}\[\]<>()#!|~&$@:])", r"\\\1", " ".join(words.split()))
 
 
-def announce(study: optuna.Study, store: Store) -> None:
-    with store.explaining():
-        optuna_dashboard.save_note(study, f"This search has no verdict yet. See `tune status`.\n\n{BEST_TRIAL}")
-
-
-def note(found: summary.Summary, is_last_stage: bool) -> str:
-    verdict = found["verdict"]
-    first, *rest = map(escaped, text.verdict_lines(verdict))
-    parts = [f"## {first}", *rest]
+def note(study: StoredStudy, is_last_stage: bool) -> str:
+    summary, settings = study.summary, study.settings
+    estimate = text.strength_lines(summary.strength, settings.minimise)
+    judged = len(study.judgements) == len(settings.attempts)
+    lines = text.verdict_lines(summary.verdict)
+    first, *rest = map(escaped, lines + estimate if judged or not estimate else estimate + lines)
+    parts = [f"## {first}", *rest, f"After {summary.games:,} search games."]
     if not is_last_stage:
         parts.append(
-            f"This is an earlier, cheaper stage of {escaped(found['study'])}. The verdict is the whole study's."
+            f"This is an earlier, cheaper stage of {escaped(summary.study)}. The figures are the whole study's."
         )
-    parts += [f"Against {escaped(text.opponent_name(each))}: {text.interval(each)}." for each in verdict["opponents"]]
-    rows = ["| " + " | ".join(map(escaped, row)) + " |" for row in text.knob_rows(found["knobs"])]
-    table = "\n".join(["| Knob | Start | Recommended | Effect |", "|---|---|---|---|", *rows])
-    return "\n\n".join([*parts, BEST_TRIAL, "### Recommended values", table, *map(escaped, text.bound_warnings(found))])
+    for each in summary.verdict.opponents if summary.verdict else ():
+        parts.append(f"Against {escaped(text.opponent_name(each))}: {text.interval(each)}.")
+    explain = escaped(shlex.join(["tune", "explain", summary.study]))
+    parts += [
+        f'**"Best Trial" is not the recommendation.** {READING[settings.choices.sampler in ("mirrored", "spsa")]} '
+        "Read the values below, and the strength chart on the History page.",
+        "**The importances are not what the knobs are worth.** They show only which knobs changed while the values "
+        f"rose. To measure what each change is worth, run: {explain}",
+    ]
+    moved = text.by_size(summary.knobs, settings.knob_schema)
+    rows = ["| " + " | ".join(map(escaped, row)) + " |" for row in text.knob_rows(moved[:KNOBS_LISTED])]
+    parts += ["### Recommended values", "\n".join(["| Knob | Start | Recommended |", "|---|---|---|", *rows])]
+    if len(moved) > KNOBS_LISTED:
+        parts.append(f"{len(moved) - KNOBS_LISTED} more have moved; tune export has them all.")
+    return "\n\n".join([*parts, *map(escaped, text.warnings(summary))])
 
 
-def publish(writer: TrialWriter, store: Store, settings: Settings) -> None:
-    found, stages = summary.summary_of(store, settings.name), summary.stages_of(store, settings)
-    with store.explaining():
-        for name in stages_of(writer.storage, settings.name):
-            optuna_dashboard.save_note(writer.study(name), note(found, name == settings.name))
-        study = writer.study(settings.name)
-        study.set_user_attr("verdict", text.match_sentence(found["verdict"]))
+def publish(shown: optuna.Study, study: StoredStudy) -> None:
+    is_last_stage = shown.study_name == study.settings.name
+    optuna_dashboard.save_note(shown, note(study, is_last_stage))
+    if study.summary.strength:
+        shown.set_user_attr("running estimate", text.interval(study.summary.strength))
+    if study.summary.verdict:
+        shown.set_user_attr("verdict", text.match_sentence(study.summary.verdict))
+    if study.stages and (is_last_stage or not study.judgements):
         for key, chart in (("strength", charts.strength_chart), ("paths", charts.paths_chart)):
-            optuna_dashboard.save_plotly_graph_object(study, chart(settings, stages), graph_object_id=key)
+            optuna_dashboard.save_plotly_graph_object(shown, chart(study), graph_object_id=key)

@@ -1,59 +1,72 @@
-"""`tune report`: one HTML file that needs no network."""
+"""`tune report`: one HTML file that needs no network. A notebook shows its first part."""
 
+import shlex
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
-from sim.contract import Player
+from sim.contract import Frame, Player
 from sim.registry import GAME_OF, load_target
+from tuning.play.faults import seat_text
 from tuning.play.seeds import SeedStream
-from tuning.report import charts, text
-from tuning.store.database import Store
-from tuning.study.settings import Settings
-from tuning.study.summary import Summary, settings_of, stages_of, summary_of
+from tuning.report import text
+from tuning.report.drawing import knob_drawing, strength_drawing
+from tuning.report.paths import knob_path, strength_title
+from tuning.study.summary import StoredStudy
+
+CHARTS_SHOWN = 60
 
 
-def _game_to_show(settings: Settings, summary: Summary) -> list[dict[str, Any]]:
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+
+
+def _game_to_show(study: StoredStudy) -> list[Frame]:
+    settings = study.settings
     if settings.target not in GAME_OF:
         return []
     target = load_target(settings.target)
-    players = [Player(target.schema.defaults() | values) for values in (summary["params"], settings.start)]
+    players = [Player(target.schema.defaults() | values) for values in (study.params, settings.start)]
     seed = int(SeedStream("verdict", settings.choices.seed).take(1)[0])
-    return [asdict(frame) for frame in target.showcase(players, settings.attempts[-1].verdict_effort, seed)]
+    return target.showcase(players, settings.attempts[-1].verdict_effort, seed)
 
 
-def _stage_rows(settings: Settings, stages: charts.Stages) -> list[list[str]]:
-    rows, games, trials = [], 0, 0
-    for stage in stages:
-        strength = ""
-        if late := stage["path"][len(stage["path"]) // 2 :]:
-            key = "mean" if settings.solo else "elo"
-            strength = text.interval(
-                dict(zip((key, f"{key}_low", f"{key}_high"), charts.pooled(late, settings), strict=True))
-            )
-        rows.append([stage["effort"], f"{stage['games'] - games:,}", f"{stage['trials'] - trials:,}", strength])
-        games, trials = stage["games"], stage["trials"]
-    return rows
+def _replays(study: StoredStudy) -> list[tuple[str, str]]:
+    """The starts on which the tuned values lost to the starting ones, each with the command that plays it again."""
+    settings, verdict = study.settings, study.summary.verdict
+    if not verdict:
+        return []
+    start = seat_text(settings.start, settings.knob_schema)
+    seats = [word for seat in [settings.name, *[start] * (settings.seats - 1)] for word in ("--seat", seat)]
+    command = ["tune", "play", settings.target, *settings.target_options, "--effort", verdict.effort]
+    return [(loss.name, shlex.join([*command, "--seed", str(loss.seed), *seats])) for loss in verdict.losses or []]
 
 
-def report_page(store: Store, name: str) -> str:
-    settings, summary = settings_of(store, name), summary_of(store, name)
-    stages = stages_of(store, settings)
-    options = {"full_html": False, "config": {"displayModeBar": False}}
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    return environment.get_template("page.html").render(
-        summary=summary,
-        text=text,
-        unit="score" if settings.solo else "Elo",
-        help={knob["name"]: knob["help"] for knob in summary["knobs"]},
-        stages=_stage_rows(settings, stages),
-        strength=charts.strength_chart(settings, stages).to_html(
-            include_plotlyjs=True, div_id="strength", default_height=380, **options
-        ),
-        paths=charts.paths_chart(settings, stages).to_html(
-            include_plotlyjs=False, div_id="paths", default_height=560, **options
-        ),
-        frames=_game_to_show(settings, summary),
+def _rendered(template: str, study: StoredStudy, **more: object) -> str:
+    moved = text.by_size(study.summary.knobs, study.settings.knob_schema)
+    common = {"summary": study.summary, "settings": study.settings, "text": text, "moved": moved}
+    return (
+        _templates()
+        .get_template(template)
+        .render(**common, **more, strength=strength_drawing(study), strength_title=strength_title(study))
+    )
+
+
+def notebook_html(study: StoredStudy) -> str:
+    return _rendered("notebook.html", study)
+
+
+def report_page(study: StoredStudy) -> str:
+    moved = text.by_size(study.summary.knobs, study.settings.knob_schema)
+    return _rendered(
+        "page.html",
+        study,
+        charts={change.name: knob_drawing(knob_path(study, change.name)) for change in moved[:CHARTS_SHOWN]},
+        explanation=study.explanation,
+        stages=study.stages,
+        replays=_replays(study),
+        frames=list(map(asdict, _game_to_show(study))),
     )

@@ -1,173 +1,303 @@
 """Results in words, for the terminal, the dashboard and the report alike."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from params.errors import printable
 from params.schema import Knob, Schema, Value, as_text
-from tuning.play.faults import described
+from tuning.judge.results import (
+    Comparison,
+    Explanation,
+    MatchResult,
+    Measure,
+    OpponentChange,
+    Ratings,
+    ScanPoint,
+    Verdict,
+)
+from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.study.estimate import Strength
+from tuning.study.summary import KnobChange, StoredStudy, Summary
 
-Document = Mapping[str, Any]
 BAR_WIDTH = 41
+Rows = Sequence[Sequence[str]]
 
 
 def value_text(value: Value) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else as_text(value)
+    return f"{value:.12g}" if isinstance(value, float) else as_text(value)
 
 
-def measured(match: Document) -> tuple[float, float, float]:
-    key = "elo" if "elo" in match else "mean"
-    return match[key], match[f"{key}_low"], match[f"{key}_high"]
+def amount(measure: Measure, number: float) -> str:
+    return format(number, "+z.2%" if measure.relative else "+.4g" if measure.solo else "+z.0f")
 
 
-def interval(match: Document) -> str:
-    style, unit = ("+z.0f", "Elo") if "elo" in match else ("+.4g", "in the score")
-    middle, low, high = (format(number, style) for number in measured(match))
-    return f"{middle} {unit} (95% interval {low} to {high})"
+def interval(measure: Measure, brief: bool = False) -> str:
+    if isinstance(measure, MatchResult) and measure.too_few:
+        return "too few games for a figure"
+    middle, low, high = (amount(measure, number) for number in measure.interval)
+    unit = "in the score" if measure.solo else "Elo"
+    if not measure.solo and (top := measure.interval.high > OFF_THE_SCALE) != (measure.interval.low < -OFF_THE_SCALE):
+        return f"{low} Elo or more (at 95%)" if top else f"{high} Elo or less (at 95%)"
+    return f"{middle} {unit} ({'' if brief else '95% interval '}{low} to {high})"
 
 
-def match_sentence(match: Document) -> str:
-    note = f" Note, {match['note']}." if "note" in match else ""
-    return f"{match['result']}: {interval(match)}, over {match['games']:,} games at effort {match['effort']}.{note}"
+def match_sentence(match: MatchResult) -> str:
+    note = f" Note, {match.note}." if match.note else ""
+    return f"{match.result}: {interval(match)}, over {match.games:,} games at effort {match.effort}.{note}"
 
 
-def verdict_lines(verdict: Document | None) -> list[str]:
+def starts_line(match: MatchResult) -> list[str]:
+    if match.won is None or match.too_few:
+        return []
+    worst = ", ".join(f"{loss.name} ({amount(match, loss.lead)})" for loss in (match.losses or [])[:3])
+    return [
+        f"It did better on {match.won:,} starts and worse on {match.lost:,}."
+        + f" It lost most on {worst}." * bool(worst)
+    ]
+
+
+def verdict_lines(verdict: Verdict | None) -> list[str]:
     if not verdict:
         return ["No verdict yet: these values have not been judged."]
-    lines = [f"Verdict: {match_sentence(verdict)}"]
-    if verdict["attempt"] > 1:
+    lines = [f"Verdict: {match_sentence(verdict)}", *starts_line(verdict)]
+    if verdict.unread:
         lines.append(
-            f"This is attempt {verdict['attempt']}, on new seeds. So that asking again cannot produce "
-            f"a 'better' by luck, it had to reach {1 - 2 * verdict['error_allowed']:.2%} confidence."
+            f"Warning: no value of {', '.join(verdict.unread)} changes a game, so it was put back. Try: tune check"
+        )
+    if verdict.real_games:
+        lines.append(f"In real games against the start: {match_sentence(verdict.real_games)}")
+    if verdict.against_previous:
+        kept = "The extension's values were kept" if verdict.kept == "new" else "The earlier values were kept"
+        lines.append(f"{kept}: the new ones scored {interval(verdict.against_previous)} against the earlier result.")
+    if verdict.attempt > 1:
+        lines.append(
+            f"This is attempt {verdict.attempt}, on new seeds. So that asking again cannot produce "
+            f"a 'better' by luck, it had to reach {1 - 2 * verdict.error_allowed:.2%} confidence."
         )
     return lines
 
 
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-
-
-def effect_text(knob: Document) -> str:
-    if knob["effect"] is None or knob["value"] == knob["start"]:
-        return ""
-    digits = ".0f" if knob["error"] >= 1 else ".2g"
-    return f"{knob['effect']:+z{digits}} +/-{knob['error']:{digits}}"
-
-
-def knob_rows(knobs: Sequence[Document]) -> list[list[str]]:
-    ranked = sorted(knobs, key=lambda knob: -abs(knob["effect"] or 0))
-    return [[knob["name"], value_text(knob["start"]), value_text(knob["value"]), effect_text(knob)] for knob in ranked]
-
-
-def opponent_name(opponent: Document) -> str:
-    return opponent["name"] + (" (never searched against)" if opponent["held_out"] else "")
-
-
-def bound_warnings(summary: Document) -> list[str]:
+def strength_lines(strength: Strength | None, minimise: bool = False) -> list[str]:
+    if not strength:
+        return []
+    middle, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
+    outlook = (
+        "It is still gaining"
+        if low > 0
+        else "It has levelled off"
+        if high < abs(strength.interval.middle) / 4
+        else "It may still be gaining"
+        if middle > 0
+        else "It shows no gain of late"
+    )
     return [
-        f"Warning: {knob['name']} rests on a bound, at {value_text(knob['value'])}. Its best value may lie beyond."
-        for knob in summary["knobs"]
-        if knob["at_bound"]
+        f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}.",
+        f"{outlook}: the second half of the search added {interval(strength.lately, brief=True)}. "
+        "As long again would likely add less.",
     ]
 
 
-def study_lines(summary: Document) -> list[str]:
-    verdict, knobs = summary["verdict"], summary["knobs"]
-    lines = [
-        f"Study {summary['study']}: {summary['state']}, {summary['trials']:,} trials, "
-        f"{summary['games']:,} search games."
+def table(rows: Rows) -> list[str]:
+    grid = Table.grid(padding=(0, 2))
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=10_000, color_system=None, force_jupyter=False)
+    return ["".join(part.text for part in line).rstrip() for line in console.render_lines(grid, pad=False)]
+
+
+def indented(rows: Rows) -> list[str]:
+    return [f"  {line}" for line in table(rows)]
+
+
+def by_size(knobs: Sequence[KnobChange], schema: Schema) -> list[KnobChange]:
+    """Those that moved, the surest move first."""
+
+    def size(change: KnobChange) -> float:
+        if not (knob := schema[change.name]).numeric:
+            return 2.0
+        move = abs(knob.scaled(float(change.value)) - knob.scaled(float(change.start)))
+        return move / (change.spread or abs(knob.scaled(float(change.start))) or 1)
+
+    return sorted((knob for knob in knobs if knob.moved), key=size, reverse=True)
+
+
+def knob_rows(knobs: Sequence[KnobChange]) -> list[list[str]]:
+    return [[knob.name, value_text(knob.start), value_text(knob.value)] for knob in knobs]
+
+
+def opponent_name(opponent: OpponentChange) -> str:
+    return opponent.name + " (never searched against)" * opponent.held_out
+
+
+def warnings(summary: Summary) -> list[str]:
+    return [
+        *summary.findings,
+        *(
+            f"Warning: {knob.name} rests on a bound, at {value_text(knob.value)}. Its best value may lie beyond."
+            for knob in summary.knobs
+            if knob.at_bound
+        ),
     ]
-    if summary["state"] == "running" and summary["progress"]:
-        lines.append(summary["progress"])
-    lines += verdict_lines(verdict)
-    if verdict and verdict["opponents"]:
-        rows = [[f"  {opponent_name(opponent)}", interval(opponent)] for opponent in verdict["opponents"]]
-        lines += ["", "Change against each opponent:", *table(rows)]
-    if changed := [knob for knob in knobs if knob["value"] != knob["start"]]:
-        heading = ["knob", "start", "now", "effect in the search's games"]
-        lines += ["", "What changed:", *(f"  {line}" for line in table([heading, *knob_rows(changed)]))]
-    if idle := [knob["name"] for knob in knobs if knob["effect"] is not None and not knob["measurable"]]:
-        lines.append(f"No measurable effect: {', '.join(idle)}.")
-    elif verdict and all(knob["effect"] is None for knob in knobs):
-        lines.append("The search was too short to estimate each knob's effect.")
-    return [*lines, *bound_warnings(summary), *map(described, summary["faults"])]
 
 
-def next_steps(summary: Document, storage: Sequence[str], top_effort: str) -> list[str]:
+def study_lines(study: StoredStudy) -> list[str]:
+    summary, schema, minimise = study.summary, study.settings.knob_schema, study.settings.minimise
+    verdict = summary.verdict
+    lines = [f"Study {summary.study}: {summary.state}, {summary.trials:,} trials, {summary.games:,} search games."]
+    if summary.state == "running" and summary.progress:
+        lines.append(summary.progress)
+    lines += verdict_lines(verdict) + strength_lines(summary.strength, minimise)
+    if verdict and verdict.opponents:
+        rows = [[opponent_name(opponent), interval(opponent)] for opponent in verdict.opponents]
+        lines += ["", "Change against each opponent:", *indented(rows)]
+    if changed := by_size(summary.knobs, schema):
+        lines += [
+            "",
+            "What changed, the surest move first:",
+            *indented([["knob", "start", "now"], *knob_rows(changed)]),
+        ]
+    if verdict and (kept := [knob.name for knob in summary.knobs if not knob.moved]):
+        more = f" and {len(kept) - 20} more" * (len(kept) > 20)
+        lines.append(f"Left as they were, for want of evidence: {', '.join(kept[:20])}{more}.")
+    return [*lines, *warnings(summary), *(fault.described() for fault in summary.faults)]
+
+
+def next_steps(study: StoredStudy, storage: Sequence[str]) -> list[str]:
     def command(*words: str) -> str:
         return shlex.join(["tune", *words, *storage])
 
-    name, verdict = summary["study"], summary["verdict"]
-    resume = ("start", summary["target"], *(() if name == summary["target"] else ("--name", name)))
-    if summary["state"] != "finished":
+    summary, settings = study.summary, study.settings
+    name, verdict, target = summary.study, summary.verdict, [settings.target, *settings.target_options]
+    top_effort, into = settings.top_effort, settings.source
+    resume = ("start", *target, *(() if name == settings.target else ("--name", name)))
+    if summary.state != "finished" or not verdict:
         return [f"To resume: {command(*resume)}"]
     lines = []
-    if verdict["effort"] != top_effort:
-        asking = command("compare", summary["target"], name, "default", "--effort", top_effort)
-        lines.append(f"The verdict was played at {verdict['effort']}, below {top_effort}. To ask there: {asking}")
-    if verdict["result"] == "better":
-        return [*lines, f"Next: {command('export', name, '-o', 'best.json')}"]
-    return [*lines, f"Next, to search longer: {command(*resume, '--extend')}"]
+    if top_effort not in (None, verdict.effort):
+        asking = command("compare", *target, name, "default", "--effort", str(top_effort))
+        lines.append(f"The verdict was played at {verdict.effort}, below {top_effort}. To ask there: {asking}")
+    if verdict.result != "better":
+        return [*lines, f"Next, to search longer: {command(*resume, '--extend')}"]
+    export = command("export", name, *(("--into", into) if into else ("-o", "best.json")))
+    return [*lines, f"What each change is worth: {command('explain', name)}", f"Next: {export}"]
 
 
-def scan_lines(knob: str, points: Sequence[Document]) -> list[str]:
-    """A row per value, with its interval drawn as a bar and zero as `|`."""
-    bottom = min(0, *(measured(point)[1] for point in points))
-    top = max(0, *(measured(point)[2] for point in points))
+def bars(measures: Sequence[MatchResult]) -> list[str]:
+    """Each interval drawn to one scale, with zero as `|`."""
+    bottom, top = min(0, *(each.interval.low for each in measures)), max(0, *(each.interval.high for each in measures))
 
-    def bar(point: Document) -> str:
+    def bar(measure: MatchResult) -> str:
         middle, low, high, zero = (
-            round((each - bottom) / (top - bottom or 1) * (BAR_WIDTH - 1)) for each in (*measured(point), 0)
+            round((each - bottom) / (top - bottom or 1) * (BAR_WIDTH - 1)) for each in (*measure.interval, 0)
         )
         return "".join(
             "o" if at == middle else "|" if at == zero else "-" if low <= at <= high else " " for at in range(BAR_WIDTH)
         )
 
-    return table(
-        [
-            [knob, "against the base set", ""],
-            *([value_text(point["value"]), interval(point), bar(point)] for point in points),
-        ]
-    )
+    return list(map(bar, measures))
 
 
-def overview_lines(summaries: Sequence[Document], store: str) -> list[str]:
+def scan_lines(knob: str, points: Sequence[ScanPoint]) -> list[str]:
+    rows = [[value_text(point.value), interval(point), bar] for point, bar in zip(points, bars(points), strict=True)]
+    return table([[knob, "against the base set", ""], *rows])
+
+
+def overview_lines(summaries: Sequence[Summary], store: str) -> list[str]:
     if not summaries:
         return [f"There are no studies in {store}. Start one with: tune start puzzle-eval"]
 
-    def news(summary: Document) -> str:
-        if summary["state"] == "running":
-            return summary["progress"]
-        return f"{summary['verdict']['result']}: {interval(summary['verdict'])}" if summary["verdict"] else ""
+    def news(summary: Summary) -> str:
+        if summary.state == "running":
+            return summary.progress
+        return f"{summary.verdict.result}: {interval(summary.verdict)}" if summary.verdict else ""
 
-    rows = [
-        [each["study"], each["state"], f"{each['trials']:,}", f"{each['games']:,}", news(each)] for each in summaries
-    ]
+    rows = [[each.study, each.state, f"{each.trials:,}", f"{each.games:,}", news(each)] for each in summaries]
     return table([["study", "state", "trials", "games", "verdict or progress"], *rows])
 
 
-def comparison_lines(match: Document) -> list[str]:
-    lines = [f"The first is {match_sentence(match)}".replace("The first is inconclusive", "Inconclusive")]
-    if test := match.get("sprt"):
-        accepted = {
-            "H0": f"accepted {test['elo0']:g} Elo",
-            "H1": f"accepted {test['elo1']:g} Elo",
-            None: "ran out of games",
-        }
-        lines.append(
-            f"The sequential test {accepted[test['accepted']]}: "
-            f"LLR {test['llr']:.2f} ({test['lower']:.2f} to {test['upper']:.2f})."
-        )
-        lines.append(
-            "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games."
-        )
+def comparison_lines(match: Comparison) -> list[str]:
+    lines = [
+        f"The first is {match_sentence(match)}".replace("The first is inconclusive", "Inconclusive"),
+        *starts_line(match),
+    ]
+    if test := match.sprt:
+        accepted = {"H0": f"accepted {test.elo0:g} Elo", "H1": f"accepted {test.elo1:g} Elo", None: "ran out of games"}
+        lines += [
+            f"The sequential test {accepted[test.accepted]}: LLR {test.llr:.2f} ({test.lower:.2f} to {test.upper:.2f}).",
+            "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games.",
+        ]
     return lines
+
+
+def ratings_lines(ratings: Ratings) -> list[str]:
+    names = [player.name for player in ratings.players]
+    cells = {(match.first, match.second): (match, 1) for match in ratings.matches}
+    cells |= {(second, first): (match, -1) for (first, second), (match, _) in cells.items()}
+
+    def cell(first: str, second: str) -> str:
+        match, sign = cells[first, second]
+        return (
+            "?"
+            if match.too_few
+            else amount(match, sign * match.interval.middle) + "*" * (match.result != "inconclusive")
+        )
+
+    places = [str(place) for place in range(1, len(names) + 1)]
+    rows = [
+        [
+            place,
+            player.name,
+            interval(player, brief=True),
+            f"{player.games:,}",
+            *("" if name == player.name else cell(player.name, name) for name in names),
+        ]
+        for place, player in zip(places, ratings.players, strict=True)
+    ]
+    return [
+        *table(
+            [["", "player", "against the average (95% interval)", "games", *(f"v {place}" for place in places)], *rows]
+        ),
+        f"At effort {ratings.effort}. A * marks a match whose own 95% interval leaves out zero.",
+    ]
+
+
+def explanation_rows(explanation: Explanation) -> list[list[str]]:
+    return [
+        [each.name, interval(each, brief=True), f"{each.games:,}"] for each in (*explanation.knobs, *explanation.groups)
+    ]
+
+
+def minimal_lines(explanation: Explanation) -> list[str]:
+    found, loss = explanation.minimal_against_start, explanation.minimal_against_full
+    if not found or not loss:
+        return ["No smaller set of changes was found to keep the gain."]
+    return [
+        f"The fewest changes that keep the gain: {', '.join(explanation.minimal_knobs) or 'none'}.",
+        f"Against the start they are {match_sentence(found)}",
+        f"Against all the changes: {interval(loss)}.",
+    ]
+
+
+def explanation_lines(explanation: Explanation) -> list[str]:
+    if not explanation.knobs:
+        return ["The study changed no knob, so there is nothing to explain."]
+    return [
+        *table([["undoing", "costs (95% interval)", "games"], *explanation_rows(explanation)]),
+        "Each is undone with all the others left in place, so they need not add up to the verdict.",
+        "",
+        *minimal_lines(explanation),
+    ]
 
 
 def schema_lines(schema: Schema) -> list[str]:
     def allowed(knob: Knob) -> str:
-        return f"{knob.low:g} to {knob.high:g}{', log' * knob.log}" if knob.numeric else knob.allowed()
+        if knob.numeric and knob.bounded:
+            return f"{knob.low:.12g} to {knob.high:.12g}{', log' * knob.log}"
+        return knob.allowed() + ", log" * knob.log
 
     def meaning(knob: Knob) -> str:
         return knob.help + (f" (while {knob.when} is on)" if knob.when else "") + " (held unless asked for)" * knob.held

@@ -1,1 +1,1 @@
-"""How candidates are chosen: plain numpy methods, and the Optuna samplers around them."""
+"""Search methods, as plain numpy. They never play or store."""

@@ -1,92 +1,98 @@
-"""What a search method is: it proposes points in rounds and learns from their results. It never plays or stores."""
+"""What a search method is: it is asked for candidates, told how they did, and recommends a set."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from tuning.search.space import Params, Points, Space
+from sim.contract import Floats
+from tuning.search.space import Space
 
-Duel = tuple[Params, Params, float, float]  # plus, minus, lead, weight
-TRIAL_COUPLES = 2  # per round, after the centre
+State = dict[str, Floats]
 
-
-@dataclass(frozen=True)
-class Couples:
-    """How much stronger each `plus` is than its `minus`: in log-odds for games, else in the objective's own units."""
-
-    plus: Points
-    minus: Points
-    lead: Points
-    weight: Points  # one over the variance of `lead`, up to a common factor
-
-    @staticmethod
-    def of(space: Space, duels: Sequence[Duel]) -> "Couples":
-        plus, minus = space.encode([duel[0] for duel in duels]), space.encode([duel[1] for duel in duels])
-        return Couples(plus, minus, np.array([duel[2] for duel in duels]), np.array([duel[3] for duel in duels]))
-
-    def __add__(self, other: "Couples") -> "Couples":
-        return Couples(*(np.concatenate(both) for both in zip(vars(self).values(), vars(other).values(), strict=True)))
+# Raised whenever a saved state would mean something else to the code. Such a study goes on from its recommendation.
+SEARCH_VERSION = 2
 
 
-@dataclass(frozen=True)
-class Results:
-    """One round. Trial 0 is the method's centre; a trial that failed has the value NaN."""
+class Stateful:
+    """Its state is the attributes that `saved` names, each an array, a number, or another `Stateful`."""
 
-    points: Points
-    values: Points
-    samples: float  # behind each value
-    win_rates: bool  # whether values are scores from 0 to 1
-    duels: Couples
+    saved: ClassVar[tuple[str, ...]] = ()
 
-    def couples(self) -> Couples:
-        """The duels, and the trials taken two by two."""
-        pairs = (len(self.values) - 1) // 2
-        plus, minus = np.arange(pairs) * 2 + 1, np.arange(pairs) * 2 + 2
-        known = ~np.isnan(self.values[plus] - self.values[minus])
-        plus, minus = plus[known], minus[known]
-        lead, weight = self.values[plus] - self.values[minus], np.full(len(plus), float(self.samples))
-        if self.win_rates and len(plus):
-            score = np.clip(np.mean([self.values[plus], self.values[minus]]), 0.05, 0.95)
-            lead, weight = lead / (score * (1 - score)), weight * score * (1 - score) / 2
-        return Couples(self.points[plus], self.points[minus], lead, weight) + self.duels
+    def state(self) -> State:
+        found: State = {}
+        for name in self.saved:
+            if isinstance(part := getattr(self, name), Stateful):
+                found |= {f"{name}.{key}": value for key, value in part.state().items()}
+            else:
+                found[name] = np.array(part)
+        return found
+
+    def restore(self, state: State) -> None:
+        for name in self.saved:
+            if isinstance(part := getattr(self, name), Stateful):
+                part.restore(
+                    {key.partition(".")[2]: value for key, value in state.items() if key.startswith(f"{name}.")}
+                )
+            else:
+                setattr(self, name, state[name].copy() if state[name].ndim else state[name].item())
 
 
-class Method(ABC):
-    trials_per_round: int
+class Method(Stateful, ABC):
+    """A method says what it needs by being a `DuelMethod` or a `TrialMethod`."""
+
+    def __init__(self, space: Space, budget: int) -> None:
+        """`budget` is about how many samples it will get."""
+        self.space, self.budget = space, budget
 
     @abstractmethod
-    def trials(self, rng: np.random.Generator) -> tuple[Points, Points]:
-        """The round's points, and the luck with which to round each."""
+    def recommend(self) -> Floats:
+        """The row to use, as far as it knows."""
+
+
+class DuelMethod(Method, ABC):
+    """Needs pairs of candidates to meet once each. It can be asked again before it has been told."""
 
     @abstractmethod
-    def learn(self, results: Results) -> None: ...
+    def ask(self, count: int, seed: int, in_play: int) -> State:
+        """A small description of `count` duels. `in_play` is how many may be played before it hears of these."""
 
     @abstractmethod
-    def best(self) -> Points:
-        """The point to recommend."""
-
-
-class CoupledMethod(Method):
-    """A method that probes both sides of a centre."""
-
-    trials_per_round = 1 + 2 * TRIAL_COUPLES
-    centre: Points
+    def duels(self, proposal: State) -> tuple[Floats, Floats]:
+        """The two sides, a row a duel. They follow from the proposal and the space's fences alone."""
 
     @abstractmethod
-    def offsets(self, rng: np.random.Generator, count: int) -> tuple[Points, Points]:
-        """Where the plus and the minus of each couple lie, from the centre."""
+    def tell(self, proposal: State, first: Floats, second: Floats, leads: Floats) -> None:
+        """How far each first was ahead, in any unit. NaN is no result, and an infinite lead is a plain win."""
 
-    def couples(self, rng: np.random.Generator, count: int) -> tuple[Points, Points]:
-        """Rows go plus, minus, plus, minus. A couple shares its luck, so that only the probe tells its two apart."""
-        points = self.centre + np.stack(self.offsets(rng, count), axis=1).reshape(2 * count, len(self.centre))
-        return np.clip(points, 0, 1), np.repeat(rng.random((count, len(self.centre))), 2, axis=0)
+    def spreads(self) -> Floats | None:
+        """How uncertain each recommended number is, on its knob's scale."""
+        return None
 
-    def trials(self, rng: np.random.Generator) -> tuple[Points, Points]:
-        points, luck = self.couples(rng, TRIAL_COUPLES)
-        return np.vstack([self.centre, points]), np.vstack([np.full_like(self.centre, 0.5), luck])
+    def conclude(self, gain_was_seen: bool) -> Floats:
+        """The final recommendation. `gain_was_seen`: whether it has done well against the start."""
+        return self.recommend()
+
+    def distance(self, row: Floats, other: Floats) -> float:
+        """1 is far enough apart to play differently."""
+        return float(np.abs(self.space.to_cube(row) - self.space.to_cube(other)).max()) / 0.2
+
+    @abstractmethod
+    def restart_at(self, row: Floats) -> None:
+        """What it was told so far has led it astray."""
+
+    def inherit(self, state: State, before: Space, most_samples: float) -> None:
+        """Take over what another search of these knobs learnt, counting it for at most that many samples."""
 
 
-def random_signs(rng: np.random.Generator, count: int, size: int) -> Points:
-    return rng.integers(0, 2, (count, size)) * 2.0 - 1
+class TrialMethod(Method):
+    """Needs each candidate of a round scored on many games before the next round. Its best ones then race."""
+
+    per_round: int
+
+    @abstractmethod
+    def ask(self, seed: int) -> Floats:
+        """A row a candidate."""
+
+    @abstractmethod
+    def tell(self, rows: Floats, scores: Floats) -> None: ...

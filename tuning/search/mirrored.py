@@ -1,130 +1,270 @@
-"""The default search: mirrored probes, steps measured in noise, widths that adapt, and a cautious average.
+"""The default search: mirrored probes sized by their measured cost, small steps, and an average that wants evidence.
 
-Every round turns its couples into two z-scores per coordinate: the slope, and the bend. Because they are z-scores, no
-constant here depends on the game, the number of games or the units of the objective. docs/search.md has the reasoning.
+Nothing here depends on the budget, so a search that is extended goes on as one long search would. docs/search.md has
+the equations.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
-from tuning.search.method import CoupledMethod, Couples, Results, random_signs
-from tuning.search.space import Points
+from sim.contract import Floats
+from tuning.search.evidence import Drift
+from tuning.search.method import DuelMethod, State
+from tuning.search.options import Options
+from tuning.search.scales import POWER, UNIT_COST, CommonLevel, KnobScales, cost
+from tuning.search.space import Space
 
-# Widths are half the distance between the two probes, as a share of the range.
-FIRST_WIDTH, MIN_WIDTH, MAX_WIDTH = 0.145, 0.002, 0.2
-WIDTH_GROWTH = 0.2  # in logarithms, over the whole search
-# Wide probes beat noise, but blur a lopsided optimum. Past this many games the blur costs more, so they narrow.
-FEW_GAMES, NARROWING_POWER, MOST_NARROWING = 2600, 0.28, 0.4
-JITTER = 0.16  # a couple's midpoint lies this many widths off centre, which is what reveals the bend
-SHARP_BEND, SHRINK_PER_BEND = 1.6, 0.07
-COSTLY_PROBES, SHRINK_IF_COSTLY = 1.2, 0.89  # the first in log-odds below the centre
+# What a probe should cost. Wide probes beat noise, but tune a damaged bot, so it falls as samples come in.
+COST, MOST_COST, COST_POWER, EXTRA_KNOBS = 0.42, 0.3, 0.3, 15
+WIDEST, LARGEST_SCALE = 0.2, 0.25  # of a range
+NARROWEST_CELL = 0.5  # of the gap between two integers
+GROWTH = 0.3  # a knob that has surely moved has a scale of at least this share of its move
 
-GAIN = 0.95  # widths that noise alone would walk a knob over the whole search
-GAIN_DECAY = 0.38
-STREAK_BOOST = 0.25
-MAX_STEP = 0.9  # widths
-COARSE_CELL, COARSE_STRIDE = 0.3, 3.0  # a switch has to travel a whole width before anything changes
-MEMORY = 0.75  # of the running z-scores, per round
+GAIN, GAIN_DELAY, GAIN_DECAY = 1.7, 300, 0.55
+USUAL_KNOBS, FEW_KNOBS_POWER = 26, 0.25  # the noise of the steps costs by the knob, so fewer knobs can take larger ones
+STREAK_BOOST, STREAK_MEMORY = 0.12, 0.15
+TRUST = 1.5  # widths from where a round was probed: as far as it can take the centre
+AVERAGE_POWER = 3.0  # sample t weighs t to this power
+MEMORY = 0.5  # of the samples so far, for everything that is measured
+SCOUT_CLIP, CLIP = 3.0, 20.0  # deviations. A rare disaster must count in full, or a crash could pay.
 
-AVERAGE_POWER = 1.15  # round r weighs r to this power
-BEND_EVIDENCE, DRIFT_EVIDENCE = 2.8, 2.0
-BOLDNESS = 1.25  # the steps themselves are cautious, so evidence is not discounted in full a second time
-EFFECT_SIZES = np.array([0, 1, 2, 4, 8, 16.0])  # the mixture from which true moves are assumed to come, in z
+PLAIN, SCOUT, ANCHOR = range(3)  # kinds of duel
+LEAN = 0.15  # a plain duel's first side stands this much further out, and its second nearer in
+FIRST_SCOUTS, LAST_SCOUTS, SCOUTS_HALVE = 0.18, 0.06, 77  # shares of the duels; samples a knob
+ANCHORS, ANCHOR_WEIGHT = 0.04, 0.2
+
+CHEAP, CHEAP_NOISE, ALL_NOISE = 0.15, 2.0, 0.85
 
 
-class Mirrored(CoupledMethod):
-    def __init__(self, start: Points, cells: Points, rounds: int) -> None:
-        self._start, self._rounds, self._done = start, rounds, 0
-        self._floor = np.maximum(cells / 2, MIN_WIDTH)  # so that an integer's two probes can differ
-        self._smooth = cells < COARSE_CELL
-        self.centre, self.widths = start.copy(), np.maximum(FIRST_WIDTH, self._floor)
-        self._noise = 0.0
-        self._slope, self._bend = np.zeros_like(start), np.zeros_like(start)
-        self._standing = np.zeros(3)  # fading sums of samples, the centre's score and the probes' score
-        self._average = start.copy()
-        self._average_weight = 0.0
-        self._total_bend, self._width_squares, self._width_fourths = (np.zeros_like(start) for _ in range(3))
+class Layout(NamedTuple):
+    """A round's random draws that its results are read by."""
 
-    def offsets(self, rng: np.random.Generator, count: int) -> tuple[Points, Points]:
-        probe, jitter = (random_signs(rng, count, len(self.centre)) for _ in range(2))
-        return self.widths * (JITTER * jitter + probe), self.widths * (JITTER * jitter - probe)
+    kinds: NDArray[np.int64]
+    scouts: NDArray[np.int64]  # their rows
+    scouted: NDArray[np.int64]  # and their knobs
+    rng: np.random.Generator
 
-    def learn(self, results: Results) -> None:
-        slope, bend = self._z_scores(results.couples())
-        self._slope, self._bend = MEMORY * self._slope + slope, MEMORY * self._bend + bend
-        self._total_bend += bend * self.widths**2
-        self._width_squares += self.widths**2
-        self._width_fourths += self.widths**4
-        self._step(slope)
-        self._adapt_widths(results)
-        self._done += 1
-        self._average_weight += self._done**AVERAGE_POWER
-        self._average += (self.centre - self._average) * self._done**AVERAGE_POWER / self._average_weight
 
-    def _z_scores(self, couples: Couples) -> tuple[Points, Points]:
-        if len(couples.lead):
-            noise = float(np.mean(couples.weight * couples.lead**2))
-            self._noise = 0.7 * self._noise + 0.3 * noise if self._noise else noise
-        if not len(couples.lead) or not self._noise:
-            return np.zeros_like(self.centre), np.zeros_like(self.centre)
-        evidence = couples.weight * couples.lead / np.sqrt(self._noise * couples.weight.sum())
-        probes = (couples.plus - couples.minus) / (2 * self.widths)
-        jitters = np.clip(((couples.plus + couples.minus) / 2 - self.centre) / (JITTER * self.widths), -1, 1)
-        return evidence @ probes, -(evidence @ (probes * jitters)) * self._smooth
+class Mirrored(DuelMethod):
+    saved = (
+        *("centre", "average", "ages", "told", "noise", "streak", "streak_variance", "cost_check", "next_scout"),
+        *("scales", "level", "drift", "options"),
+    )
 
-    def _step(self, slope: Points) -> None:
-        gain = GAIN / np.sqrt(self._rounds) * ((self._done + 4) / (self._rounds / 2 + 4)) ** -GAIN_DECAY
-        streak = np.clip(np.abs(_as_z_score(self._slope)) - 1, 0, 2)
-        step = gain * (1 + STREAK_BOOST * streak) * np.where(self._smooth, 1, COARSE_STRIDE) * slope
-        self.centre = np.clip(self.centre + self.widths * np.clip(step, -MAX_STEP, MAX_STEP), 0, 1)
-
-    def _adapt_widths(self, results: Results) -> None:
-        sharpness = np.clip(_as_z_score(self._bend) - SHARP_BEND, 0, 2)
-        widths = self.widths * np.exp(WIDTH_GROWTH / self._rounds - SHRINK_PER_BEND * sharpness)
-        if not self._done and results.win_rates:
-            games = 4 * results.couples().weight.sum() * self._rounds  # as if all were duels
-            widths *= max(MOST_NARROWING, max(1, games / FEW_GAMES) ** -NARROWING_POWER)
-        if self._probes_are_costly(results):
-            widths *= SHRINK_IF_COSTLY
-        self.widths = np.maximum(np.minimum(widths, MAX_WIDTH), self._floor)
-
-    def _probes_are_costly(self, results: Results) -> bool:
-        """Probes that both miss a narrow optimum show neither slope nor bend, but score far below the centre."""
-        if not results.win_rates or np.isnan(results.values).any():
-            return False
-        self._standing = 0.8 * self._standing + results.samples * np.array(
-            [1, results.values[0], results.values[1:].mean()]
+    def __init__(self, space: Space, budget: int = 0) -> None:
+        super().__init__(space, budget)
+        self._start, count = space.points(space.start), len(space.numbers)
+        self.centre, self.average, self.ages = self._start.copy(), self._start.copy(), np.zeros(count)
+        self.told, self.next_scout = 0, 0
+        self.noise = np.zeros(2)  # the deviation of a lead, and the samples behind it
+        self.cost_check = np.zeros(2)  # fading sums: the measured cost against the intended one
+        self.streak, self.streak_variance = np.zeros(count), np.zeros(count)
+        self.scales, self.level, self.drift, self.options = (
+            KnobScales(space),
+            CommonLevel(),
+            Drift(count),
+            Options(space),
         )
-        counts = self._standing[0] * np.array([1, len(results.values) - 1])
-        scores = (self._standing[1:] / self._standing[0] * counts + 0.5) / (counts + 1)
-        centre, probes = np.log(scores / (1 - scores))
-        error = np.sqrt(np.sum(1 / ((counts + 1) * scores * (1 - scores))))
-        return bool(centre - probes - error > COSTLY_PROBES)
+        self._fit_widths()
 
-    def best(self) -> Points:
-        """The average centre, with each knob pulled back towards its start by as much as its move may be luck."""
-        if not self._done:
-            return self._start
-        move = self._average - self._start
-        # Noise carries a knob less far where the ground is bent, so the same move means more there.
-        firmness = DRIFT_EVIDENCE + BEND_EVIDENCE * np.maximum(self._total_bend / np.sqrt(self._width_fourths), 0)
-        share = np.minimum(
-            1, BOLDNESS * _believed_share(np.abs(move) / np.sqrt(self._width_squares / self._done) * firmness)
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._fit_widths()
+
+    def _fit_widths(self) -> None:
+        count, space = max(1, len(self.centre)), self.space
+        self._cost = min(MOST_COST, COST * ((count + EXTRA_KNOBS) ** 2 / 2 / (self.told + 200)) ** COST_POWER)
+        self._size = (self._cost / UNIT_COST) ** (1 / POWER)  # of a probe, against one of the unit cost
+        self._level, self.widths = self.level.estimate() + np.log(self._size), np.empty(0)
+        if len(self.centre):
+            self.scales.update()
+            moves = np.abs(self.average - self._start)
+            sure = np.clip(moves / np.sqrt(self.drift.centre[1] + 1e-300) / 1.5 - 1, 0, 1)
+            scales = np.minimum(np.hypot(self.scales.working, GROWTH * moves * sure), LARGEST_SCALE * space.span)
+            widths = np.minimum(scales * np.exp(self._level) / np.sqrt(count), WIDEST * space.span)
+            self.widths = np.maximum(
+                widths, np.maximum(NARROWEST_CELL * space.cells(self.centre), 1e-13 * np.abs(self.centre))
+            )
+
+    def ask(self, count: int, seed: int, in_play: int) -> State:
+        knobs = len(self.centre)
+        scouts = LAST_SCOUTS + FIRST_SCOUTS / (1 + self.told / SCOUTS_HALVE / knobs) if knobs else 0
+        anchors = ANCHORS * (1 + 400 / (200 + self.told)) * bool(knobs)
+        proposal = {
+            "draw": np.array([count, seed, self.next_scout, in_play]),
+            "shares": np.array([scouts, anchors]),
+            "level": np.array(self._level),
+            # By side and kind: how many probes from the centre. An anchor is a probe of unit cost against the centre.
+            "reaches": np.array([[1 + LEAN, 1, 1 / self._size], [1 - LEAN, 1, 0]]),
+            "centre": self.centre,
+            "widths": self.widths,
+            "scouting": self.scales.scouting() if knobs else np.empty((3, 0)),
+            "options": self.options.belief(),
+        }
+        self.next_scout += len(self._layout(proposal).scouts)
+        return proposal
+
+    @staticmethod
+    def _layout(proposal: State) -> Layout:
+        (count, seed, next_scout, _), (scouts, anchors) = proposal["draw"].tolist(), proposal["shares"]
+        rng = np.random.default_rng(seed)
+        draws = rng.random(count)
+        kinds = np.where(draws < scouts, SCOUT, np.where(draws > 1 - anchors, ANCHOR, PLAIN))
+        rows = np.flatnonzero(kinds == SCOUT)
+        return Layout(kinds, rows, (next_scout + np.arange(len(rows))) // 2 % max(1, len(proposal["centre"])), rng)
+
+    def duels(self, proposal: State) -> tuple[Floats, Floats]:
+        space, centre, widths = self.space, proposal["centre"], proposal["widths"]
+        kinds, scouts, scouted, rng = self._layout(proposal)
+        shape, half_cell = (len(kinds), len(centre)), space.cells(centre) / 2
+        signs, rounding = rng.integers(0, 2, shape, np.int8) * 2 - 1, np.full(shape, 0.5)
+        # An integer cannot be probed by less than a step, so one that is touchy is probed less often.
+        coarse, probes = widths <= half_cell, np.maximum(widths, half_cell) * signs
+        if space.whole.any():
+            probes *= (probed := rng.random(shape) * half_cell < widths)
+            rounding = np.where(probed, rng.random(shape), 0.5)
+        reaches = proposal["reaches"][:, kinds, None] * [[[1.0]], [[-1.0]]]
+        points = centre + (np.where(coarse, [[[1.0]], [[-1.0]]], reaches) if coarse.any() else reaches) * probes
+        moves = np.maximum(KnobScales.scout_moves(proposal["scouting"], scouted, rng), 2 * half_cell[scouted])
+        sides = 1 - 2 * ((proposal["draw"][2] + np.arange(len(scouts))) % 2)
+        points[:, scouts, scouted] = centre[scouted] + sides * moves, centre[scouted]
+        rounding[scouts, scouted] = 0.5
+        rows = space.unscaled(points, rounding)
+        if not space.is_number.all():
+            numbers, rows = rows, np.empty((2, len(kinds), len(space.knobs)))
+            rows[:, :, space.is_number] = numbers
+            rows[:, :, ~space.is_number] = Options.draw(proposal["options"], len(kinds), rng)
+        return rows[0], rows[1]
+
+    def tell(self, proposal: State, first: Floats, second: Floats, leads: Floats) -> None:
+        space, (kinds, scouts, scouted, _) = self.space, self._layout(proposal)
+        self.told, self.ages = self.told + len(leads), self.ages + len(leads)
+        fade, known = np.exp(-len(leads) / (MEMORY * self.told + 200)), ~np.isnan(leads)
+        leads = self._in_deviations(leads, kinds == PLAIN, fade)
+        leads = np.where(kinds == PLAIN, leads, np.clip(leads, -SCOUT_CLIP, SCOUT_CLIP))
+        expected = np.subtract(*cost(proposal["reaches"] * self._size))  # by kind: what the lean should cost
+        surprises = np.where(known, leads + expected[kinds], 0)
+        if not space.is_number.all():
+            self.options.learn(first[:, ~space.is_number], second[:, ~space.is_number], surprises, np.sqrt(fade))
+        if len(self.centre):
+            probes = (space.points(first) - space.points(second)) / 2
+            self.scales.learn(scouted, 2 * probes[scouts, scouted] * known[scouts], leads[scouts], fade)
+            counts, totals = (np.bincount(kinds, each, 3).astype(float) for each in (known, leads))
+            self.level.learn(float(proposal["level"]), proposal["reaches"], counts, totals, fade)
+            self.cost_check = fade * self.cost_check + [-totals @ expected, counts @ expected**2]
+            probes[scouts, scouted] = 0
+            # An anchor's probe is too wide to say much about the centre.
+            weights = known * np.array([1, 1, ANCHOR_WEIGHT * min(1, (2 * self._size) ** 2)])[kinds]
+            self._step(proposal, (weights * surprises) @ probes, weights**2 @ probes**2, len(leads))
+        self._fit_widths()
+
+    def _in_deviations(self, leads: Floats, is_plain: NDArray[np.bool_], fade: float) -> Floats:
+        """So no constant depends on the game, or on the units of a score."""
+        (deviation, samples), finite = self.noise, np.isfinite(leads)
+        usual = leads[finite & (is_plain | (deviation == 0))]
+        if unit := max(deviation, np.abs(usual).max(initial=0)):
+            squares = fade * samples * (deviation / unit) ** 2 + np.sum((usual / unit) ** 2)
+            samples = fade * samples + len(usual)
+            self.noise = np.array([unit * np.sqrt(squares / samples), samples])
+        limit = CLIP * self.noise[0]
+        return np.where(finite, np.clip(leads, -limit, limit) / (self.noise[0] or 1), np.nan_to_num(2 * np.sign(leads)))
+
+    def _step(self, proposal: State, slopes: Floats, variances: Floats, count: int) -> None:
+        widths, knobs = proposal["widths"], len(self.centre)
+        fade = np.exp(-count / (STREAK_MEMORY * self.told + 100))
+        self.streak = fade * self.streak + slopes / widths
+        self.streak_variance = fade**2 * self.streak_variance + variances / widths**2
+        streaks = np.clip(np.abs(self.streak) / np.sqrt(self.streak_variance + 1e-300) - 1, 0, 3)
+        boldness = max(1, USUAL_KNOBS / knobs) ** FEW_KNOBS_POWER
+        # Results come late, and a gain that is too high for that delay would swing the centre to and fro.
+        gains = np.minimum(
+            GAIN * boldness * (self.ages + GAIN_DELAY) ** -GAIN_DECAY, knobs / (2 * self._cost * proposal["draw"][3])
         )
-        # A switch or a choice goes where all the evidence has carried it: an average would lag behind the threshold.
-        return np.where(self._smooth, self._start + move * share, self.centre)
+        gains *= 1 + STREAK_BOOST * boldness**3 * streaks
+        reach = TRUST * np.maximum(widths, self.space.cells(self.centre) / 2)
+        low, high = (
+            np.minimum(self.centre, proposal["centre"] - reach),
+            np.maximum(self.centre, proposal["centre"] + reach),
+        )
+        self.centre = self.space.inside(np.clip(self.centre + gains * slopes, low, high))
+        weights = 1 - (1 - count / self.ages) ** (1 + AVERAGE_POWER)
+        self.average = self.space.inside(self.average + weights * (self.centre - self.average))
+        self.drift.step(4 * gains * count * self._knob_costs(), gains**2 * variances, weights)
 
+    def _least_costs(self) -> Floats:
+        return UNIT_COST * (self.widths / self.scales.measured / np.exp(self.scales.doubt)) ** 2
 
-def _as_z_score(running_sum: Points) -> Points:
-    return running_sum * np.sqrt(1 - MEMORY**2)
+    def _knob_costs(self) -> Floats:
+        """Each knob's part of a probe's cost: the likely one, and one that errs low."""
+        parts = (self.widths / self.scales.measured) ** 2
+        parts = np.minimum(parts / np.median(parts), 1.5)
+        parts *= self._cost / parts.sum()
+        confirmed = np.clip((self.cost_check[0] + 3) / (self.cost_check[1] + 6), 0, 1)
+        return np.array([0.7 * parts, np.minimum(2 * self._least_costs(), confirmed * parts)])
 
+    def _recommendation(self, may_be_all_noise: bool) -> Floats:
+        row, moves = self.space.start.copy(), self.average - self._start
+        row[~self.space.is_number] = self.options.recommend()
+        if len(moves):
+            costs = self._least_costs()
+            idle = self.drift.only_noise(moves, costs < CHEAP * np.quantile(costs, 0.8), CHEAP_NOISE)
+            idle |= self.drift.only_noise(moves, np.full(len(moves), may_be_all_noise), ALL_NOISE)
+            point = self._start + moves * self.drift.believed_shares(moves) * ~idle
+            row[self.space.is_number] = self.space.tidied(point, self.widths / 10)
+        return row
 
-def _believed_share(z: Points) -> Points:
-    """Empirical Bayes: fit how large true moves tend to be from all knobs together, then shrink each accordingly."""
-    variances = 1 + EFFECT_SIZES**2
-    likelihood = np.exp(-(np.minimum(z, 30)[:, None] ** 2) / (2 * variances)) / np.sqrt(variances)
-    mixture = np.ones(len(variances))
-    for _ in range(15):
-        posterior = likelihood * mixture
-        posterior /= posterior.sum(axis=1, keepdims=True)
-        mixture = posterior.sum(axis=0) + 0.3
-    return posterior @ (1 - 1 / variances)
+    def recommend(self) -> Floats:
+        return self._recommendation(may_be_all_noise=False)
+
+    def conclude(self, gain_was_seen: bool) -> Floats:
+        return self._recommendation(may_be_all_noise=not gain_was_seen)
+
+    def spreads(self) -> Floats:
+        return np.sqrt(self.drift.average[0])
+
+    def distance(self, row: Floats, other: Floats) -> float:
+        gaps = (self.space.points(row) - self.space.points(other)) / self.widths
+        return float(np.sqrt(np.mean(gaps**2))) if len(gaps) else 0.0
+
+    def restart_at(self, row: Floats) -> None:
+        self.centre, self.average = self.space.points(row).copy(), self.space.points(row).copy()
+        self.ages, self.streak, self.drift = 0 * self.ages, 0 * self.streak, Drift(len(self.centre))
+        self.options, self.noise = Options(self.space), np.zeros(2)
+        self._fit_widths()
+
+    def inherit(self, state: State, before: Space, most_samples: float) -> None:
+        """Its widths and its pace. The values come by way of the start."""
+        places = {(knob.name, knob.log): place for place, knob in enumerate(before.numbers)}
+        pairs = [
+            (own, places[knob.name, knob.log])
+            for own, knob in enumerate(self.space.numbers)
+            if (knob.name, knob.log) in places
+        ]
+        if pairs:
+            new, old = np.array(pairs).T
+            self.told = int(min(most_samples, state["told"].item()))
+            trust = self.told / max(1, state["told"].item())
+            self.ages[new] = np.minimum(state["ages"][old], most_samples)
+            self.scales.guesses[new] = state["scales.guesses"][old]
+            self.scales.evidence[:, new] = np.sqrt(trust) * state["scales.evidence"][:, old]
+            self.level.evidence = trust * state["level.evidence"]
+            self._fit_widths()
+
+    def take_over(self, other: "Mirrored") -> None:
+        """Go on where a search of fewer or other knobs stands, from the same start."""
+        self.inherit(other.state(), other.space, np.inf)
+        self.noise, places = other.noise, {knob.name: at for at, knob in enumerate(other.space.numbers)}
+        for own, knob in enumerate(self.space.numbers):
+            if self.ages[own]:
+                old = places[knob.name]
+                self.centre[own], self.average[own] = other.centre[old], other.average[old]
+                for name in Drift.saved:
+                    getattr(self.drift, name)[..., own] = getattr(other.drift, name)[..., old]
+        self.centre, self.average = self.space.inside(self.centre), self.space.inside(self.average)
+        if [knob for knob in self.space.knobs if not knob.numeric] == [
+            knob for knob in other.space.knobs if not knob.numeric
+        ]:
+            self.options.restore(other.options.state())
+        self._fit_widths()

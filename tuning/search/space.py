@@ -1,147 +1,107 @@
-"""Parameter sets as points in a unit cube, which is all that the search methods see.
+"""The knobs being searched, as arrays. A set is a row of `Knob.code`s; a point is its numbers on their scales."""
 
-A number has one coordinate. An integer or a two-way choice has one too, cut into equal cells. A longer choice has one
-for each option, and the highest wins.
-"""
-
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from params.schema import Knob
-
-Points = NDArray[np.float64]
-Params = dict[str, Any]
-
-CHOICE_HEAD_START = 0.2  # of the starting option over the others
-CHOICE_LUCK = 0.1
-
-
-def distributions_of(knobs: Iterable[Knob]) -> dict[str, BaseDistribution]:
-    def distribution(knob: Knob) -> BaseDistribution:
-        if knob.kind == "float":
-            return FloatDistribution(knob.low, knob.high, log=knob.log)
-        if knob.kind == "int":
-            return IntDistribution(int(knob.low), int(knob.high), log=knob.log)
-        return CategoricalDistribution(knob.choices or (False, True))
-
-    return {knob.name: distribution(knob) for knob in knobs}
-
-
-class _Line:
-    """A number, continuous or in steps."""
-
-    size = 1
-
-    def __init__(self, low: float, high: float, step: float, log: bool, whole: bool) -> None:
-        self.low, self.high, self.step, self.log, self.whole = low, high, step, log, whole
-        self._origin = self._scaled(low - step / 2)
-        self._length = self._scaled(high + step / 2) - self._origin
-
-    def _scaled(self, values: Any) -> Any:
-        return np.log(values) if self.log else values
-
-    def encode(self, values: Sequence[Any]) -> Points:
-        return ((self._scaled(np.array(values, float)) - self._origin) / self._length)[:, None]
-
-    def decode(self, points: Points, luck: Points) -> list[Any]:
-        values = self._origin + points[:, 0] * self._length
-        values = np.exp(values) if self.log else values
-        if self.step:
-            values = self.low + self.step * np.floor((values - self.low) / self.step + luck[:, 0])
-        elif self.log:
-            values = np.array([float(f"{value:.{self._digits(self._length) + 1}g}") for value in values])
-        else:
-            values = np.round(values, self._digits(self._length))
-        return np.clip(values, self.low, self.high).astype(int if self.whole else float).tolist()
-
-    @staticmethod
-    def _digits(length: float) -> int:
-        """Enough to cut the range into a thousand parts or more."""
-        return 3 - math.floor(math.log10(length))
-
-    def cell(self, start: Any) -> float:
-        return self.step / (start if self.log else 1) / self._length
-
-
-class _Toggle(_Line):
-    def __init__(self, options: Sequence[Any]) -> None:
-        super().__init__(0, 1, 1, log=False, whole=True)
-        self._options = options
-
-    def encode(self, values: Sequence[Any]) -> Points:
-        return super().encode([self._options.index(value) for value in values])
-
-    def decode(self, points: Points, luck: Points) -> list[Any]:
-        return [self._options[index] for index in super().decode(points, luck)]
-
-
-class _Choice:
-    def __init__(self, options: Sequence[Any]) -> None:
-        self._options, self.size = options, len(options)
-
-    def encode(self, values: Sequence[Any]) -> Points:
-        chosen = np.eye(self.size)[[self._options.index(value) for value in values]]
-        return 0.25 + chosen / 2
-
-    def decode(self, points: Points, luck: Points) -> list[Any]:
-        return [self._options[index] for index in np.argmax(points + CHOICE_LUCK * luck, axis=1)]
-
-    def cell(self, start: Any) -> float:
-        return 0.5
-
-
-def _axis(distribution: BaseDistribution) -> _Line | _Choice:
-    if isinstance(distribution, CategoricalDistribution):
-        return (_Toggle if len(distribution.choices) == 2 else _Choice)(distribution.choices)
-    assert isinstance(distribution, IntDistribution | FloatDistribution)
-    whole = isinstance(distribution, IntDistribution)
-    return _Line(distribution.low, distribution.high, distribution.step or 0, distribution.log, whole)
+from params.schema import Knob, Values
+from sim.contract import Floats
 
 
 class Space:
-    def __init__(self, distributions: Mapping[str, BaseDistribution], start: Mapping[str, Any]) -> None:
-        self.distributions = dict(sorted(distributions.items()))
-        self._axes = {name: _axis(distribution) for name, distribution in self.distributions.items()}
-        ends = np.cumsum([axis.size for axis in self._axes.values()]).tolist()
-        self.slices = {
-            name: slice(end - axis.size, end) for (name, axis), end in zip(self._axes.items(), ends, strict=True)
-        }
-        self.start_params = {name: start[name] for name in self._axes}
-        self.start = self.encode([start])[0]
-        for name, axis in self._axes.items():
-            if isinstance(axis, _Choice):
-                self.start[self.slices[name]] = 0.5 + (self.start[self.slices[name]] - 0.5) * 2 * CHOICE_HEAD_START
-        # By coordinate: the distance between neighbouring values, or 0 where there are no steps.
-        self.cells = np.concatenate([[axis.cell(start[name])] * axis.size for name, axis in self._axes.items()])
+    def __init__(self, knobs: Sequence[Knob], start: Values, origin: Values | None = None) -> None:
+        """A knob with no range is fenced round `start`. A method begins at `origin`, if that is another set."""
+        self.knobs = tuple(knob.fenced(start[knob.name]) for knob in knobs)
+        self.start = self.row(origin or start)
+        self.is_number = np.array([knob.numeric for knob in knobs], bool)
+        self.numbers = [knob for knob in self.knobs if knob.numeric]
+        self.bounded = np.array([knob.bounded for knob in knobs if knob.numeric], bool)
+        self._open = {knob.name for knob in knobs if not knob.bounded}
+        self.log = np.array([knob.log for knob in self.numbers], bool)
+        self.whole = np.array([knob.kind == "int" for knob in self.numbers], bool)
+        # The fences of the numbers, in their own units. A study draws them in where games fail.
+        self.low, self.high = (
+            np.array([getattr(knob, end) for knob in self.numbers], float) for end in ("low", "high")
+        )
+        self.span = self.scaled(self.high) - self.scaled(self.low)
 
-    def encode(self, sets: Sequence[Mapping[str, Any]]) -> Points:
-        return np.hstack([axis.encode([values[name] for values in sets]) for name, axis in self._axes.items()])
+    def row(self, values: Values) -> Floats:
+        return np.array([knob.code(values[knob.name]) for knob in self.knobs])
 
-    def decode(self, points: Points, luck: Points | None = None) -> list[Params]:
-        """`luck`, from 0 to 1, rounds at random, so that a point between two integers plays as a mix of both."""
-        luck = np.full_like(points, 0.5) if luck is None else luck
-        columns = []
-        for name, axis in self._axes.items():
-            part = self.slices[name]
-            unmoved = (points[:, part] == self.start[part]).all(axis=1).tolist()
-            values = axis.decode(points[:, part], luck[:, part])
-            columns.append(
-                [self.start_params[name] if same else value for same, value in zip(unmoved, values, strict=True)]
-            )
-        return [dict(zip(self._axes, row, strict=True)) for row in zip(*columns, strict=True)]
+    def values(self, row: Floats) -> Values:
+        return {knob.name: knob.decoded(code) for knob, code in zip(self.knobs, row.tolist(), strict=True)}
 
+    def scaled(self, numbers: Floats) -> Floats:
+        return np.log(numbers, out=numbers.copy(), where=self.log) if self.log.any() else numbers
 
-def middle(distribution: BaseDistribution) -> Any:
-    """Where a knob starts when nobody says."""
-    if isinstance(distribution, CategoricalDistribution):
-        return distribution.choices[0]
-    if distribution.single():
-        assert isinstance(distribution, IntDistribution | FloatDistribution)
-        return distribution.low
-    half = np.full((1, 1), 0.5)
-    return _axis(distribution).decode(half, half)[0]
+    def points(self, rows: Floats) -> Floats:
+        return self.scaled(rows[..., self.is_number])
+
+    def inside(self, points: Floats) -> Floats:
+        return np.clip(points, self.scaled(self.low), self.scaled(self.high))
+
+    def unscaled(self, points: Floats, rounding: Floats | float = 0.5) -> Floats:
+        """`rounding`, from 0 to 1, may be random, so that a point between two integers plays as a mix of both."""
+        numbers = np.exp(np.minimum(points, 50), out=points.copy(), where=self.log) if self.log.any() else points
+        if self.whole.any():
+            numbers = np.where(self.whole, np.floor(numbers + rounding), numbers)
+        return np.clip(numbers, self.low, self.high)
+
+    def cells(self, point: Floats) -> Floats:
+        """The distance between neighbouring values there, or 0 where there are no steps."""
+        return self.whole * np.exp(-point * self.log)
+
+    def tidied(self, point: Floats, precision: Floats) -> Floats:
+        """A point's numbers as a person would write them. One that has not moved keeps every digit."""
+        start, numbers = self.start[self.is_number], self.unscaled(point)
+        steps = precision * np.where(self.log, numbers, 1)
+        tidy = [knob.tidied(*each) for knob, *each in zip(self.numbers, numbers.tolist(), steps.tolist(), strict=True)]
+        moved = np.where(self.whole, numbers, tidy)
+        return np.clip(np.where(point == self.scaled(start), start, moved), self.low, self.high)
+
+    def from_cube(self, cube: Floats, rounding: Floats | float = 0.5) -> Floats:
+        """For the methods that go by ranges: rows from points with a coordinate from 0 to 1 for every knob."""
+        low, high = self._reach()
+        counts = np.array([len(knob.options) for knob in self.knobs])
+        rows = np.clip(np.floor(cube * counts), 0, counts - 1)
+        part = rounding[..., self.is_number] if isinstance(rounding, np.ndarray) else rounding
+        rows[..., self.is_number] = self.unscaled(low + cube[..., self.is_number] * (high - low), part)
+        return rows
+
+    def to_cube(self, row: Floats) -> Floats:
+        low, high = self._reach()
+        cube = (row + 0.5) / [len(knob.options) or 1 for knob in self.knobs]
+        cube[self.is_number] = (self.points(row) - low) / (high - low)
+        return np.clip(cube, 0, 1)
+
+    def rounded(self, row: Floats) -> Floats:
+        """To a thousandth of each range."""
+        (low, high), tidy = self._reach(), row.copy()
+        tidy[self.is_number] = self.tidied(self.points(row), (high - low) / 1000)
+        return tidy
+
+    def ranged_knobs(self) -> list[Knob]:
+        ends = (self.values(self.from_cube(np.full(len(self.knobs), end))) for end in (0.0, 1.0))
+        (low, high), start = ends, self.values(self.start)
+        return [
+            replace(knob, default=start[knob.name], low=float(low[knob.name]), high=float(high[knob.name]))
+            if knob.name in self._open
+            else knob
+            for knob in self.knobs
+        ]
+
+    def cube_cells(self) -> Floats:
+        low, high = self._reach()
+        cells = 1 / np.array([len(knob.options) or 1 for knob in self.knobs])
+        cells[self.is_number] = self.cells(self.points(self.start)) / (high - low)
+        return cells
+
+    def _reach(self) -> tuple[Floats, Floats]:
+        """A knob's range, or if it has none, twice the size of its start on either side."""
+        start = self.points(self.start)
+        reach = np.where(self.bounded, np.inf, np.where(self.log | (start == 0), 2, 2 * np.abs(start)))
+        low, high = (
+            self.scaled(np.array([getattr(knob, end) for knob in self.numbers], float)) for end in ("low", "high")
+        )
+        return np.maximum(low, start - reach), np.minimum(high, start + reach)

@@ -1,11 +1,12 @@
-"""SPSA with Fishtest's schedules. A pair is two games."""
+"""SPSA with Fishtest's schedules, on each knob's range."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tuning.search.method import CoupledMethod, Results, random_signs
-from tuning.search.space import Points
+from sim.contract import Floats
+from tuning.search.method import DuelMethod, State
+from tuning.search.space import Space
 
 ALPHA, GAMMA = 0.602, 0.101
 
@@ -25,27 +26,41 @@ class Schedule:
         return a / self.c(k) ** 2
 
 
-class Spsa(CoupledMethod):
-    def __init__(self, start: Points, cells: Points, rounds: int, schedule: Schedule) -> None:
-        self.centre, self._floor, self._schedule = start.copy(), cells / 2, schedule
-        self._pairs_per_round, self._k = schedule.pairs / rounds, 1.0
+class Spsa(DuelMethod):
+    """A sample counts as one of Fishtest's pairs."""
 
-    def _widths(self) -> Points:
-        return np.maximum(self._schedule.c(self._k), self._floor)
+    saved = ("centre", "told", "largest_lead")
 
-    def offsets(self, rng: np.random.Generator, count: int) -> tuple[Points, Points]:
-        probes = self._widths() * random_signs(rng, count, len(self.centre))
-        return probes, -probes
+    def __init__(self, space: Space, budget: int, schedule: Schedule | None = None) -> None:
+        super().__init__(space, budget)
+        self._schedule, self._floor = schedule or Schedule(max(1, budget)), space.cube_cells() / 2
+        self.centre, self.told, self.largest_lead = space.to_cube(space.start), 0, 0.0
 
-    def learn(self, results: Results) -> None:
-        couples = results.couples()
-        surplus = 2 * couples.weight * couples.lead  # wins minus losses
-        if not results.win_rates and surplus.any():  # as if each sample were a game won or lost
-            surplus *= np.sqrt(couples.weight.sum() / np.sum(surplus**2))
-        step = self._schedule.r(self._k) * (surplus @ np.sign(couples.plus - couples.minus))
+    def ask(self, count: int, seed: int, in_play: int) -> State:
+        widths = np.maximum(self._schedule.c(self.told + 1), self._floor)
+        return {"centre": self.centre, "widths": widths, "draw": np.array([count, seed])}
+
+    @staticmethod
+    def _draws(proposal: State) -> tuple[Floats, Floats]:
+        count, seed = proposal["draw"].tolist()
+        signs, rounding = np.random.default_rng(seed).random((2, count, len(proposal["centre"])))
+        return np.where(signs < 0.5, -1.0, 1.0), rounding
+
+    def duels(self, proposal: State) -> tuple[Floats, Floats]:
+        signs, rounding = self._draws(proposal)
+        centre, probes = proposal["centre"], proposal["widths"] * signs
+        return self.space.from_cube(centre + probes, rounding), self.space.from_cube(centre - probes, rounding)
+
+    def tell(self, proposal: State, first: Floats, second: Floats, leads: Floats) -> None:
+        self.largest_lead = float(np.abs(leads).max(initial=self.largest_lead, where=np.isfinite(leads)))
+        surplus = 2 * np.nan_to_num(np.clip(leads / (self.largest_lead or 1), -1, 1))  # wins minus losses
+        self.told += len(leads)
+        step = self._schedule.r(self.told) * (surplus @ self._draws(proposal)[0])
         # A round of thousands of games would otherwise leap past its own probes.
-        self.centre = np.clip(self.centre + self._widths() * np.clip(step, -1, 1), 0, 1)
-        self._k += self._pairs_per_round
+        self.centre = np.clip(self.centre + proposal["widths"] * np.clip(step, -1, 1), 0, 1)
 
-    def best(self) -> Points:
-        return self.centre
+    def restart_at(self, row: Floats) -> None:
+        self.centre = self.space.to_cube(row)
+
+    def recommend(self) -> Floats:
+        return self.space.rounded(self.space.from_cube(self.centre)) if self.told else self.space.start

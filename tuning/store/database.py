@@ -1,21 +1,24 @@
 """The project's own tables: a row per study, and a journal of JSON documents from which the study can be resumed."""
 
-import json
 import os
-import re
+import shutil
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from params.errors import InputError, RunError, shown, suggestion
+from tuning.store import location as locations
+from tuning.store.documents import Document, Key
+from tuning.store.migrations import FORMAT_VERSION, is_current, upgraded
 
-FORMAT_VERSION = 1
-BUSY_SECONDS = 30
-SQLITE_HEADER = b"SQLite format 3\0"
+BUSY_SECONDS = 5
+Result = TypeVar("Result")
 
 metadata = sa.MetaData()
 formats = sa.Table("evaltune_format", metadata, sa.Column("version", sa.Integer, primary_key=True, autoincrement=False))
@@ -39,59 +42,82 @@ journal = sa.Table(
 )
 
 
-def _parsed(location: str) -> sa.URL:
-    if "://" not in location:
-        return sa.URL.create("sqlite", database=os.path.expanduser(location))
+@dataclass(frozen=True)
+class StudyRow:
+    name: str
+    settings: str
+    state: str
+    progress: str
+    owner: str
+    heartbeat: float
+    stop_requested: bool
+    # Of a study that is stored in an earlier format: its settings as they stand there, and its upgraded journal.
+    old_settings: str | None = None
+    upgraded_journal: dict[str, str] | None = None
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
     try:
-        url = sa.make_url(location)
-    except (sa.exc.ArgumentError, ValueError):
-        raise InputError(
-            "--storage is not a valid URL. Write postgresql://user:password@host/database, or a path."
-        ) from None
-    if url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
-        raise InputError(f"--storage: {shown(url.get_backend_name())} is not supported. Use SQLite or PostgreSQL.")
-    if "@" in (url.host or "") + (url.database or "") and url.get_backend_name() != "sqlite":
-        raise InputError("--storage has more than one '@'. In a password, write it as %40.")
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
-
-
-def tune_sqlite(engine: sa.Engine) -> None:
-    # In WAL mode this is still safe against corruption. A power cut can undo the last commits, which are then replayed.
-    sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+        return (found := path.stat()).st_dev, found.st_ino
+    except OSError:
+        return None
 
 
 class Store:
     def __init__(self, location: str) -> None:
         """Nothing is created or changed until `create` is called."""
-        self.url = _parsed(location)
+        self.url = locations.parsed(location)
         self.path = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self.label = str(
             self.path or self.url.difference_update_query(["password"]).render_as_string(hide_password=True)
         )
         self.connect_args = {"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10}
+        self._cleanup = ExitStack()
+        self._files: dict[Path, tuple[int, int] | None] = {}  # once it is being written: the database, and its logs
         if self.path:
-            self._check_file(self.path)
+            locations.check_file(self.path)
+            self.url = self.url.set(database=str(self._readable(self.path.resolve())))
         try:
             self.engine = sa.create_engine(self.url, connect_args=self.connect_args)
-        except (ImportError, sa.exc.NoSuchModuleError):
-            raise InputError("PostgreSQL needs its driver. Install it with: pip install 'evaltune[postgres]'") from None
-        if self.path:
-            tune_sqlite(self.engine)
+        except ImportError as error:
+            raise InputError(
+                f"--storage needs the driver {error.name}. Name no driver in the URL, and install evaltune's extra 'postgres'."
+            ) from None
+        self.configure(self.engine)
         self.exists = (not self.path or self.path.exists()) and self._has_our_format()
 
-    @staticmethod
-    def _check_file(path: Path) -> None:
-        try:
-            if path.is_dir() or not path.parent.is_dir() or path.name == ":memory:":
-                raise InputError(f"--storage {path} cannot be a database. Name a file in a folder that exists.")
-            if path.exists():
-                with path.open("rb") as file:
-                    if file.read(len(SQLITE_HEADER)) not in (b"", SQLITE_HEADER):
-                        raise InputError(
-                            f"{path} is not a database. Point --storage at a studies.db, or at a new file."
-                        )
-        except OSError as error:
-            raise InputError(f"--storage {path}: {error.strerror}. Check the path.") from None
+    @property
+    def read_only(self) -> bool:
+        places = (self.path, self.path.resolve().parent) if self.path and self.path.exists() else ()
+        return not all(os.access(place, os.W_OK) and place.stat().st_mode & 0o222 for place in places)
+
+    def _readable(self, path: Path) -> Path:
+        """Even to read, SQLite must make a file beside the database. Where it cannot, it gets a copy."""
+        if not self.read_only or Path(f"{path}-shm").exists():
+            return path
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tune-"))
+        for file in filter(Path.exists, (path, Path(f"{path}-wal"))):
+            shutil.copyfile(file, Path(folder, file.name))
+        return Path(folder, path.name)
+
+    def configure(self, engine: sa.Engine) -> None:
+        if self.path:
+            # In WAL mode this is safe against corruption. A power cut can undo the last commits, which are replayed.
+            sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = NORMAL"))
+            for event in ("do_connect", "begin"):
+                sa.event.listen(engine, event, lambda *_: self.check_in_place())
+
+    def check_in_place(self) -> None:
+        """SQLite would go on writing to a file that was removed, and to the log of one that took its place."""
+        for database in list(self._files)[:1]:
+            if _identity(database) != self._files[database]:
+                for log in list(self._files)[1:]:
+                    if _identity(log) == self._files[log]:
+                        log.unlink(missing_ok=True)
+                raise RunError(
+                    f"The store {self.label} was removed or replaced while the study ran, so the study is not in it. "
+                    "Start it again."
+                )
 
     def _has_our_format(self) -> bool:
         with self.transaction() as connection:
@@ -107,22 +133,21 @@ class Store:
 
     def create(self) -> None:
         """Make the store ready for writing."""
-        if (
-            self.path
-            and self.path.exists()
-            and not (os.access(self.path, os.W_OK) and self.path.stat().st_mode & 0o222)
-        ):
-            raise RunError(f"{self.label} is read-only. Make it writable, or choose another --storage.")
+        if self.read_only:
+            raise RunError(f"{self.label} is read-only. Make it and its folder writable, or choose another --storage.")
         with self.explaining():
             retrying(self._create_tables)
         self.exists = True
+        if self.path and not self._files:
+            files = [Path(f"{self.url.database}{suffix}") for suffix in ("", "-wal", "-shm")]
+            self._files = {file: _identity(file) for file in files}
 
     def _create_tables(self) -> None:
         with self.engine.begin() as connection:
             if self.path:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # lets the dashboard read while a study writes
             metadata.create_all(connection)
-            if connection.scalar(sa.select(formats.c.version)) is None:
+            if connection.scalar(sa.select(sa.func.max(formats.c.version))) != FORMAT_VERSION:
                 connection.execute(formats.insert().values(version=FORMAT_VERSION))
 
     @contextmanager
@@ -136,22 +161,8 @@ class Store:
                 cause = cause.__cause__
             if not isinstance(cause, sa.exc.DBAPIError) or isinstance(error, InputError | RunError):
                 raise
-            raise self._explained(" ".join(str(cause.orig).split())) from None
-
-    def _explained(self, reason: str) -> Exception:
-        for secret in filter(None, (self.url.password, self.url.query.get("password"))):
-            reason = reason.replace(str(secret), "***")
-        if re.search("not a database|malformed", reason):
-            return InputError(f"{self.label} is damaged or not a database ({reason}). Point --storage at another file.")
-        if re.search("is full|No space|disk I/O", reason):
-            fix = "The disk may be full. Free some space"
-        elif re.search("readonly|read-only|unable to open", reason):
-            fix = "It or its folder may be read-only. Make both writable"
-        else:
-            fix = "Check that it is reachable and that no other program holds it"
-        return RunError(
-            f"Cannot use {self.label}: {reason}. {fix}; what was stored is safe, and the same command resumes."
-        )
+            self.check_in_place()
+            raise locations.explained(" ".join(str(cause.orig).split()), self.url, self.label) from None
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
@@ -164,30 +175,40 @@ class Store:
         with self.transaction() as connection:
             return sorted(connection.scalars(sa.select(studies.c.name)))
 
-    def row(self, name: str) -> Any:
+    def row(self, name: str) -> StudyRow:
         if name not in (names := self.names()):
             hint = suggestion(name, names) if names else "Start one with: tune start puzzle-eval"
             raise InputError(f"There is no study {shown(name)} in {self.label}. {hint}")
         with self.transaction() as connection:
-            return connection.execute(studies.select().where(studies.c.name == name)).one()
+            row = StudyRow(*connection.execute(studies.select().where(studies.c.name == name)).one())
+            if is_current(row.settings):
+                return row
+            entries = connection.execute(sa.select(journal.c.key, journal.c.document).where(journal.c.study == name))
+            settings, documents = upgraded(row.settings, row.progress, {key: text for key, text in entries})  # noqa: C416
+        return replace(row, settings=settings, old_settings=row.settings, upgraded_journal=documents)
 
-    def read(self, study: str, key: str) -> Any:
-        with self.transaction() as connection:
-            text = connection.scalar(
-                sa.select(journal.c.document).where(journal.c.study == study, journal.c.key == key)
-            )
-        return None if text is None else json.loads(text)
+    def read(self, row: StudyRow, key: Key[Document]) -> Document | None:
+        if row.upgraded_journal is not None:
+            text = row.upgraded_journal.get(key.name)
+        else:
+            with self.transaction() as connection:
+                entry = journal.c.study == row.name, journal.c.key == key.name
+                text = connection.scalar(sa.select(journal.c.document).where(*entry))
+        return None if text is None else key.kind.model_validate_json(text)
 
     def close(self) -> None:
         """The last connection to close folds SQLite's log into the file, which can then be copied alone."""
         self.engine.dispose()
+        self._cleanup.close()
 
 
-def retrying(create_tables: Any) -> Any:
+def retrying(create_tables: Callable[[], Result]) -> Result:
     """Two processes that make the same tables at once get in each other's way, once."""
     for _ in range(4):
         try:
             return create_tables()
-        except sa.exc.DBAPIError:
+        except sa.exc.DBAPIError as error:
+            if "already exists" not in str(error) and not isinstance(error, sa.exc.IntegrityError):
+                raise
             time.sleep(0.2)
     return create_tables()

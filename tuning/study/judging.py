@@ -1,86 +1,182 @@
 """The verdict: the recommendation against the starting values, on seeds that nothing was searched on."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from contextlib import closing
 
 from params.errors import RunError
 from params.schema import Values
 from sim.contract import Player, Target
-from tuning.judge.statistics import Tally, error_allowed, judged
-from tuning.play.matches import Match, rotations
+from tuning.judge.checkup import silent_knobs
+from tuning.judge.comparison import samples_in
+from tuning.judge.matches import judged, objections
+from tuning.judge.results import MatchResult, OpponentChange, Verdict
+from tuning.judge.statistics import error_allowed
+from tuning.play.arena import Arena
+from tuning.play.faults import FaultLog
+from tuning.play.matches import NO_SCORES, Match, Played, games_per_sample
 from tuning.play.seeds import SeedStream
-from tuning.study.journal import Journal
-from tuning.study.settings import Rival, Settings
+from tuning.play.workers import Threads, default_jobs
+from tuning.study.records import Judgement, Scores, StageRecord, scores_key
+from tuning.study.settings import Attempt, Rival, Settings
+from tuning.study.stage import Context
+from tuning.study.watcher import Phase
 
-SAMPLES_PER_CHECKPOINT = 25
+SILENT_SEEDS = 15
+SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
 # The games of each side against a pool opponent and against an unseen one, as shares of the main match.
 POOL_SHARE, HELD_OUT_SHARE = 0.1, 0.25
 
 
-class Verdict:
-    def __init__(self, settings: Settings, attempt: int, target: Target, search_games: int, seeds_used: int) -> None:
-        """`attempt` counts from 1. `seeds_used` is the number that earlier attempts took."""
-        self._settings, self._attempt, self._plan = settings, attempt, settings.attempts[attempt - 1]
-        self._seeds = SeedStream("verdict", settings.choices.seed, seeds_used)
-        self._unit = 2 if settings.solo else rotations(target)
-        games = self._plan.verdict_games or min(4000, max(100, search_games // 4))
-        self._samples = max(1, games // self._unit)
-        self._others = [rival for rival in settings.rivals if rival.player != Player(settings.start)]
-
-    def _samples_against(self, rival: Rival) -> int:
-        return math.ceil(self._samples * (HELD_OUT_SHARE if rival.held_out else POOL_SHARE))
-
-    @property
-    def games(self) -> int:
-        return self._unit * (self._samples + 2 * sum(map(self._samples_against, self._others)))
-
-    def play(self, params: Values, journal: Journal) -> dict[str, Any]:
-        effort, tuned, start = self._plan.verdict_effort, Player(params), Player(self._settings.start)
-        pairings = [Match(tuned, start, effort, self._seeds.take(self._samples))]
-        for rival in self._others:
-            seeds = self._seeds.take(self._samples_against(rival))
-            pairings += [Match(side, rival.player, effort, seeds) for side in (start, tuned)]
-        size = max(SAMPLES_PER_CHECKPOINT, self._samples // 200)
-        cuts = [(index, cut) for index, match in enumerate(pairings) for cut in range(0, len(match.seeds), size)]
-        parts = journal.played(
-            f"verdict/{self._attempt}/games", [pairings[index].part(cut, cut + size) for index, cut in cuts]
-        )
-        tallies = [Tally() for _ in pairings]
-        for (index, _), part in zip(cuts, parts, strict=True):
-            tallies[index] += part
-        if not tallies[0].samples + tallies[0].forfeits + tallies[0].rival_forfeits:
-            raise RunError("No game of the verdict had a result, because the referee failed. Try: tune check")
-        return reported(judged(tallies[0], self._settings.solo, self._attempt), self._settings.minimise) | {
-            "effort": effort,
-            "attempt": self._attempt,
-            "error_allowed": error_allowed(self._attempt),
-            "opponents": [_change(*each) for each in zip(self._others, tallies[1::2], tallies[2::2], strict=True)],
-        }
-
-    @property
-    def seeds_used(self) -> int:
-        return self._seeds.used
+def main_games(attempt: Attempt, search_games: int) -> int:
+    return attempt.verdict_games or min(4000, max(100, search_games // 4))
 
 
-def reported(match: dict[str, Any], minimise: bool) -> dict[str, Any]:
-    """A minimised score is negated inside, and turned back here."""
-    if not minimise:
-        return match
-    return match | {"mean": -match["mean"], "mean_low": -match["mean_high"], "mean_high": -match["mean_low"]}
-
-
-def _change(rival: Rival, start: Tally, tuned: Tally) -> dict[str, Any]:
-    before, after = judged(start, solo=False), judged(tuned, solo=False)
-    change = after["elo"] - before["elo"]
-    below = math.hypot(after["elo"] - after["elo_low"], before["elo_high"] - before["elo"])
-    above = math.hypot(after["elo_high"] - after["elo"], before["elo"] - before["elo_low"])
+def _others(settings: Settings) -> dict[int, tuple[Rival, float]]:
     return {
-        "name": rival.name,
-        "held_out": rival.held_out,
-        "start_elo": before["elo"],
-        "tuned_elo": after["elo"],
-        "elo": change,
-        "elo_low": change - below,
-        "elo_high": change + above,
-        "games": start.games + tuned.games,
+        index: (rival, HELD_OUT_SHARE if rival.held_out else POOL_SHARE)
+        for index, rival in enumerate(settings.rivals)
+        if rival.player != Player(settings.start)
     }
+
+
+def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
+    """About how many the last attempt's verdict takes in all."""
+    matches = (
+        1
+        + (len(settings.attempts) > 1)
+        + bool(target.real_game)
+        + 2 * sum(share for _, share in _others(settings).values())
+    )
+    return round(main_games(settings.attempts[-1], search_games) * matches)
+
+
+class Judging:
+    def __init__(self, context: Context, stages: Sequence[StageRecord], earlier: Sequence[Judgement]) -> None:
+        self._context, self._settings, self._target = context, context.settings, context.arena.target
+        self._stage, self._earlier, self._attempt = stages[-1], earlier, len(earlier) + 1
+        self._effort = self._settings.attempts[len(earlier)].verdict_effort
+        used = earlier[-1].verdict_seeds_used if earlier else 0
+        self._seeds = SeedStream("verdict", self._settings.choices.seed, used, self._target.starts)
+        search_games = self._stage.games - (earlier[-1].games if earlier else 0)
+        self._samples = samples_in(
+            self._target, main_games(self._settings.attempts[len(earlier)], search_games), self._seeds
+        )
+        games = verdict_games(self._settings, self._target, search_games)
+        self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
+        self._unread: list[str] = []
+        known = self._stage.score_range if self._stage.effort == self._effort else None
+        self._known = NO_SCORES if known is None else (float(known[0]), float(known[1]))
+
+    def run(self) -> Judgement:
+        self._context.watcher.begins(self._phase)
+        params, against_previous = self._retained()
+        tuned, start = Player(params), Player(self._settings.start)
+        matches = {"start": self._match(tuned, start)}
+        for index, (rival, share) in _others(self._settings).items():
+            seeds = self._seeds.take(math.ceil(self._samples * share))
+            for side, player in (("start", start), ("tuned", tuned)):
+                matches[f"{side}-{index}"] = Match(player, rival.player, self._effort, seeds)
+        played = self._played(matches)
+        if played["start"].void_games == played["start"].games:
+            raise RunError("No game of the verdict had a result, because the referee failed. Try: tune check")
+        verdict = Verdict(
+            **dict(self._with_earlier_evidence(self._judged(played["start"], self._attempt), params)),
+            attempt=self._attempt,
+            error_allowed=error_allowed(self._attempt),
+            opponents=[
+                _change(rival, *(self._judged(played[f"{side}-{index}"]) for side in ("start", "tuned")))
+                for index, (rival, _) in _others(self._settings).items()
+            ],
+            against_previous=against_previous,
+            kept=("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
+            unread=self._unread or None,
+            real_games=self._real_games(tuned, start),
+        )
+        games, trials, used = self._stage.games, self._stage.trials, self._seeds.used
+        return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
+
+    def _match(self, first: Player, second: Player) -> Match:
+        return Match(first, second, self._effort, self._seeds.take(self._samples))
+
+    def _judged(self, played: Played, attempt: int = 1) -> MatchResult:
+        return judged(self._target, played, self._effort, attempt, self._known)
+
+    def _arrived(self, params: Values) -> Values:
+        """A knob that the bot never reads was moved by noise alone, to a value that no game has seen."""
+        if not (self._target.deterministic and self._target.may_ignore_knobs):
+            return params
+        start, seeds = (
+            self._settings.start,
+            SeedStream("search", self._settings.choices.seed, starts=self._target.starts),
+        )
+        moved = [knob for knob in self._settings.searched_knobs if params[knob.name] != start[knob.name]]
+        silent = silent_knobs(self._context.arena, params, moved, self._stage.effort, seeds.take(SILENT_SEEDS), start)
+        self._unread = [knob.name for knob in silent]
+        return params | {name: start[name] for name in self._unread}
+
+    def _retained(self) -> tuple[Values, MatchResult | None]:
+        """An extension's values replace the earlier result only if they do at least as well against it."""
+        new = self._arrived(self._stage.params)
+        if not self._earlier or new == (previous := self._earlier[-1].params):
+            return new, None
+        played = self._played({"previous": self._match(Player(new), Player(previous))})["previous"]
+        holds = played.leads(-1, self._known).sum() >= 0 and not objections(self._target, played)
+        return new if holds else previous, self._judged(played)
+
+    def _with_earlier_evidence(self, found: MatchResult, params: Values) -> MatchResult:
+        """Values that were shown to be better stay so, unless they are now shown to be worse."""
+        last = self._earlier[-1] if self._earlier else None
+        same = last and (last.params, last.verdict.effort, last.verdict.result) == (params, found.effort, "better")
+        if not same or found.result != "inconclusive" or found.note:
+            return found
+        return found.model_copy(
+            update={"result": "better", "note": "an earlier verdict found these same values better"}
+        )
+
+    def _real_games(self, tuned: Player, start: Player) -> MatchResult | None:
+        if not (real := self._target.real_game):
+            return None
+        own = self._context.arena
+        with closing(Threads(real, min(own.workers.slots(), default_jobs(True)))) as workers:
+            arena = Arena(real, workers, FaultLog(real), start, own.tick)
+            match = Match(tuned, start, self._effort, self._seeds.take(self._samples * 2 // games_per_sample(real)))
+            return judged(real, self._played({"real": match}, arena)["real"], self._effort)
+
+    def _played(self, matches: dict[str, Match], arena: Arena | None = None) -> dict[str, Played]:
+        journal, arena = self._context.journal, arena or self._context.arena
+        size, parts = max(SAMPLES_PER_PART, self._samples // MOST_PARTS), {name: list[Played]() for name in matches}
+        tickets = []
+        for name, match in matches.items():
+            for number, at in enumerate(range(0, len(match.seeds), size)):
+                key = scores_key(self._attempt, name, number)
+                stored = journal.read(key)
+                tickets.append(
+                    (
+                        name,
+                        key,
+                        bool(stored),
+                        arena.submit(match.part(at, at + size), stored.scores if stored else None),
+                    )
+                )
+        for name, key, was_stored, ticket in tickets:
+            parts[name].append(arena.result(ticket))
+            self._phase.played += ticket.games
+            if not was_stored:
+                journal.write(key, Scores(scores=ticket.scores))
+        return {name: Played.joined(each) for name, each in parts.items()}
+
+
+def _change(rival: Rival, start: MatchResult, tuned: MatchResult) -> OpponentChange:
+    before, after = start.interval, tuned.interval
+    change = after.middle - before.middle
+    return OpponentChange(
+        name=rival.name,
+        held_out=rival.held_out,
+        start_elo=before.middle,
+        tuned_elo=after.middle,
+        elo=change,
+        elo_low=change - math.hypot(after.middle - after.low, before.high - before.middle),
+        elo_high=change + math.hypot(after.high - after.middle, before.middle - before.low),
+        games=start.games + tuned.games,
+    )

@@ -1,91 +1,109 @@
-"""A whole study: for each attempt, its stages and then its verdict."""
+"""A whole study: for each attempt, its stages and then its verdict. Whatever the journal already has is not done again."""
 
-from dataclasses import asdict
-from typing import Any
+import math
 
-import numpy as np
+from tuning.play.matches import games_per_sample
+from tuning.search.method import SEARCH_VERSION, DuelMethod, TrialMethod
+from tuning.search.registry import METHODS
+from tuning.search.space import Space
+from tuning.study.duel_stage import DuelStage
+from tuning.study.judging import Judging
+from tuning.study.records import INHERITANCE, Judgement, StageRecord, StoredState, judgement_key, stage_key
+from tuning.study.stage import Context
+from tuning.study.trial_stage import TrialStage
 
-from params.schema import Values
-from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95, Tally
-from tuning.play.arena import Arena
-from tuning.play.matches import rotations
-from tuning.search.effects import EffectModel
-from tuning.search.method import Couples, Results
-from tuning.search.space import Space, distributions_of
-from tuning.study.journal import Journal
-from tuning.study.judging import Verdict
-from tuning.study.rounds import Round, named
-from tuning.study.settings import Settings
-from tuning.study.stage import Stage, Standing
+OTHER_GAMES_WEIGHT = 0.25  # of a stage's budget: the most that games of another bot or effort can count for
+GUESSED_SAMPLES = 2000  # in a time budget, for the methods that must know
 
 
-class Observer:
-    """Hears how a study is going. This one ignores it."""
-
-    def stage_begins(self, index: int, standing: Standing) -> None: ...
-
-    def round_ends(self, played: Round, tallies: list[Tally], standing: Standing) -> None: ...
-
-    def stage_ends(self) -> None: ...
-
-    def verdict_begins(self, effort: str, games: int, standing: Standing) -> None: ...
-
-
-def run_attempts(settings: Settings, arena: Arena, journal: Journal, observer: Observer) -> dict[str, Any]:
-    """Does whatever is not in the journal yet, and returns the last attempt's result."""
-    standing, index = Standing(settings.start), 0
-    result: dict[str, Any] = {"verdict_seeds_used": 0}
-    for number, attempt in enumerate(settings.attempts, 1):
-        games_before = standing.games
-        for _ in attempt.rungs:
-            standing = run_stage(settings, index, arena, journal, observer, standing)
-            index += 1
-        verdict = Verdict(settings, number, arena.target, standing.games - games_before, result["verdict_seeds_used"])
-        result = journal.documents.read(f"verdict/{number}")
-        if result is None:
-            observer.verdict_begins(attempt.verdict_effort, verdict.games, standing)
-            result = {"verdict": verdict.play(standing.params, journal), "params": standing.params}
-            result |= {"games": standing.games, "trials": standing.trials, "verdict_seeds_used": verdict.seeds_used}
-            result["effects"] = knob_effects(settings, index, journal, rotations(arena.target), standing.params)
-            journal.documents.write(f"verdict/{number}", result)
-    return result
+def run_attempts(context: Context) -> Judgement:
+    records: list[StageRecord] = []
+    judgements: list[Judgement] = []
+    for number, attempt in enumerate(context.settings.attempts, 1):
+        for _ in attempt.stages:
+            records.append(run_stage(context, records))
+        judgement = context.journal.read(judgement_key(number))
+        if judgement is None:
+            judgement = Judging(context, records, judgements).run()
+            context.journal.write(judgement_key(number), judgement)
+        judgements.append(judgement)
+    return judgements[-1]
 
 
-def run_stage(
-    settings: Settings, index: int, arena: Arena, journal: Journal, observer: Observer, before: Standing
-) -> Standing:
-    def search() -> dict[str, Any]:
-        standing = Standing(before.params, before.games, before.trials, before.seeds_used)
-        observer.stage_begins(index, standing)
-        Stage(settings, index, arena, journal, standing).run(observer.round_ends)
-        observer.stage_ends()
-        return asdict(standing)
-
-    return Standing(**journal.decided(f"stage/{index}", search))
-
-
-def knob_effects(settings: Settings, stages: int, journal: Journal, unit: int, params: Values) -> list[dict[str, Any]]:
-    space = Space(distributions_of(settings.searched_knobs), settings.start)
-    model = EffectModel(space)
-    for stage in range(stages):
-        number = 0
-        while document := journal.documents.read(f"stage/{stage}/round/{number}"):
-            tallies = [
-                Tally(*each) for each in journal.documents.read(f"stage/{stage}/round/{number}/games")["tallies"]
-            ]
-            model.add(_comparisons(settings, space, Round(**document), tallies, unit))
-            number += 1
-    scale = (-1 if settings.minimise else 1) if settings.solo else ELO_PER_LOG_ODDS
-    found = model.effects(params)
-    return [
-        {"name": name, "effect": scale * found[name][0], "error": abs(scale) * Z_95 * found[name][1]}
-        for name in settings.searched
-        if name in found
-    ]
+def run_stage(context: Context, before: list[StageRecord]) -> StageRecord:
+    settings, index = context.settings, len(before)
+    record = context.journal.read(stage_key(index)) or _new_record(context, before)
+    if record.finished:
+        return record
+    if record.search_version != SEARCH_VERSION:
+        context.watcher.warn(
+            "This study was begun by an earlier search. It carries on from its present recommendation, "
+            "with what is left of its budget."
+        )
+        kept = record.model_dump(
+            include={"effort", "params", "games", "games_before", "trials", "seeds_used", "seconds"}
+        )
+        record = StageRecord(**kept, origin=record.params)
+    stage = _stage(context, [*before, record])
+    if record.state:
+        stage.restore(record.state)
+    elif record.games == record.games_before:
+        _carry_on(context, stage, before)
+    attempt = f", attempt {len(settings.attempts)}" if len(settings.attempts) > 1 else ""
+    stage.run(f"Stage {index + 1}/{len(settings.stages)} at {record.effort}{attempt}")
+    return record
 
 
-def _comparisons(settings: Settings, space: Space, played: Round, tallies: list[Tally], unit: int) -> Couples:
-    duels = Couples.of(space, list(played.duel_results(settings, tallies, unit)))
-    points = space.encode([named(settings, trial) for trial in played.trials])
-    values = np.array(played.trial_values(tallies), float)
-    return Results(points, values, played.trial_samples * unit, not settings.solo, duels).couples()
+def _continues(context: Context, before: list[StageRecord]) -> bool:
+    """Whether the next stage is just more of the last one."""
+    effort, learns_from_duels = context.settings.stages[len(before)].effort, METHODS[context.settings.choices.sampler]
+    return bool(
+        before and before[-1].state and before[-1].effort == effort and issubclass(learns_from_duels, DuelMethod)
+    )
+
+
+def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
+    effort = context.settings.stages[len(before)].effort
+    if not before:
+        return StageRecord(effort=effort, params=context.settings.start)
+    last, continues = before[-1], _continues(context, before)
+    return StageRecord(
+        effort=effort,
+        params=last.params,
+        games=last.games,
+        games_before=last.games,
+        trials=last.trials,
+        seeds_used=last.seeds_used,
+        origin=last.origin if continues else last.params,
+        score_range=last.score_range if continues else None,
+    )
+
+
+def _stage(context: Context, records: list[StageRecord]) -> DuelStage | TrialStage:
+    settings, games = context.settings, context.settings.stages[len(records) - 1].games
+    space = Space(settings.searched_knobs, settings.start, records[-1].origin)
+    budget = games // games_per_sample(context.arena.target) if games else GUESSED_SAMPLES
+    method = METHODS[settings.choices.sampler](space, budget)
+    if isinstance(method, DuelMethod):
+        return DuelStage(context, records, method)
+    assert isinstance(method, TrialMethod)
+    return TrialStage(context, records, method)
+
+
+def _carry_on(context: Context, stage: DuelStage | TrialStage, before: list[StageRecord]) -> None:
+    """Nothing that an earlier stage or study learnt about the knobs is learnt again."""
+    if not isinstance(stage, DuelStage):
+        return
+    limit = OTHER_GAMES_WEIGHT * stage.method.budget
+    if _continues(context, before):
+        stage.restore(before[-1].state)
+        stage.watched = 0
+    elif before and before[-1].state:
+        stage.method.inherit(method_state(before[-1].state), stage.space, limit)
+    elif not before and (inherited := context.journal.read(INHERITANCE)):
+        space = Space([each.knob() for each in inherited.knobs], inherited.start)
+        stage.method.inherit(inherited.state, space, math.inf if inherited.same_games else limit)
+
+
+def method_state(state: StoredState) -> StoredState:
+    return {key.removeprefix("method."): value for key, value in state.items() if key.startswith("method.")}

@@ -1,32 +1,36 @@
-"""Runs a study against its store: progress, heartbeats, trials for the dashboard, and a clean end however it ends."""
+"""Runs a study against its store: heartbeats, trials for the dashboard, and a clean end however it ends."""
 
-import contextlib
 import time
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Callable
+from contextlib import closing
+from datetime import datetime
+from typing import TYPE_CHECKING
 
-from optuna.trial import TrialState, create_trial
-
-from params.errors import RunError
 from sim.contract import Player, Target
-from tuning.cli.progress import Progress
-from tuning.judge.statistics import Tally, elo
+from sim.machine import clock
+from tuning.play import interrupts
 from tuning.play.arena import Arena
 from tuning.play.faults import START, FaultLog
 from tuning.play.workers import Workers
-from tuning.report import dashboard
-from tuning.search.space import distributions_of
-from tuning.store.database import Store
+from tuning.search.optuna_methods import distributions_of
 from tuning.store.ownership import Claim
-from tuning.store.trials import STAGE_MARK, TrialWriter
-from tuning.study.journal import Journal
-from tuning.study.procedure import Observer, run_attempts
-from tuning.study.rounds import Round, named
+from tuning.store.trials import STAGE_MARK, Trials
+from tuning.store.writer import Writer
+from tuning.study.procedure import run_attempts
+from tuning.study.records import Progress, Trial
 from tuning.study.settings import Settings
-from tuning.study.stage import Standing
+from tuning.study.stage import Context
+from tuning.study.summary import StoredStudy
+from tuning.study.watcher import Phase, Watcher
 
-HEARTBEAT_SECONDS = 0.5
-ESTIMATE_ROUNDS = 8
+if TYPE_CHECKING:
+    from optuna import Study
+
+PROGRESS_SECONDS = 0.25
+PUBLISHING_SHARE = 0.008  # of one core, for keeping the dashboard up to date
+FIRST_PUBLISHING_SECONDS = 3.0
+
+Publish = Callable[["Study", StoredStudy], None]
 
 
 class StopRequested(Exception):
@@ -35,109 +39,110 @@ class StopRequested(Exception):
 
 def optuna_name(settings: Settings, stage: int) -> str:
     """The last effort has the plain name. Extensions stay at that effort, so their trials join it."""
-    effort = settings.rungs[stage].effort
-    return settings.name if effort == settings.rungs[-1].effort else f"{settings.name}{STAGE_MARK}{effort}"
+    effort = settings.stages[stage].effort
+    return settings.name if effort == settings.stages[-1].effort else f"{settings.name}{STAGE_MARK}{effort}"
 
 
-class Runner(Observer):
-    def __init__(
-        self, settings: Settings, target: Target, store: Store, claim: Claim, workers: Workers, known: dict[str, Any]
-    ) -> None:
-        """`known` is the progress that an earlier run published."""
-        self._settings, self._store, self._claim, self._known = settings, store, claim, known
-        self._progress, self._beaten = Progress(), 0.0
+class Mirror:
+    """Copies what the journal has to Optuna's tables, a piece at a time, on the writer's thread."""
+
+    def __init__(self, claim: Claim, settings: Settings, publish: Publish) -> None:
+        self._claim, self._settings, self._publish = claim, settings, publish
+        self._trials = Trials(claim.store, settings.minimise)
+        self._distributions = distributions_of(settings.space().knobs)
+        self._unwritten: list[tuple[int, int, Trial]] = []
+        self._began, self._due, self._has_verdict = clock.now(), 0.0, False
+        self.judged = False  # set once the last verdict is on its way to the store
+
+    def chore(self) -> bool:
+        if self._unwritten:
+            self._add(*self._unwritten.pop(0))
+            return True
+        if self._has_verdict or (clock.now() < self._due and not self.judged):
+            return False
+        began, study = time.thread_time(), StoredStudy.read(self._claim.store, self._settings.name)
+        self._has_verdict = len(study.judgements) == len(self._settings.attempts)
+        self._unwritten = [
+            (stage, number, trial)
+            for stage, record in enumerate(study.stages)
+            for number, trial in enumerate(record.new_trials)
+            if self._trials.lacks(optuna_name(self._settings, stage), stage, number)
+        ]
+        begun = range(len(study.stages)) if self._has_verdict else range(len(study.stages))[-1:]
+        for name in dict.fromkeys([*(optuna_name(self._settings, stage) for stage in begun), self._settings.name]):
+            self._publish(self._trials.study(name), study)
+        wait = (time.thread_time() - began) / PUBLISHING_SHARE if study.stages else 0
+        self._due = clock.now() + max(
+            FIRST_PUBLISHING_SECONDS if study.stages else 1, min(wait, clock.now() - self._began)
+        )
+        return bool(self._unwritten) or (self.judged and not self._has_verdict)
+
+    def _add(self, stage: int, number: int, trial: Trial) -> None:
+        from optuna.trial import create_trial
+
+        name = optuna_name(self._settings, stage)
+        frozen = create_trial(
+            value=-trial.score if self._settings.minimise else trial.score,
+            params=dict(zip(self._settings.searched, trial.values, strict=True)),
+            distributions=self._distributions,
+            user_attrs={"games": trial.games, "effort": self._settings.stages[stage].effort},
+        )
+        frozen.datetime_start = frozen.datetime_complete = datetime.now()
+        if self._trials.lacks(name, stage, number):
+            self._trials.add(name, stage, number, frozen)
+
+    def close(self) -> None:
+        self._trials.close()
+
+
+class Runner(Watcher):
+    def __init__(self, settings: Settings, target: Target, claim: Claim, workers: Workers, watcher: Watcher) -> None:
+        self._settings, self._claim, self._watcher = settings, claim, watcher
+        self._progress = Progress.model_validate_json(claim.row.progress)
         rivals = [(f"the opponent {rival.name}", rival.player) for rival in settings.rivals]
         faults = FaultLog(target, [(START, Player(settings.start)), *rivals])
-        faults.entries = {entry["who"]: entry for entry in known.get("faults", [])}
-        self._arena = Arena(target, workers, faults, self._tick)
-        self._journal = Journal(claim, self._arena)
-        self._distributions = distributions_of(settings.searched_knobs)
+        faults.counts = {each.who: each for each in self._progress.faults}
+        self._arena = Arena(target, workers, faults, Player(settings.start), self._tick)
+        self._phase, self._told, self._cpu = Phase(""), 0.0, (0.0, 0.0)
 
-    def run(self) -> None:
-        state = "failed"
-        try:
-            with contextlib.closing(TrialWriter(self._store, self._settings.minimise)) as self._writer:
-                dashboard.announce(self._writer.study(self._settings.name), self._store)
-                self._progress.begin(self._arena.target.preparation)
+    def run(self, publish: Publish) -> None:
+        with interrupts.deferred(), closing(Mirror(self._claim, self._settings, publish)) as mirror:
+            self._writer = writer = Writer(self._claim, self._progress_text(), mirror.chore, self.warn)
+            try:
+                self.begins(Phase(self._arena.target.preparation))
                 self._arena.prepare()
-                run_attempts(self._settings, self._arena, self._journal, self)
-                dashboard.publish(self._writer, self._store, self._settings)
-            state = "finished"
-        except StopRequested:
-            state = "stopped"
-        except KeyboardInterrupt:
-            state = "stopped"
-            raise
-        finally:
-            self._progress.clear()
-            # If the store is what failed, that first error is the one to report.
-            with contextlib.suppress(*[RunError] * (state == "failed")):
-                self._claim.release(state, self._published() | {"line": ""})
+                run_attempts(Context(self._settings, self._arena, writer, self))
+                self.begins(Phase("Writing the dashboard's trials"))
+                writer.progress, mirror.judged = self._progress_text(), True
+                writer.finish(interrupts.check)
+            except BaseException as error:
+                writer.progress = self._progress_text()
+                writer.abandon("stopped" if isinstance(error, StopRequested | KeyboardInterrupt) else "failed")
+                if not isinstance(error, StopRequested):
+                    raise
 
-    def _published(self) -> dict[str, Any]:
-        return self._known | {"faults": list(self._arena.faults.entries.values()), "line": self._progress.line()}
+    def begins(self, phase: Phase) -> None:
+        self._count_cpu()
+        self._phase = phase
+        self._watcher.begins(phase)
+
+    def warn(self, message: str) -> None:
+        self._watcher.warn(message)
+
+    def _count_cpu(self) -> None:
+        before, self._cpu = self._cpu, (time.process_time(), self._arena.cpu_seconds)
+        if self._phase.stages and not self._phase.judging:
+            for key, then, now in zip(("search", "search_games"), before, self._cpu, strict=True):
+                self._progress.cpu_seconds[key] = self._progress.cpu_seconds.get(key, 0) + now - then
+
+    def _progress_text(self, line: str = "") -> str:
+        self._progress.faults, self._progress.line = list(self._arena.faults.counts.values()), line
+        return self._progress.model_dump_json()
 
     def _tick(self, games: int) -> None:
-        self._progress.skip(self._journal.replayed_games)
-        self._journal.replayed_games = 0
-        self._progress.tick(games)
-        if time.monotonic() - self._beaten > HEARTBEAT_SECONDS:
-            self._beaten = time.monotonic()
-            if self._claim.beat(self._published()):
-                raise StopRequested
-
-    def _note(self, standing: Standing) -> None:
-        self._known |= {"games": standing.games, "trials": standing.trials, "params": standing.params}
-
-    def stage_begins(self, index: int, standing: Standing) -> None:
-        settings, rungs = self._settings, self._settings.rungs
-        self._stage_name, self._rung = optuna_name(settings, index), rungs[index]
-        dashboard.announce(self._writer.study(self._stage_name), self._store)
-        elsewhere = [each for each in range(index) if optuna_name(settings, each) != self._stage_name]
-        self._trials_elsewhere = self._claim.read(f"stage/{elsewhere[-1]}")["trials"] if elsewhere else 0
-        self._cpu_marks = time.process_time(), self._arena.cpu_seconds
-        self._journal.replayed_games = 0
-        attempt = f", attempt {len(settings.attempts)}" if len(settings.attempts) > 1 else ""
-        later = sum(rung.seconds or 0 for rung in rungs[index + 1 :])
-        phase = f"Stage {index + 1}/{len(rungs)} at {self._rung.effort}{attempt}"
-        self._progress.begin(phase, self._rung.games, self._rung.seconds, later)
-
-    def round_ends(self, played: Round, tallies: list[Tally], standing: Standing) -> None:
-        settings, sign = self._settings, -1 if self._settings.minimise else 1
-        trials = []
-        for values, value, tally in zip(
-            played.trials, played.trial_values(tallies), played.trial_tallies(tallies), strict=True
-        ):
-            full = settings.full(named(settings, values))
-            trial = create_trial(
-                state=TrialState.FAIL if value is None else TrialState.COMPLETE,
-                value=None if value is None else sign * value,
-                params={name: full[name] for name in settings.searched},
-                distributions=self._distributions,
-                user_attrs={"games": tally.games, "effort": self._rung.effort},
-            )
-            trial.datetime_start = datetime.now() - timedelta(seconds=self._journal.seconds)
-            trial.datetime_complete = datetime.now()
-            trials.append(trial)
-        self._writer.add(self._stage_name, standing.trials - len(trials) - self._trials_elsewhere, trials)
-        self._note(standing)
-        self._progress.began = time.monotonic() - played.seconds_before - self._journal.seconds
-        if recent := standing.path[-ESTIMATE_ROUNDS:]:
-            score = sum(point["score"] * point["samples"] for point in recent) / sum(
-                point["samples"] for point in recent
-            )
-            self._progress.detail = (
-                f"score about {sign * score:.4g}" if settings.solo else f"about {elo(score):+.0f} Elo on the pool"
-            )
-        self._tick(0)
-
-    def stage_ends(self) -> None:
-        self._writer.wait()
-        spent = self._known.setdefault("cpu_seconds", {"search": 0.0, "search_games": 0.0})
-        spent["search"] += time.process_time() - self._cpu_marks[0]
-        spent["search_games"] += self._arena.cpu_seconds - self._cpu_marks[1]
-
-    def verdict_begins(self, effort: str, games: int, standing: Standing) -> None:
-        self._note(standing)
-        self._journal.replayed_games = 0
-        self._progress.begin(f"Verdict at {effort}", games)
+        self._writer.check()
+        if self._writer.stop_requested:
+            raise StopRequested
+        self._watcher.tick(games, self._arena)
+        if clock.now() - self._told > PROGRESS_SECONDS:
+            self._told, self._writer.progress = clock.now(), self._progress_text(self._watcher.line())

@@ -3,25 +3,29 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_values
-from params.schema import Values
+from params.schema import Values, as_text
 from sim.contract import Opponent, Player, Target
 from sim.outside.process import split_command
 from tuning.store.database import Store
-from tuning.study.summary import summary_of
+from tuning.study.summary import StoredStudy
 
 WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 
 
 class SetResolver:
-    def __init__(self, target: Target, store: Store) -> None:
-        self._target, self._store = target, store
+    def __init__(self, target: Target, store: Store, warn: Callable[[str], None]) -> None:
+        self._target, self._store, self._warn = target, store, warn
 
     def is_file(self, text: str) -> bool:
         return os.path.exists(text) and not os.path.isdir(text)
+
+    def is_study(self, text: str) -> bool:
+        return self._target.shipped(text) is None and not self.is_file(text) and text in self._store.names()
 
     def values(self, text: str) -> Values:
         """`default`, `tuned`, a file, a study's name, or a JSON object."""
@@ -42,19 +46,25 @@ class SetResolver:
         raise InputError(f"{shown(text)} is not a file, a study or a built-in parameter set. {suggestion(text, known)}")
 
     def _from_study(self, name: str) -> Values:
-        """The schema may have changed since: knobs that are gone are dropped, and values move into their new ranges."""
-        schema, found = self._target.schema, summary_of(self._store, name)["params"]
+        """The schema may have changed since. Whatever that changes in the study's values is said."""
+        schema, found = self._target.schema, StoredStudy.read(self._store, name).params
+        if not found.keys() & schema.by_name:
+            raise InputError(
+                f"The study '{name}' shares no knob with {self._target.name}. Name a study of the same bot."
+            )
         kept: Values = {}
         for knob in (knob for knob in schema if knob.name in found):
             value = found[knob.name]
             if knob.numeric and not isinstance(value, str):
                 value = min(knob.high, max(knob.low, round(value) if knob.kind == "int" else float(value)))
-            if knob.kind != "choice" or value in knob.choices:
-                kept[knob.name] = value
-        if not kept:
-            raise InputError(
-                f"The study '{name}' shares no knob with {self._target.name}. Name a study of the same bot."
-            )
+            kept[knob.name] = value if knob.numeric or value in knob.options else knob.default
+            if kept[knob.name] != found[knob.name]:
+                self._warn(
+                    f"Warning: the study '{name}' has {knob.name} = {as_text(found[knob.name])}, but here it must be "
+                    f"{knob.allowed()}, so it was changed to {as_text(kept[knob.name])}."
+                )
+        if gone := [each for each in found if each not in kept]:
+            self._warn(f"Note: {self._target.name} has no {', '.join(gone)}, which the study '{name}' had.")
         with blaming(f"The study '{name}'"):
             return schema.completed(kept)
 
@@ -63,7 +73,7 @@ class SetResolver:
         if text.startswith("cmd:"):
             if not self._target.seats_programs:
                 raise InputError(
-                    f"{self._target.name} is a Python function, so it cannot seat a command. Name a parameter set."
+                    f"{self._target.name} plays no other programs, so it cannot seat a command. Name a parameter set."
                 )
             with blaming(shown(text)):
                 return Player(command=split_command(text.removeprefix("cmd:"), Path.cwd()), folder=str(Path.cwd()))
@@ -77,3 +87,19 @@ class SetResolver:
         if not 0 < weight <= 1e6:
             raise InputError(f"--against {shown(text)}: a weight must be above 0 and at most a million.")
         return Opponent(name, None if name == "start" else self.player(name), weight)
+
+
+def as_played(target: Target, values: Values, effort: str, insisted: Values, warn: Callable[[str], None]) -> Values:
+    """`values` with what the effort sets, which may not overrule those that the user `insisted` on with --set."""
+    fixed = {name: value for name, value in target.effort_values(effort).items() if name in values}
+    for name, value in fixed.items():
+        if insisted.get(name, value) != value:
+            raise InputError(
+                f"--set {name}={as_text(insisted[name])}, but the effort '{effort}' sets {name} to {as_text(value)} in "
+                "every game. Change or remove one of the two."
+            )
+        if values[name] not in (value, target.schema[name].default):
+            warn(
+                f"Warning: {name} = {as_text(values[name])} is not played: the effort '{effort}' sets it to {as_text(value)}."
+            )
+    return values | fixed

@@ -1,22 +1,23 @@
 """Everything that defines a study. It is stored with it, so that the study can be read without its target."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from pydantic import BaseModel
 
-from params.schema import Knob, Schema, Values
+from params.schema import Description, Knob, Schema, Values
 from sim.contract import Player
+from tuning.search.space import Space
+from tuning.store.migrations import FORMAT_VERSION
 
-SAMPLERS = ("mirrored", "spsa", "tpe", "cmaes", "random")
 
-
-class Rival(BaseModel):
+class Rival(BaseModel, frozen=True):
     name: str
     values: Values = {}
     command: list[str] = []
     folder: str | None = None
-    fingerprint: str = ""  # of the files that its command names
     bot: str = ""
+    fingerprint: str = ""  # of the files that its command names
     weight: float = 1.0
     held_out: bool = False
 
@@ -25,25 +26,25 @@ class Rival(BaseModel):
         return Player(self.values, tuple(self.command), self.folder, self.bot)
 
 
-class Rung(BaseModel):
-    """A stage of the search, with a budget in games or else in seconds."""
+class StagePlan(BaseModel, frozen=True):
+    """A part of the search, at one effort, with a budget in games or else in seconds."""
 
     effort: str
     games: int | None = None
     seconds: float | None = None
 
 
-class Attempt(BaseModel):
+class Attempt(BaseModel, frozen=True):
     """A search and its verdict. `--extend` adds one."""
 
-    rungs: list[Rung]
+    stages: list[StagePlan]
     verdict_effort: str
     verdict_games: int | None  # None: in proportion to the search
     arguments: list[str]  # the options that asked for this budget
 
 
-class Choices(BaseModel):
-    """The options that make a study what it is, as given. Left out when resuming, they keep their values."""
+class Choices(BaseModel, frozen=True):
+    """The options that make a study what it is. When resuming, those that are not given keep their values."""
 
     seed: int = 0
     sampler: str = "mirrored"
@@ -55,14 +56,20 @@ class Choices(BaseModel):
     against: list[str] = []
 
 
-class Settings(BaseModel):
+class Settings(BaseModel, frozen=True):
+    format: int = FORMAT_VERSION
     name: str
     target: str
+    target_options: list[str] = []
     version: str
+    imports_version: str = ""
+    top_effort: str | None = None
+    source: str | None = None  # the one file that has the knobs' marks
     seats: int
     minimise: bool
+    relative: bool = False
     choices: Choices
-    knobs: list[dict[str, object]]
+    knobs: list[Description]
     ordered: list[tuple[str, str]]
     start: Values
     searched: list[str]
@@ -72,19 +79,30 @@ class Settings(BaseModel):
 
     @cached_property
     def knob_schema(self) -> Schema:
-        return Schema(tuple(map(Knob.from_description, self.knobs)), tuple(self.ordered))
+        return Schema(tuple(each.knob() for each in self.knobs), tuple(self.ordered))
 
     @property
     def searched_knobs(self) -> list[Knob]:
         return [self.knob_schema[name] for name in self.searched]
 
     @property
+    def searched_schema(self) -> Schema:
+        """With every knob that this study did not search as held."""
+        return Schema(tuple(replace(knob, held=knob.name not in self.searched) for knob in self.knob_schema))
+
+    @property
     def solo(self) -> bool:
         return self.seats == 1
 
     @property
-    def rungs(self) -> list[Rung]:
-        return [rung for attempt in self.attempts for rung in attempt.rungs]
+    def stages(self) -> list[StagePlan]:
+        return [stage for attempt in self.attempts for stage in attempt.stages]
+
+    def space(self) -> Space:
+        return Space(self.searched_knobs, self.start)
 
     def full(self, searched_values: Values) -> Values:
-        return self.knob_schema.repaired(self.start | searched_values, frozenset(self.searched))
+        """A knob whose switch is off keeps its starting value."""
+        values = self.start | searched_values
+        idle = {knob.name: self.start[knob.name] for knob in self.knob_schema if knob.when and not values[knob.when]}
+        return self.knob_schema.repaired(values | idle, frozenset(self.searched))

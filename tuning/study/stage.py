@@ -1,162 +1,248 @@
-"""One stage: a search at one effort against one opposition, from a starting point to a recommendation."""
+"""One stage: a search at one effort. Rounds are asked for ahead of time and learnt from in order.
 
-import math
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+What is asked depends only on how many rounds have been learnt from, never on which games ended first. So the result
+is the same with any number of workers, and after any resume.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from params.schema import Values
-from sim.contract import Player
-from tuning.judge.statistics import Tally
-from tuning.play.arena import Arena
-from tuning.play.matches import rotations
+from params.schema import Value
+from sim.contract import Floats, Player
+from sim.machine import clock
+from tuning.judge.strength import Reading, pooled
+from tuning.play.arena import Arena, Ticket
+from tuning.play.matches import NO_SCORES, Match, Played, games_per_sample
 from tuning.play.seeds import SeedStream
-from tuning.search.proposer import Proposer
-from tuning.study.journal import Journal
-from tuning.study.opposition import Opposition, mean_scores, per_player
-from tuning.study.rounds import Round, divided, listed, named
+from tuning.search.method import Method, Stateful
+from tuning.store.documents import Journal
+from tuning.study.opposition import Opposition
+from tuning.study.records import Checkpoint, Round, StageRecord, stage_key
 from tuning.study.settings import Settings
+from tuning.study.watcher import Phase, Watcher
 
-RACE_SHARE = 0.2  # of a stage's budget, for samplers whose best trials have to race
-CALIBRATION_SECONDS = 0.25
+SAVE_SECONDS = 2.0
+CHECKPOINTS = 40  # a stage, closer together at its beginning
+WATCHED_SHARE = 0.04  # of the games, for the recommendation against the start
+MOST_SCORES_SAVED = 4096  # of a match in play; a larger one is quick, and is played again
 
-
-@dataclass
-class Standing:
-    """How far a study has come. Each stage takes it up where the last one left it."""
-
-    params: Values
-    games: int = 0
-    trials: int = 0
-    seeds_used: int = 0
-    # A point per round: games so far, the stage, the centre's samples and mean score, and the recommendation.
-    path: list[dict[str, Any]] = field(default_factory=list)
+Kind = TypeVar("Kind", bound=Method)
 
 
-RoundListener = Callable[[Round, list[Tally], Standing], None]
+@dataclass(frozen=True)
+class Context:
+    """What all of a study's steps work with."""
+
+    settings: Settings
+    arena: Arena
+    journal: Journal
+    watcher: Watcher
 
 
-class Stage:
-    def __init__(self, settings: Settings, index: int, arena: Arena, journal: Journal, standing: Standing) -> None:
-        self._settings, self._index, self._arena, self._journal = settings, index, arena, journal
-        self._standing, self._rung = standing, settings.rungs[index]
-        self._opposition = Opposition(settings.rivals)
-        self._seeds = SeedStream("search", settings.choices.seed, standing.seeds_used)
-        self._unit = rotations(arena.target)  # games in one sample
-        self._races = settings.choices.sampler in ("tpe", "cmaes", "random")
-        self._spent_units, self._seconds, self._lap = 0, 0.0, time.monotonic()
-        self._speed = 0.0  # samples a second
+class Stage(Stateful, ABC, Generic[Kind]):
+    saved: ClassVar[tuple[str, ...]] = ("method", "watched", "start_scores")
 
-    def run(self, on_round: RoundListener) -> None:
-        settings, standing = self._settings, self._standing
-        if self._rung.seconds:
-            self._calibrate()
-        units = self._units_left(self._search_share)
-        seed = int(np.random.default_rng([settings.choices.seed, self._index]).integers(2**31))
-        proposer = Proposer(
-            settings.choices.sampler, settings.searched_knobs, standing.params, seed, units, not settings.solo
-        )
-        for number in range(proposer.rounds):
-            key = f"stage/{self._index}/round/{number}"
-            document = self._journal.decided(key, lambda number=number: self._next_round(proposer, number))  # type: ignore[misc]
-            if not document:
-                break
-            played = Round(**document)
-            tallies = self._play(
-                key, played.matches(settings, self._opposition, self._rung.effort, self._seeds), played.seconds_before
-            )
-            values = played.trial_values(tallies)
-            duels = list(played.duel_results(settings, tallies, self._unit))
-            proposer.tell(
-                [named(settings, each) for each in played.trials], values, played.trial_samples * self._unit, duels
-            )
-            standing.trials += len(played.trials)
-            standing.params = settings.full(proposer.recommendation())
-            self._note(played, values)
-            on_round(played, tallies, standing)
-        if self._races:
-            standing.params = self._race(proposer)
-        standing.seeds_used = self._seeds.used
+    def __init__(self, context: Context, records: Sequence[StageRecord], method: Kind) -> None:
+        """`records` are those of the stages so far, and last this one's."""
+        self.context, self.settings, self.arena = context, context.settings, context.arena
+        self.records, self.record, self.method, self.space = records, records[-1], method, method.space
+        self.index, self.plan = len(records) - 1, self.settings.stages[len(records) - 1]
+        self.start, self.opposition = Player(self.settings.start), Opposition(self.settings.rivals)
+        self.unit = games_per_sample(self.arena.target)
+        self.seeds = SeedStream("search", self.settings.choices.seed, starts=self.arena.target.starts)
+        self.watched, self.start_scores = 0, np.zeros(2)  # samples asked for; the start's solo games, and their mean
+        self._tickets: deque[list[Ticket]] = deque()  # by round in play
+        self._lap = clock.now()
+
+    @abstractmethod
+    def next_round(self) -> tuple[int, dict[str, Floats]] | None:
+        """Its samples and its proposal; None if no more should be in play now."""
+
+    @abstractmethod
+    def matches(self, round_: Round) -> list[Match]:
+        """Takes its seeds from `self.seeds`."""
+
+    @abstractmethod
+    def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None: ...
+
+    def watch(self, leads: Floats) -> None:
+        """Hears how the recommendation did against the start."""
+
+    def checkpoint_ends(self) -> None: ...
+
+    def recommendation(self) -> Floats:
+        return self.method.recommend()
+
+    def conclusion(self) -> Floats:
+        return self.recommendation()
 
     @property
-    def _search_share(self) -> float:
-        return 1 - RACE_SHARE * self._races
+    def games_in_play(self) -> int:
+        return sum(ticket.games for tickets in self._tickets for ticket in tickets)
 
-    def _elapsed(self) -> float:
-        return self._seconds + time.monotonic() - self._lap
+    @property
+    def games_asked(self) -> int:
+        return self.record.games - self.record.games_before + self.games_in_play
 
-    def _units_left(self, share: float) -> int:
-        if self._rung.seconds:
-            return int((share * self._rung.seconds - self._seconds) * self._speed)
-        return int(share * (self._rung.games or 0)) // self._unit - self._spent_units
+    @property
+    def done(self) -> float:
+        """The share of the budget that has been learnt from."""
+        if self.plan.seconds:
+            return self.record.seconds / self.plan.seconds
+        return (self.record.games - self.record.games_before) / (self.plan.games or 1)
 
-    def _play(self, key: str, matches: list[Any], seconds_before: float) -> list[Tally]:
-        tallies = self._journal.played(f"{key}/games", matches)
-        games = sum(tally.games for tally in tallies)
-        self._standing.games += games
-        self._spent_units += games // self._unit
-        seconds = seconds_before + self._journal.seconds
-        self._speed = games / self._unit / max(seconds - self._seconds, 1e-6)
-        self._seconds, self._lap = seconds, time.monotonic()
-        return tallies
+    @property
+    def speed(self) -> float:
+        """Games a second; before the first has ended, a guess that errs low."""
+        return self.arena.workers.slots() / (self.arena.game_seconds(self.plan.effort) or self.plan.seconds or 1)
 
-    def _calibrate(self) -> None:
-        """Play until the speed is known well enough to turn seconds into games."""
-        player = Player(self._standing.params)
-        for step in range(12):
-            key, before = f"stage/{self._index}/calibration/{step}", self._seconds
-            count = self._journal.decided(key, lambda step=step: self._arena.workers.slots() << 2 * step)  # type: ignore[misc]
-            position = self._seeds.used
-            self._play(
-                key, self._opposition.matches([player], self._rung.effort, self._seeds.take(count), position), before
+    @property
+    def games_left(self) -> int:
+        """That have not been asked for. A time budget's are a forecast."""
+        if not self.plan.seconds:
+            return (self.plan.games or 0) - self.games_asked
+        if self.record.seconds >= self.plan.seconds:
+            return 0
+        left = int((self.plan.seconds - self.record.seconds) * self.speed) - self.games_unplayed
+        return max(left, self.unit if self.games_unplayed <= self.arena.workers.slots() else 0)
+
+    @property
+    def games_unplayed(self) -> int:
+        return sum(ticket.missing for tickets in self._tickets for ticket in tickets)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        known = self.record.score_range
+        return NO_SCORES if known is None else (float(known[0]), float(known[1]))
+
+    def round_seed(self) -> int:
+        entropy = np.random.SeedSequence([self.settings.choices.seed, self.index, self.record.rounds])
+        return int(entropy.generate_state(1)[0])
+
+    def player(self, row: Floats) -> Player:
+        return Player(self.settings.full(self.space.values(row)))
+
+    def listed(self, row: Floats) -> list[Value]:
+        values = self.player(row).values
+        return [values[name] for name in self.settings.searched]
+
+    def run(self, name: str) -> None:
+        record = self.record
+        phase = Phase(name, self.plan.games, self.plan.seconds, stages=list(self.records))
+        self.current = self.recommendation()
+        if not record.checkpoints:
+            self._open_checkpoint()
+        self._tickets.extend(map(self._submitted, record.in_play))
+        self.context.watcher.begins(phase)
+        self._lap, saved = clock.now(), -np.inf
+        self._ask()
+        while record.in_play:
+            if self._tickets[0] and not any(ticket.missing for ticket in self._tickets[0]):
+                self._tell()
+                self._ask()
+                continue
+            phase.played, phase.spent = self.games_asked - self.games_unplayed, record.seconds
+            if clock.now() - saved > SAVE_SECONDS:
+                self._save()
+                saved = clock.now()
+            try:
+                self.arena.advance()
+            except BaseException:
+                self._save()
+                raise
+            self._note_time()
+            if self.plan.seconds:
+                self._ask()
+        self.current = self.conclusion()
+        self._note_recommendation()
+        self.checkpoint_ends()
+        record.finished = True
+        self._save()
+
+    def _note_time(self) -> None:
+        before, self._lap = self._lap, clock.now()
+        self.record.seconds += self._lap - before
+
+    def _ask(self) -> None:
+        record = self.record
+        while self.games_left > 0 and (planned := self.next_round()):
+            round_ = Round.model_construct(
+                number=record.rounds,
+                first_seed=record.seeds_used,
+                samples=planned[0],
+                proposal=planned[1],
+                watched=self.watch_due,
+                recommendation=self.current,
+                scores=[],
             )
-            if self._seconds - before > min(CALIBRATION_SECONDS, (self._rung.seconds or 0) / 50) / 2:
-                return
+            self.watched += round_.watched
+            record.in_play.append(round_)
+            self._tickets.append(self._submitted(round_))
+            record.rounds, record.seeds_used = record.rounds + 1, self.seeds.used
+            self.arena.dispatch()
 
-    def _next_round(self, proposer: Proposer, number: int) -> dict[str, Any]:
-        """Empty when the budget is spent."""
-        settings, left = self._settings, self._units_left(self._search_share)
-        if number and left < proposer.trials_per_round:
-            return {}
-        units = left // (proposer.rounds - number)
-        trial_samples, duel_samples, indirect = divided(
-            units, proposer.trials_per_round, proposer.plays_duels, settings
+    @property
+    def watch_due(self) -> int:
+        """Samples, in the next round. They are never the last of the budget."""
+        due = int(WATCHED_SHARE * self.games_asked / self.unit) - self.watched
+        return max(0, min(due, self.games_left // self.unit - 1))
+
+    def _submitted(self, round_: Round) -> list[Ticket]:
+        self.seeds.used = round_.first_seed
+        matches = self.matches(round_)
+        if round_.watched:
+            seeds = self.seeds.take(round_.watched)
+            matches.append(Match(self.player(round_.recommendation), self.start, self.plan.effort, seeds))
+        earlier = [*round_.scores, *[None] * len(matches)]
+        return [self.arena.submit(match, scores) for match, scores in zip(matches, earlier, strict=False)]
+
+    def _tell(self) -> None:
+        record, round_, tickets = self.record, self.record.in_play.pop(0), self._tickets.popleft()
+        matches, played = [ticket.match for ticket in tickets], [ticket.played() for ticket in tickets]
+        record.games += sum(ticket.games for ticket in tickets)
+        for each in played if self.settings.solo else ():
+            record.score_range = np.array(each.score_range(self.score_range))
+        if round_.watched:
+            matches.pop()
+            self._note_watched(played.pop())
+        self.learn(round_, matches, played)
+        ends = self.done >= (len(record.checkpoints) / CHECKPOINTS) ** 1.5 and len(record.checkpoints) < CHECKPOINTS
+        if ends or round_.number % 4 == 0:  # a recommendation costs more than a round of quick games
+            self.current = self.recommendation()
+        if ends:
+            self._note_recommendation()
+            self.checkpoint_ends()
+            self._open_checkpoint()
+
+    def _note_watched(self, played: Played) -> None:
+        leads, point = played.leads(known=self.score_range), self.record.checkpoints[-1]
+        unit = float(np.abs(leads).max()) or 1.0
+        new = Reading(
+            self.record.games, len(leads), unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit))
         )
-        trials, duels = proposer.ask(number, len(duel_samples))
-        couples = [(listed(settings, plus), listed(settings, minus)) for plus, minus in duels]
-        candidates = [listed(settings, trial) for trial in trials]
-        return vars(Round(candidates, trial_samples, couples, duel_samples, indirect, self._elapsed()))
+        point.middle, point.samples, point.mean, point.deviation = vars(pooled(point.reading, new)).values()
+        if played.solo and len(scores := played.scores[1][np.isfinite(played.scores[1])]):
+            self.start_scores[0] += len(scores)
+            self.start_scores[1] += np.sum((scores - self.start_scores[1]) / self.start_scores[0])
+        self.watch(leads)
 
-    def _note(self, played: Round, values: list[float | None]) -> None:
-        # TPE and random search have no centre, so the mean of their trials stands in for it.
-        has_centre = self._settings.choices.sampler not in ("tpe", "random")
-        known = [value for value in (values[:1] if has_centre else values) if value is not None]
-        if known:
-            point = {"games": self._standing.games, "stage": self._index, "samples": played.trial_samples * len(known)}
-            self._standing.path.append(
-                point | {"score": sum(known) / len(known), "values": listed(self._settings, self._standing.params)}
-            )
+    def _open_checkpoint(self) -> None:
+        self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.current)))
 
-    def _race(self, proposer: Proposer) -> Values:
-        """Successive halving on fresh seeds. The scores that made the finalists are partly luck, so do not count."""
-        finalists = [self._settings.full(params) for params in proposer.finalists()]
-        totals = [Tally() for _ in finalists]
-        heats = math.ceil(math.log2(len(finalists)))
-        for heat in range(heats):
-            key = f"stage/{self._index}/race/{heat}"
-            plan = {
-                "samples": max(1, self._units_left(1) // (heats - heat) // len(finalists)),
-                "seconds": self._elapsed(),
-            }
-            plan, position = self._journal.decided(key, plan.copy), self._seeds.used
-            seeds = self._seeds.take(plan["samples"])
-            matches = self._opposition.matches(list(map(Player, finalists)), self._rung.effort, seeds, position)
-            tallies = per_player(self._play(key, matches, plan["seconds"]), len(finalists))
-            totals = [total + tally for total, tally in zip(totals, tallies, strict=True)]
-            scores = [-math.inf if score is None else score for score in mean_scores(totals)]
-            kept = np.argsort(np.negative(scores), kind="stable")[: (len(finalists) + 1) // 2]
-            finalists, totals = [finalists[index] for index in kept], [totals[index] for index in kept]
-        return finalists[0]
+    def _note_recommendation(self) -> None:
+        point = self.record.checkpoints[-1]
+        point.games, point.values = self.record.games, self.listed(self.current)
+        self.record.params = self.player(self.current).values
+
+    def _save(self) -> None:
+        self._note_recommendation()
+        for round_, tickets in zip(self.record.in_play, self._tickets, strict=True):
+            small = all(ticket.games <= MOST_SCORES_SAVED for ticket in tickets)
+            round_.scores = [ticket.scores for ticket in tickets if small]
+        self.record.state = self.state()
+        self.context.journal.write(stage_key(self.index), self.record)

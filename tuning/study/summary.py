@@ -1,72 +1,169 @@
-"""What the store knows about a study, as one JSON document. It needs neither the target nor Optuna."""
+"""What the store knows about a study. It needs neither the target nor Optuna."""
 
-import json
 import shlex
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
-from params.schema import Knob, Value
-from tuning.store.database import Store
+from pydantic import BaseModel
+
+from params.schema import Knob, Value, Values
+from tuning.judge.results import Explanation, Verdict
+from tuning.judge.strength import Curve
+from tuning.play.faults import FaultCount
+from tuning.store.database import Store, StudyRow
 from tuning.store.ownership import live_owner
+from tuning.study.estimate import Strength, strength, strength_curve
+from tuning.study.records import Judgement, Progress, StageRecord, explanation_key, judgement_key, stage_key
 from tuning.study.settings import Settings
 
-Summary = dict[str, Any]
-BOUND_MARGIN = 0.02  # of the range
+BOUND_MARGIN = 0.06  # of the way from the start
 
 
-def settings_of(store: Store, name: str) -> Settings:
-    return Settings.model_validate_json(store.row(name).settings)
+class KnobChange(BaseModel, frozen=True):
+    name: str
+    help: str
+    start: Value
+    value: Value
+    spread: float | None  # a standard error of the value, on the knob's scale
+    # What undoing the change costs, with a 95% margin, once `tune explain` has measured it.
+    effect: float | None
+    error: float | None
+    measurable: bool
+    at_bound: bool
+
+    @property
+    def moved(self) -> bool:
+        return self.value != self.start
 
 
-def stages_of(store: Store, settings: Settings) -> list[dict[str, Any]]:
-    """The stages that have finished."""
-    stored = [store.read(settings.name, f"stage/{index}") for index in range(len(settings.rungs))]
-    return [stage | {"effort": rung.effort} for stage, rung in zip(stored, settings.rungs, strict=True) if stage]
-
-
-def summary_of(store: Store, name: str) -> Summary:
+class Summary(BaseModel, frozen=True):
     """While an extension is unfinished, `params` and `verdict` stay those of the last attempt that was judged."""
-    row = store.row(name)
-    settings, progress = Settings.model_validate_json(row.settings), json.loads(row.progress)
-    results = [store.read(name, f"verdict/{number + 1}") for number in range(len(settings.attempts))]
-    latest = next(filter(None, reversed(results)), None)
-    counts = results[-1] or progress
-    params = (latest or progress).get("params", settings.start)
-    effects = {entry["name"]: entry for entry in (latest["effects"] if latest else [])}
-    return {
-        "study": name,
-        "state": "interrupted" if row.state == "running" and not live_owner(row) else row.state,
-        "trials": counts.get("trials", 0),
-        "games": counts.get("games", 0),
-        "params": params,
-        "verdict": latest and latest["verdict"],
-        "target": settings.target,
-        "attempt": len(settings.attempts),
-        "knobs": [_knob_line(knob, settings.start[knob.name], params, effects) for knob in settings.searched_knobs],
-        "faults": progress.get("faults", []),
-        "progress": progress.get("line", ""),
-        "cpu_seconds": progress.get("cpu_seconds", {}),
-        "commands": repeating_commands(settings),
-    }
+
+    study: str
+    state: str
+    trials: int
+    games: int
+    params: Values
+    verdict: Verdict | None
+    strength: Strength | None
+    target: str
+    attempt: int
+    search_version: int | None
+    knobs: list[KnobChange]
+    findings: list[str]
+    faults: list[FaultCount]
+    progress: str
+    cpu_seconds: dict[str, float]
+    commands: list[str]
 
 
-def _knob_line(knob: Knob, start: Value, params: dict[str, Any], effects: dict[str, Any]) -> dict[str, Any]:
-    value, effect = params[knob.name], effects.get(knob.name, {})
-    at_bound = knob.numeric and not BOUND_MARGIN < knob.fraction(value) < 1 - BOUND_MARGIN
-    return {
-        "name": knob.name,
-        "help": knob.help,
-        "start": start,
-        "value": value,
-        "effect": effect.get("effect"),
-        "error": effect.get("error"),
-        "measurable": bool(effect) and abs(effect["effect"]) > effect["error"],
-        "at_bound": at_bound,
-    }
+@dataclass(frozen=True)
+class StoredStudy:
+    state: str
+    settings: Settings
+    progress: Progress
+    stages: list[StageRecord]  # those that have begun
+    judgements: list[Judgement]
+    explanation: Explanation | None
+
+    @staticmethod
+    def read(store: Store, name: str) -> "StoredStudy":
+        return StoredStudy.of(store, store.row(name))
+
+    @staticmethod
+    def of(store: Store, row: StudyRow) -> "StoredStudy":
+        settings = Settings.model_validate_json(row.settings)
+        attempts = range(1, len(settings.attempts) + 1)
+        judgements = [each for number in attempts if (each := store.read(row, judgement_key(number)))]
+        return StoredStudy(
+            "interrupted" if row.state == "running" and not live_owner(row) else row.state,
+            settings,
+            Progress.model_validate_json(row.progress),
+            [stage for index in range(len(settings.stages)) if (stage := store.read(row, stage_key(index)))],
+            judgements,
+            store.read(row, explanation_key(len(judgements))),
+        )
+
+    @property
+    def params(self) -> Values:
+        latest = self.judgements or self.stages
+        return latest[-1].params if latest else self.settings.start
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        return strength_curve(self.settings, self.stages)
+
+    @cached_property
+    def summary(self) -> Summary:
+        settings, stage = self.settings, self.stages[-1] if self.stages else None
+        return Summary(
+            study=settings.name,
+            state=self.state,
+            trials=stage.trials if stage else 0,
+            games=stage.games if stage else 0,
+            params=self.params,
+            verdict=self.judgements[-1].verdict if self.judgements else None,
+            strength=strength(settings, self.stages, self.curve),
+            target=settings.target,
+            attempt=len(settings.attempts),
+            search_version=stage.search_version if stage else None,
+            knobs=knob_changes(settings, stage, self.params, self._effects),
+            findings=stage.findings if stage else [],
+            faults=self.progress.faults,
+            progress=self.progress.line,
+            cpu_seconds=self.progress.cpu_seconds,
+            commands=repeating_commands(settings),
+        )
+
+    @cached_property
+    def _effects(self) -> dict[str, tuple[float, float]]:
+        if not self.explanation:
+            return {
+                each.name: (each.effect, each.error) for judgement in self.judgements[-1:] for each in judgement.effects
+            }
+        intervals = {each.name: each.interval for each in self.explanation.knobs}
+        return {name: (middle, (high - low) / 2) for name, (middle, low, high) in intervals.items()}
+
+
+def knob_changes(
+    settings: Settings, stage: StageRecord | None, params: Values, effects: Mapping[str, tuple[float, float]]
+) -> list[KnobChange]:
+    numbers = [knob.name for knob in settings.searched_knobs if knob.numeric]
+    latest = next((point.spreads for point in reversed(stage.checkpoints) if point.spreads), []) if stage else []
+    spreads = dict(zip(numbers, latest, strict=False))
+
+    def change(knob: Knob) -> KnobChange:
+        start, value = settings.start[knob.name], params[knob.name]
+        effect, error = effects.get(knob.name, (None, None))
+        return KnobChange(
+            name=knob.name,
+            help=knob.help,
+            start=start,
+            value=value,
+            spread=spreads.get(knob.name),
+            effect=effect,
+            error=error,
+            measurable=value != start if effect is None else abs(effect) > (error or 0),
+            at_bound=knob.numeric and _rests_on_a_bound(knob, float(start), float(value)),
+        )
+
+    return list(map(change, settings.searched_knobs))
+
+
+def _rests_on_a_bound(knob: Knob, start: float, value: float) -> bool:
+    """Only if the search took it there."""
+    fenced = knob.fenced(start)
+    bound = 1.0 if value > start else 0.0
+    return abs(fenced.fraction(value) - bound) < BOUND_MARGIN * abs(fenced.fraction(start) - bound)
+
+
+def study_command(settings: Settings) -> list[str]:
+    return ["tune", "start", settings.target, *settings.target_options, "--name", settings.name]
 
 
 def repeating_commands(settings: Settings) -> list[str]:
     choices = settings.choices
-    study = ["tune", "start", settings.target, "--name", settings.name]
     options = {
         "--seed": [str(choices.seed)],
         "--sampler": [choices.sampler] if choices.sampler != "mirrored" else [],
@@ -79,6 +176,6 @@ def repeating_commands(settings: Settings) -> list[str]:
     }
     words = [word for flag, values in options.items() for value in values for word in (flag, value)]
     return [
-        shlex.join([*study, *(["--extend"] if number else words), *attempt.arguments])
+        shlex.join([*study_command(settings), *(["--extend"] if number else words), *attempt.arguments])
         for number, attempt in enumerate(settings.attempts)
     ]

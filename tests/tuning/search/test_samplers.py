@@ -3,14 +3,14 @@ import pickle
 import numpy as np
 import optuna
 import pytest
+from benchmarks.contenders import Problem, mirrored
 from hypothesis import given
 from hypothesis import strategies as st
+from tuning.search.effects import EffectModel
 
-from benchmarks.contenders import Problem, mirrored
 from benchmarks.landscapes import LANDSCAPES
 from params.schema import choice, integer, number, switch
 from tuning import MirroredSampler
-from tuning.search.effects import EffectModel
 from tuning.search.method import Couples
 from tuning.search.space import Space, distributions_of
 from tuning.search.spsa import Schedule

@@ -1,0 +1,91 @@
+"""What the searches are measured on: small real games, the puzzle, and landscapes whose true strength is known."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+
+import numpy as np
+
+from params.schema import Knob, Schema, Values
+from sim.contract import Floats, Outcomes, Plan, Player, Seeds, Target
+from sim.registry import load_target
+
+BOARDS = ("othello", "connect_four", "kalah", "breakthrough")
+KEPT_ASIDE = "breakthrough"  # played for the first time after the search's constants were fixed
+
+
+class TableTarget(Target):
+    """Plays from tables, with a row a game and a column a knob."""
+
+    version, efforts = "1", ("only",)
+    plan = Plan(60, (("only", 1.0),), "only", 1000)
+
+    def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
+        self.name = self.reference = name
+        self.schema = Schema(tuple(knobs))
+
+    def row(self, values: Values) -> Floats:
+        return np.array([knob.code(values[knob.name]) for knob in self.schema])
+
+    @abstractmethod
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats: ...
+
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        tables = [
+            each.probes.table if each.probes else np.tile(self.row(each.values), (len(seeds), 1)) for each in players
+        ]
+        return Outcomes(self.scores(tables, seeds))
+
+
+@cache
+def _batched(name: str) -> Callable[[Floats, Floats, Seeds], Floats]:
+    import numba
+
+    play = import_module(f"benchmarks.boards.{name}").play
+
+    def games(first: Floats, second: Floats, seeds: Seeds) -> Floats:
+        scores = np.empty((len(seeds), 2))
+        for row in range(len(seeds)):
+            scores[row, 0] = play(first[row], second[row], seeds[row])
+            scores[row, 1] = 1 - scores[row, 0]
+        return scores
+
+    return numba.njit(nogil=True)(games)
+
+
+class Board(TableTarget):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, import_module(f"benchmarks.boards.{name}").KNOBS)
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        return _batched(self.name)(np.ascontiguousarray(tables[0]), np.ascontiguousarray(tables[1]), seeds)
+
+
+def _ten_times_wider(knob: Knob) -> Knob:
+    start = float(knob.default)
+    if knob.log:
+        return replace(knob, low=max(knob.low / 10, knob.kind == "int"), high=10 * knob.high)
+    return replace(knob, low=start - 10 * (start - knob.low), high=start + 10 * (knob.high - start))
+
+
+RANGES: dict[str, Callable[[Knob], Knob]] = {
+    "": lambda knob: knob,
+    "wide": _ten_times_wider,
+    "open": lambda knob: replace(knob, low=-math.inf, high=math.inf),
+}
+
+
+def objective(name: str) -> Target:
+    """A landscape, a board or `puzzle`, which is at depth 1. `NAME+wide` has wider ranges, and `NAME+open` none."""
+    from benchmarks.landscapes import LANDSCAPES
+
+    name, _, ranges = name.partition("+")
+    target = LANDSCAPES[name]() if name in LANDSCAPES else Board(name) if name in BOARDS else load_target("puzzle-eval")
+    target.schema = replace(
+        target.schema,
+        knobs=tuple(RANGES[ranges](knob) if knob.numeric and not knob.held else knob for knob in target.schema),
+    )
+    return target

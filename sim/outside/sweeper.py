@@ -1,0 +1,31 @@
+"""`python sweeper.py MARK FOLDER`: kill every process with that variable in its environment, and remove the folder."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sys
+
+import psutil
+
+MOST_SWEEPS = 20
+
+
+def sweep(mark: str) -> bool:
+    """Whether any was found. A child that dropped its environment is found by its parent or its group."""
+    marked = [each for each in psutil.process_iter(["environ"]) if mark in (each.info["environ"] or ())]
+    for process in marked:
+        with contextlib.suppress(psutil.Error, OSError):
+            children = process.children(recursive=True)
+            os.killpg(os.getpgid(process.pid), signal.SIGKILL)
+            for child in children:
+                with contextlib.suppress(psutil.Error):
+                    child.kill()
+    return bool(marked)
+
+
+if __name__ == "__main__":
+    for _ in range(MOST_SWEEPS):
+        if not sweep(sys.argv[1]):
+            break
+    shutil.rmtree(sys.argv[2], ignore_errors=True)

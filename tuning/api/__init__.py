@@ -1,0 +1,1 @@
+"""The functions that both Python users and the commands call."""

@@ -1,0 +1,184 @@
+"""From a call's arguments to a target, a store and an arena."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import wraps
+from typing import Annotated, ParamSpec, TypedDict, TypeVar
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
+
+from params.errors import InputError, shown, suggestion
+from params.files import blaming
+from params.schema import Value, as_text
+from sim.contract import Player, Target
+from sim.outside.config import parsed_config
+from sim.outside.loading import MatchOptions
+from sim.outside.process import end_all_programs
+from sim.registry import FROM_PYTHON, function_target, load_target
+from tuning.play import interrupts
+from tuning.play.arena import Arena
+from tuning.play.faults import FaultLog
+from tuning.play.workers import new_workers
+from tuning.report.progress import Progress
+from tuning.store.database import Store
+from tuning.study.watcher import Phase
+
+DEFAULT_STORAGE = "studies.db"
+
+PathLike = str | os.PathLike[str]
+TargetLike = PathLike | Callable[..., object]
+KnobsLike = Mapping[str, Mapping[str, object] | Value]
+SetLike = PathLike | Mapping[str, Value]
+Assignments = Mapping[str, Value] | Sequence[str]
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+_LIMITS = {
+    "games": (1, 100_000_000),
+    "confirm_games": (1, 10_000_000),
+    "seed": (0, 2**63 - 1),
+    "jobs": (1, 1024),
+}
+
+
+class MatchKeys(TypedDict, total=False):
+    """For a function, the keys of a tune.toml's `[match]`, and its constraints. For a source file, the first three."""
+
+    game: str | None
+    referee: str | None
+    players: int | None
+    batched: bool
+    minimize: bool
+    relative: bool
+    symmetric: bool
+    starts: int
+    timeout: str | float
+    deterministic: bool
+    constraints: Sequence[str]
+
+
+def checking_numbers(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """The limits that the command line puts on its options."""
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+        for name, (low, high) in _LIMITS.items():
+            if keywords.get(name) is not None:
+                try:
+                    keywords[name] = TypeAdapter(Annotated[int, Field(ge=low, le=high)]).validate_python(keywords[name])
+                except ValidationError:
+                    raise InputError(
+                        f"{name} cannot be {shown(keywords[name])}. Use a whole number from {low} to {high:,}."
+                    ) from None
+        return function(*arguments, **keywords)
+
+    return checked
+
+
+def _plain(thing: object) -> object:
+    """As TOML would have given it."""
+    if isinstance(thing, Mapping):
+        return {key: _plain(value) for key, value in thing.items()}
+    if isinstance(thing, np.generic | np.ndarray):
+        return thing.tolist()
+    return list(map(_plain, thing)) if isinstance(thing, list | tuple | range) else thing
+
+
+def set_text(given: SetLike) -> str:
+    if isinstance(given, Mapping):
+        return json.dumps(_plain(given), default=repr)
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"{shown(given)} is not a parameter set. Give a dict, a file, or a study's name.")
+    return os.fspath(given)
+
+
+def listed(given: str | Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or [])
+
+
+def assignments(given: Assignments | None) -> list[str]:
+    return (
+        [f"{name}={as_text(value)}" for name, value in given.items()] if isinstance(given, Mapping) else listed(given)
+    )
+
+
+@contextmanager
+def opened_store(location: PathLike | None) -> Iterator[Store]:
+    usual = os.environ.get("TUNE_STORAGE") or DEFAULT_STORAGE
+    with closing(Store(usual if location is None else os.fspath(location))) as store:
+        yield store
+
+
+def _target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Target:
+    if unknown := keys.keys() - MatchKeys.__annotations__:
+        name = min(unknown)
+        raise InputError(
+            f"There is no keyword {shown(name)}. {suggestion(name, [*_LIMITS, 'time', *MatchKeys.__annotations__])}"
+        )
+    match: dict[str, object] = {key: _plain(value) for key, value in keys.items() if value is not None}
+    if not callable(target):
+        if not isinstance(target, str | os.PathLike):
+            raise InputError(f"{shown(target)} is not a target. Give a function, a built-in's name, or a file.")
+        if extra := [*(["knobs"] if knobs else []), *(match.keys() - vars(MatchOptions()).keys())]:
+            raise InputError(f"{extra[0]} is for a game that is a function, and {target} has its own. Leave it out.")
+        options = MatchOptions(keys.get("game"), keys.get("referee"), keys.get("players"))
+        return load_target(os.fspath(target), build=False, match=options)
+    name = getattr(target, "__name__", type(target).__name__).strip("<>")
+    if not isinstance(knobs, Mapping) or not knobs:
+        raise InputError(f'{name} needs its knobs, such as {{"aim": {{"default": 20, "min": 0, "max": 100}}}}.')
+    document = {
+        "name": name,
+        "params": {
+            key: _plain(knob if isinstance(knob, Mapping) else {"default": knob}) for key, knob in knobs.items()
+        },
+        "constraints": match.pop("constraints", []),
+        "bot": {"deterministic": match.pop("deterministic", None)},
+        "match": match | {"python": name},
+    }
+    with blaming(name):
+        config = parsed_config(document)
+    return function_target(target, config, FROM_PYTHON + name)
+
+
+@contextmanager
+def opened_target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Iterator[Target]:
+    """It has not been built yet."""
+    with closing(_target(target, knobs, keys)) as loaded:
+        try:
+            yield loaded
+        except BaseException:
+            end_all_programs()
+            raise
+
+
+@contextmanager
+def opened_arena(
+    target: Target,
+    named: Sequence[tuple[str, Player]],
+    games: int,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> Iterator[Arena]:
+    players = [player for _, player in named]
+    for player in players:
+        target.pin(player)
+    with (
+        interrupts.deferred(),
+        closing(progress),
+        closing(new_workers(target, players, jobs, scheduler, progress.warn)) as workers,
+    ):
+        baseline = Player(target.schema.defaults())
+        arena: Arena = Arena(
+            target, workers, FaultLog(target, named), baseline, lambda games: progress.tick(games, arena)
+        )
+        progress.begins(Phase(target.preparation))
+        arena.prepare()
+        progress.begins(Phase("Playing", games))
+        yield arena
+    for fault in arena.faults.counts.values():
+        progress.warn(fault.described())

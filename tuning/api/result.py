@@ -1,0 +1,63 @@
+"""A study as Python users hold it."""
+
+from typing import TYPE_CHECKING
+
+from params.schema import Values
+from tuning.api.arguments import PathLike, opened_store
+from tuning.judge.results import Verdict
+from tuning.report import text
+from tuning.store.database import Store
+from tuning.study.summary import StoredStudy, Summary
+
+if TYPE_CHECKING:
+    from optuna import Study
+
+
+class Result:
+    """A study as it stood when it was read."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._stored = StoredStudy.read(store, name)
+        self._location = str(store.path.resolve()) if store.path else store.url.render_as_string(hide_password=False)
+
+    @property
+    def summary(self) -> Summary:
+        """Everything that `tune status --json` prints."""
+        return self._stored.summary
+
+    @property
+    def name(self) -> str:
+        return self.summary.study
+
+    @property
+    def params(self) -> Values:
+        """The recommended values, held knobs included."""
+        return dict(self.summary.params)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """None until the study has been judged."""
+        return self.summary.verdict
+
+    @property
+    def study(self) -> "Study":
+        """The Optuna study of its last effort."""
+        import optuna
+
+        from tuning.store.trials import optuna_storage
+
+        return optuna.load_study(study_name=self.name, storage=optuna_storage(Store(self._location)))
+
+    def __repr__(self) -> str:
+        return "\n".join(text.study_lines(self._stored))
+
+    def _repr_html_(self) -> str:
+        from tuning.report.page import notebook_html
+
+        return notebook_html(self._stored)
+
+
+def load(study: str, *, storage: PathLike | None = None) -> Result:
+    """A stored study, finished or not, however it was started."""
+    with opened_store(storage) as store:
+        return Result(store, study)

@@ -1,0 +1,143 @@
+"""From a match's games to a conclusion that its faults, its skew or its repeats cannot have made."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sim.contract import Floats, Seeds, Target
+from tuning.judge import statistics
+from tuning.judge.results import Conclusion, Interval, Loss, MatchResult, Measure
+from tuning.play.matches import NO_SCORES, Played, ScoreRange
+
+FEWEST_SAMPLES = 6  # winning every one of fewer is not yet a chance of 2.5%
+OUTLYING = 5  # times the middle four fifths of the scores, past which a score is a disaster or a windfall
+LOSSES_SHOWN = 5
+LONGEST_CYCLE = 512
+
+Floor = Callable[[Floats, float], float]
+
+
+def judged(target: Target, played: Played, effort: str, attempt: int = 1, known: ScoreRange = NO_SCORES) -> MatchResult:
+    """The interval is always 95%; a later attempt needs more than that to be called."""
+    cycle = None if target.starts else _cycle(played)
+    starts = np.unique(played.seeds % (target.starts or cycle or 2**62), return_index=True, return_inverse=True)
+
+    def by_start(doubt: int) -> Floats:
+        return np.bincount(starts[2], played.leads(doubt, known) / np.bincount(starts[2])[starts[2]]).astype(float)
+
+    leads, error = by_start(0), statistics.error_allowed(attempt)
+    at_worst, at_best = (by_start(-1), by_start(1)) if played.void_games else (leads, leads)
+    floor = _solo_floor(played, leads, known) if played.solo else statistics.lead_floor
+    interval = Interval(statistics.mean(leads), floor(at_worst, 0.025), -floor(-at_best, 0.025))
+    result: Conclusion = "inconclusive"
+    if 0.5 ** len(leads) <= error:
+        result = "better" if floor(at_worst, error) > 0 else "worse" if floor(-at_best, error) > 0 else result
+    against = objections(target, played)
+    notes = [*against, *_notes(target, played, leads, result)]
+    if not played.solo:
+        sweep = 1 - 1 / (len(leads) + 1)  # as if there had been one tie more, since a sweep has no finite Elo
+        middle = float(np.clip(interval.middle, -sweep, sweep))
+        interval = Interval(*map(statistics.elo_of_lead, interval._replace(middle=middle)))
+    worst = [at for at in np.argsort(leads, kind="stable")[:LOSSES_SHOWN].tolist() if leads[at] < 0]
+    return MatchResult(
+        **dict(
+            Measure.of(interval.negated() if target.minimise else interval, played.games, played.solo, played.relative)
+        ),
+        result="inconclusive" if against and result == "better" else result,
+        effort=effort,
+        note="; ".join(notes) or None,
+        too_few=len(leads) < FEWEST_SAMPLES or None,
+        fails_more=bool(_failure_objection(played)) or None,
+        won=int((leads > 0).sum()) if played.solo else None,
+        lost=int((leads < 0).sum()) if played.solo else None,
+        losses=_losses(target, played.seeds[starts[1][worst]], leads[worst]) or None,
+    )
+
+
+def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
+    pairs = zip(seeds.tolist(), leads.tolist(), strict=True)
+    return [
+        Loss(seed=seed, name=target.start_name(seed), lead=-lead if target.minimise else lead) for seed, lead in pairs
+    ]
+
+
+def _solo_floor(played: Played, leads: Floats, known: ScoreRange) -> Floor:
+    """Allows for one start that was not met, as bad as the largest difference or disaster that was."""
+    scores, largest = played.scores[np.isfinite(played.scores)], float(np.abs(leads).max())
+    if len(scores):
+        low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9], method="nearest").tolist()
+        farthest = max(abs(score - middle) for score in played.score_range(known))
+        if farthest > OUTLYING * (high - low) and not played.relative:
+            largest = max(largest, farthest)
+        if np.ptp(leads) <= 1e-9 * largest and high - low <= largest * (1 + 1e-9):  # no sign of what may go wrong
+            largest = max(largest, 1.0 if played.relative else abs(middle))
+    return partial(_floor_below, -largest or -1.0)
+
+
+def _floor_below(worst: float, leads: Floats, error: float) -> float:
+    return statistics.skewed_floor(leads, min(worst, float(leads.min())), error)
+
+
+def objections(target: Target, played: Played) -> list[str]:
+    """Why the first cannot be called better, whatever its score."""
+    return [*_failure_objection(played), *_cycle_objection(None if target.starts else _cycle(played))]
+
+
+def _failure_objection(played: Played) -> list[str]:
+    own, other = played.failures()
+    if not statistics.clearly_more(int((own & ~other).sum()), int((other & ~own).sum())):
+        return []
+    return [f"it failed on {own.sum():,} seeds and its rival on {other.sum():,}, so it cannot be called better"]
+
+
+def _cycle(played: Played) -> int | None:
+    """The number of starts, if the scores plainly follow from `seed % that`."""
+    seeds = played.seeds[: 8 * LONGEST_CYCLE]
+    rows = np.nan_to_num(played.scores[:, : len(seeds)]).swapaxes(0, 1).reshape(len(seeds), -1)
+    kinds = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+    commonest = np.bincount(kinds).max()
+    for period in range(2, min(LONGEST_CYCLE, len(seeds) // 3) + 1) if len(seeds) - commonest >= 20 else ():
+        _, firsts, groups = np.unique(seeds % period, return_index=True, return_inverse=True)
+        if (kinds == kinds[firsts][groups]).all():
+            return period
+    return None
+
+
+def _cycle_objection(cycle: int | None) -> list[str]:
+    if not cycle:
+        return []
+    return [
+        f"the games repeat every {cycle} seeds, so each was counted once and none is new to a search. "
+        f"Say starts = {cycle} in [match]"
+    ]
+
+
+def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) -> list[str]:
+    notes, count = [], len(leads)
+    if played.void_games:
+        notes.append(
+            f"{played.void_games:,} games had no result, and the interval allows for any way they might have gone"
+        )
+    if target.starts and count < len(played.seeds):
+        notes.append(f"each of the {count:,} starts counts once")
+    if count > 1 and np.ptp(leads) <= 1e-12 * np.abs(leads).max():
+        tie = ", a tie, so the two may play identically" if not leads[0] else ""
+        notes.append(f"zero variance: every seed gave the same result{tie}")
+    elif count >= 50 and (distinct := _distinct_fine_scores(played)) and distinct < count / 4:
+        notes.append(
+            f"only {distinct} different games were seen. If there are so few starts, say how many in [match] starts"
+        )
+    if played.solo and result == "better":
+        notes.append(f"a disaster on fewer than one start in {max(2, count // 3):,} could have been missed")
+        if statistics.clearly_more(int((leads < 0).sum()), int((leads > 0).sum())):
+            advice = "" if played.relative else ". If each should count alike, say relative = true in [match]"
+            notes.append(f"the mean is better, but most starts ({(leads < 0).mean():.0%}) got worse{advice}")
+    return notes
+
+
+def _distinct_fine_scores(played: Played) -> int:
+    """Scores with many digits do not repeat by chance. 0 if these are not such."""
+    scores = played.scores[0][np.isfinite(played.scores[0]).all(axis=1)]
+    fine = len(np.unique(np.round(scores % 1, 9))) > 2
+    return len(np.unique(scores, axis=0)) if fine and (np.round(scores % 1, 4) != np.round(scores % 1, 9)).any() else 0

@@ -1,0 +1,142 @@
+"""What measurements find. Each result's `model_dump()` is what `--json` prints."""
+
+from typing import Annotated, Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel, Field
+
+from params.schema import Value, Values
+from tuning.play.faults import FaultCount
+
+Conclusion = Literal["better", "worse", "inconclusive"]
+_Kind = TypeVar("_Kind")
+IfAny = Annotated[_Kind | None, Field(exclude_if=lambda value: value is None)]  # None leaves the key out of JSON
+
+
+class Interval(NamedTuple):
+    middle: float
+    low: float
+    high: float
+
+    def negated(self) -> "Interval":
+        return Interval(-self.middle, -self.high, -self.low)
+
+
+class Measure(BaseModel, frozen=True):
+    """A difference in strength with its 95% interval: in Elo, or for one player in the score."""
+
+    elo: IfAny[float] = None
+    elo_low: IfAny[float] = None
+    elo_high: IfAny[float] = None
+    mean: IfAny[float] = None
+    mean_low: IfAny[float] = None
+    mean_high: IfAny[float] = None
+    relative: IfAny[bool] = None  # the mean is a share of the baseline's score
+    games: int
+
+    @staticmethod
+    def of(interval: Interval, games: int, solo: bool, relative: bool = False) -> "Measure":
+        middle, low, high = interval
+        if solo:
+            return Measure(mean=middle, mean_low=low, mean_high=high, relative=relative or None, games=games)
+        return Measure(elo=middle, elo_low=low, elo_high=high, games=games)
+
+    @property
+    def solo(self) -> bool:
+        return self.elo is None
+
+    @property
+    def interval(self) -> Interval:
+        numbers = (self.mean, self.mean_low, self.mean_high) if self.solo else (self.elo, self.elo_low, self.elo_high)
+        return Interval(*(number or 0.0 for number in numbers))
+
+
+class Loss(BaseModel, frozen=True):
+    """A start on which the first did worse than the second."""
+
+    seed: int
+    name: str
+    lead: float
+
+
+class MatchResult(Measure, frozen=True):
+    result: Conclusion
+    effort: str
+    note: IfAny[str] = None
+    too_few: IfAny[bool] = None  # the figures mean nothing
+    fails_more: IfAny[bool] = None  # clearly more often than its rival
+    # For one player: the starts on which it did better and worse.
+    won: IfAny[int] = None
+    lost: IfAny[int] = None
+    losses: IfAny[list[Loss]] = None  # the worst few
+
+
+class SequentialTest(BaseModel, frozen=True):
+    accepted: Literal["H0", "H1"] | None
+    llr: float
+    lower: float
+    upper: float
+    elo0: float
+    elo1: float
+
+
+class Comparison(MatchResult, frozen=True):
+    sprt: IfAny[SequentialTest] = None
+    faults: list[FaultCount] = []
+
+
+class ScanPoint(MatchResult, frozen=True):
+    value: Value
+
+
+class OpponentChange(Measure, frozen=True):
+    name: str
+    held_out: bool
+    start_elo: float
+    tuned_elo: float
+
+
+class Verdict(MatchResult, frozen=True):
+    attempt: int
+    error_allowed: float
+    opponents: list[OpponentChange]
+    # Of an extension: its values against the earlier result, and which of the two the study now has.
+    against_previous: IfAny[MatchResult] = None
+    kept: IfAny[Literal["new", "previous"]] = None
+    unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
+    real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game
+
+
+class Undoing(MatchResult, frozen=True):
+    """The result against itself with these knobs put back. Positive: the change pays."""
+
+    name: str
+    knobs: list[str]
+
+
+class Explanation(BaseModel, frozen=True):
+    knobs: list[Undoing]
+    groups: list[Undoing]
+    # The fewest changes that keep the gain: all the values, the knobs that differ from the start, and their matches.
+    minimal: Values
+    minimal_knobs: list[str]
+    minimal_against_start: MatchResult | None
+    minimal_against_full: MatchResult | None
+    games: int
+
+
+class Rating(Measure, frozen=True):
+    """Against the average of all the players."""
+
+    name: str
+
+
+class Pairing(MatchResult, frozen=True):
+    first: str
+    second: str
+
+
+class Ratings(BaseModel, frozen=True):
+    players: list[Rating]
+    matches: list[Pairing]
+    effort: str
+    faults: list[FaultCount]

@@ -1,0 +1,93 @@
+"""The running estimate: how strong the recommendation is, from the few games that it played as it went.
+
+The curve is a Gaussian process. It rises as games / (games + half-way point), with a random walk on top, and a small
+wobble for each checkpoint. Its half-way point and size are not known, so the estimate averages over a grid of both.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.contract import Floats
+from tuning.judge.results import Interval
+from tuning.judge.statistics import Z_95
+
+HALF_WAY_POINTS = (0.01, 0.05, 0.25, 1.0)  # as shares of the games so far
+SIZES = (0.05, 0.15, 0.5, 1.5, 5.0)  # in deviations of one sample
+WALK, WOBBLE = 0.08, 0.002  # variances, as shares of the size's square
+MOST_READINGS = 60
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The mean lead over the start of the recommendations at about this many games."""
+
+    games: float
+    samples: int
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    games: list[int]
+    leads: list[Interval]
+    lately: Interval  # gained over the second half of the games
+
+
+def pooled(first: Reading, second: Reading) -> Reading:
+    samples = first.samples + second.samples
+    share = second.samples / max(1, samples)
+    gap = second.mean - first.mean
+    spreads = np.sqrt([1 - share, share, share * (1 - share)]) * [first.deviation, second.deviation, gap]
+    games = first.games + share * (second.games - first.games)
+    return Reading(games, samples, first.mean + share * gap, float(np.hypot.reduce(spreads)))
+
+
+def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero: bool = True) -> Curve | None:
+    """`from_zero`: at no games the recommendation was the start itself. None while nothing is known."""
+    readings = [reading for reading in readings if reading.samples]
+    while len(readings) > MOST_READINGS:
+        readings = [pooled(*readings[at : at + 2]) for at in range(0, 2 * (len(readings) // 4), 2)] + readings[
+            2 * (len(readings) // 4) :
+        ]
+    samples = np.array([reading.samples for reading in readings])
+    if samples.sum() < 6:
+        return None
+    means, deviations = np.array([[each.mean, each.deviation] for each in readings]).T
+    unit = float(np.abs([means, deviations]).max()) or 1.0
+    # Each reading's own variance is drawn towards that of all, which a duel pads with an imagined win and loss.
+    squares, padding = samples * (deviations / unit) ** 2, 0 if solo else 2 / unit**2
+    common = (squares.sum() + padding) / max(1, samples.sum() - len(samples)) or 1e-6
+    noise = (squares + 20 * common) / (samples - 1 + 20) / samples
+    scale = max(common, float(np.mean((means / unit) ** 2)) / 4) if solo else 1 / unit**2
+    times = np.array([*(each.games for each in readings), *at, at[-1] / 2]) / max(1, at[-1])
+    middle, error = _posterior(times, means / unit, noise, scale, from_zero)
+    found = [
+        Interval(*(unit * (m + side * Z_95 * e) for side in (0, -1, 1)))
+        for m, e in zip(middle.tolist(), error.tolist(), strict=True)
+    ]
+    return Curve(list(at), found[:-1], found[-1])
+
+
+def _posterior(times: Floats, means: Floats, noise: Floats, scale: float, from_zero: bool) -> tuple[Floats, Floats]:
+    """For the times past the readings'. The last answer is the rise from the last time to the one before it."""
+    count = len(means)
+    wanted = np.eye(len(times))[count:]
+    wanted[-1] = wanted[-2] - wanted[-1]
+    fits = []
+    for half_way, size in itertools.product(HALF_WAY_POINTS, SIZES):
+        rise = times / (times + half_way) * (1 + half_way)
+        apart = np.abs(np.subtract.outer(*[np.log(times + 1e-3)] * 2))
+        kernel = np.outer(rise, rise) * (1 + WOBBLE * np.exp(-apart / 0.2)) + WALK * np.minimum.outer(rise, rise)
+        kernel = scale * size**2 * (kernel + (not from_zero))
+        factor = np.linalg.cholesky(kernel[:count, :count] + np.diag(noise + 1e-9 * scale))
+        data, links = np.linalg.solve(factor, means), np.linalg.solve(factor, kernel[:count] @ wanted.T)
+        variance = np.sum(wanted @ kernel * wanted, axis=1) - np.sum(links**2, axis=0)
+        fits.append((-data @ data / 2 - np.log(np.diag(factor)).sum(), data @ links, np.maximum(variance, 0)))
+    evidence, middles, variances = map(np.array, zip(*fits, strict=True))
+    weights = np.exp(evidence - evidence.max())
+    middle = np.average(middles, axis=0, weights=weights)
+    return middle, np.sqrt(np.average(variances + (middles - middle) ** 2, axis=0, weights=weights))

@@ -1,0 +1,77 @@
+"""Finds where a knob makes games hang or crash, so that the search stays out."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from params.schema import as_text
+from sim.contract import Floats
+from tuning.search.method import Stateful
+from tuning.search.space import Space
+
+FAILURES_KEPT = 64
+BY_CHANCE = 0.01  # that failures from other causes would all have fallen past some knob's last good value
+SIDES = np.array([[-1.0], [1.0]])  # downwards and upwards, so that "further" is always "greater"
+
+
+class Fences(Stateful):
+    saved = ("reached", "stops", "failed", "counts", "options_finished")
+
+    def __init__(self, space: Space) -> None:
+        self._space, self._ends = space, SIDES * [space.low, space.high]
+        self.reached = SIDES * space.start[space.is_number]  # by side and number: the furthest that finished a game
+        self.stops = np.full_like(self.reached, np.inf)  # the nearest that is blamed for failures
+        self.failed, self.counts = np.empty((0, len(space.start))), np.zeros(2)  # the latest; all, and all failures
+        self._options = [knob for knob in space.knobs if not knob.numeric]
+        self.options_finished = np.zeros((len(self._options), max((len(k.options) for k in self._options), default=1)))
+        self._note_options(space.start[None])
+
+    def _note_options(self, finished: Floats) -> None:
+        self.options_finished[np.arange(len(self._options)), finished[:, ~self._space.is_number].astype(int)] = 1
+
+    def learn(self, rows: Floats, failed: NDArray[np.bool_], finished: NDArray[np.bool_]) -> None:
+        """A candidate whose game had no result, or was cut short by the other's failure, is neither."""
+        if finished.any():
+            good = rows if finished.all() else rows[finished]
+            ends = SIDES * np.array([good.min(axis=0), good.max(axis=0)])[:, self._space.is_number]
+            self.reached = np.maximum(self.reached, ends)
+            self._note_options(good)
+        self.counts += len(rows), failed.sum()
+        self.failed = np.vstack([self.failed, rows[failed]])[-FAILURES_KEPT:]
+        if not len(self.failed):
+            return
+        places = SIDES * self.failed[:, None, self._space.is_number]
+        beyond = (places > self.reached).sum(axis=0)
+        explained = beyond / len(self.failed)
+        background = (self.counts[1] * (1 - explained) + 1) / (self.counts[0] + 2)
+        guilty = (beyond >= 2) & (background**beyond * self.reached.size < BY_CHANCE) | np.isfinite(self.stops)
+        nearest = np.where(places > self.reached, places, np.inf).min(axis=0)
+        earlier = np.where(self.stops > self.reached, self.stops, np.inf)
+        self.stops = np.where(guilty, np.minimum(nearest, earlier), np.inf)
+
+    def untried(self, rows: Floats) -> NDArray[np.bool_]:
+        """Whether each row has a number further out than any that has finished a game."""
+        return np.sum(SIDES * rows[:, None, self._space.is_number] > self.reached, axis=(1, 2)) > 0
+
+    def limits(self, exploring: bool = False) -> Floats:
+        """The lowest and highest numbers to play. Exploring goes half way into a gap that is still wide."""
+        stopped = np.isfinite(self.stops)
+        gap = np.where(stopped, self.stops - self.reached, 0)
+        travelled = np.abs(self.reached - SIDES * self._space.start[self._space.is_number])
+        step = np.where(self._space.whole, np.floor(gap / 2), gap / 2 * (gap > 0.04 * travelled))
+        return SIDES * np.where(stopped, self.reached + exploring * step, self._ends)
+
+    def findings(self) -> list[str]:
+        found = [
+            f"Games fail with {knob.name} at {sign * stop:.6g} or {word}, "
+            f"so the search keeps it at {sign * good:.6g} or {other}."
+            for sign, word, other, stops, reached in zip(
+                (-1, 1), ("less", "more"), ("more", "less"), self.stops, self.reached, strict=True
+            )
+            for knob, stop, good in zip(self._space.numbers, stops, reached, strict=True)
+            if np.isfinite(stop)
+        ]
+        columns = self.failed[:, ~self._space.is_number].astype(int).T
+        for knob, column, finished in zip(self._options, columns, self.options_finished, strict=True):
+            hopeless = (np.bincount(column, minlength=len(finished)) >= 3) & (finished == 0)
+            found += [f"Games fail with {knob.name} = {as_text(knob.options[at])}." for at in np.flatnonzero(hopeless)]
+        return found

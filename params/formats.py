@@ -3,15 +3,26 @@
 import json
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-import tomli_w
+import tomlkit
 
+from params.errors import InputError
 from params.schema import Schema, Value, Values, as_text
+
+# Names in capitals that the standard headers of C and C++ take for themselves.
+TAKEN_IN_CPP = re.compile(
+    r"EOF|WEOF|NULL|FILE|DIR|BUFSIZ|NAN|INFINITY|HUGE|HUGE_VAL[FL]?|DOMAIN|I|NZERO|NFDBITS|BYTE_ORDER|(BIG|LITTLE)_ENDIAN"
+    r"|M_(E|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2|LN2|LN10|LOG2E|LOG10E)|CLOCKS_PER_SEC|TIME_UTC|MAXFLOAT|PIPE_BUF"
+    r"|(RAND|[SU]?CHAR|U?SHRT|U?INT\w*|U?L?LONG|S?SIZE|PTRDIFF|WCHAR|WINT|FOPEN|FILENAME|TMP|PATH|NAME|LINE|MB_CUR|MB_LEN|IOV)"
+    r"_(MAX|MIN|BIT|WIDTH)|(FLT|L?DBL|FE|FP|LC|SEEK|EXIT|SIG|CLOCK|ATOMIC)_[A-Z0-9_]+|MAX_(INPUT|CANON)|[RWXF]_OK"
+    r"|SIG(ABRT|FPE|ILL|INT|SEGV|TERM|KILL|HUP|QUIT|STOP|ALRM|BUS|PIPE|TRAP|SYS|IO)"
+    r"|E(DOM|RANGE|ILSEQ|PERM|NOENT|INTR|IO|AGAIN|NOMEM|ACCES|FAULT|BUSY|EXIST|INVAL|PIPE|LOOP|TIME|CHILD|ADV|OVERFLOW)"
+)
 
 
 def constant_name(knob: str) -> str:
-    return re.sub(r"\W", "_", knob, flags=re.ASCII).upper()
+    return re.sub(r"^(?=\d)|\W", "_", knob, flags=re.ASCII).upper()
 
 
 def variable_name(knob: str) -> str:
@@ -58,30 +69,48 @@ def _java(values: Values, schema: Schema) -> str:
     return f"final class Params {{\n{fields}}}\n"
 
 
-def _spsa(values: Values, schema: Schema) -> str:
-    """OpenBench's form, with Stockfish's step sizes. It has no way to write a choice, so those are left out."""
-    lines = []
-    for knob in (knob for knob in schema if knob.kind != "choice"):
-        cast = float if knob.kind == "float" else int
-        c_end = knob.span / 20 if knob.kind == "float" else max(0.5, knob.span / 20)
-        numbers = [cast(values[knob.name]), cast(knob.low), cast(knob.high), f"{c_end:g}", 0.002]
-        lines.append(", ".join(map(str, [knob.name, cast.__name__, *numbers])) + "\n")
-    return "".join(lines)
+def _cpp(values: Values, schema: Schema) -> str:
+    for name in (name for name in values if TAKEN_IN_CPP.fullmatch(constant_name(name))):
+        raise InputError(
+            f"The knob {name} would be {constant_name(name)}, which C++'s standard headers already define. "
+            "Rename the knob, or mark it in the source and use --into."
+        )
+    types = ("bool", "int", "long long", "double", "const char*")
+    return _declarations(values, "cpp", "constexpr {type} {name} = {value};", types)
+
+
+def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
+    """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice, or an empty last line."""
+    for knob in (knob for knob in schema if knob.kind != "choice" and not knob.held):
+        cast, value = float if knob.kind == "float" else int, values[knob.name]
+        ranged = knob.around(float(value))
+        c_end = knob.step or (ranged.span / 20 if knob.kind == "float" else max(0.5, ranged.span / 20))
+        yield [
+            knob.name,
+            cast.__name__,
+            *(str(cast(each)) for each in (value, ranged.low, ranged.high)),
+            f"{c_end:g}",
+            "0.002",
+        ]
 
 
 FORMATS: dict[str, Callable[[Values, Schema], str]] = {
     "json": lambda values, _: json.dumps(values, indent=2) + "\n",
-    "toml": lambda values, _: tomli_w.dumps(values),
+    "toml": lambda values, _: tomlkit.dumps(values),
     "env": lambda values, _: "".join(
         f"{variable_name(name)}={shlex.quote(as_text(value))}\n" for name, value in values.items()
     ),
-    "cpp": lambda values, _: _declarations(
-        values, "cpp", "constexpr {type} {name} = {value};", ("bool", "int", "long long", "double", "const char*")
+    "sh": lambda values, _: "".join(
+        f"export {variable_name(name)}={shlex.quote(as_text(value))}\n" for name, value in values.items()
     ),
+    "cpp": _cpp,
     "rust": lambda values, _: _declarations(
         values, "rust", "pub const {name}: {type} = {value};", ("bool", "i32", "i64", "f64", "&str")
     ),
     "java": _java,
     "python": lambda values, _: _declarations(values, "python", "{name} = {value}"),
-    "spsa": _spsa,
+    "spsa": lambda values, schema: "\n".join(", ".join(row) for row in _spsa_rows(values, schema)),
+    "fishtest": lambda values, schema: "\n".join(
+        ",".join([name, *rest]) for name, _, *rest in _spsa_rows(values, schema)
+    ),
 }

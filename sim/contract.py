@@ -154,9 +154,6 @@ class Target(ABC):
         """About how many games at `other` take as long as one at `effort`."""
         return 4.0 ** (self.efforts.index(effort) - self.efforts.index(other))
 
-    def start_name(self, seed: int) -> str:
-        return f"seed {seed}"
-
     def shipped(self, name: str) -> Values | None:
         """A parameter set that comes with the target."""
         return self.schema.defaults() if name == "default" else None

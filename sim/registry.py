@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from sim.outside.config import Config
-    from sim.outside.loading import MatchOptions
     from sim.outside.referee import Referee, Setup
     from sim.outside.target import OutsideTarget
+    from sim.private.loading import MatchOptions
 
 ENTRY_POINTS = "evaltune.targets"
 FROM_PYTHON = "python:"  # before the name of a function that was given to `tuning.start`
@@ -108,7 +108,7 @@ def load_target(reference: str, build: bool = True, match: "MatchOptions | None"
 def _unbuilt_target(reference: str, match: "MatchOptions | None") -> Target:
     if (game := GAME_OF.get(reference)) and not match:
         return game.targets[reference](reference, game)
-    from sim.outside.loading import file_target
+    from sim.private.loading import file_target
 
     path = Path(reference)
     path = path / "tune.toml" if os.path.isfile(path / "tune.toml") else path

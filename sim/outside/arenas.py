@@ -1,25 +1,29 @@
 """Games under an outside referee: brutaltester's scores, psyleague's and cgarena's JSON, and the `###` relay."""
 
 import contextlib
-import json
-import math
 import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from params.errors import InputError
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
 from sim.machine import clock
+from sim.outside.config import MatchSection
 from sim.outside.process import Launch, Program, ProgramError, Tail
 from sim.outside.referee import ProgramReferee, Setup
+from sim.outside.scores import labelled_score, read_result, score_pattern
 
 SEAT = re.compile(r"\{[pP]([1-8])\}|%P([1-8])%")
 ALL_SEATS = ("{PLAYERS}", "{players}", "%ALL_PLAYERS%")
-SCORE = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+BOT_FILE = re.compile(
+    r"%DIR%[/\\](%P[1-8]%|%ALL_PLAYERS%)(?:\.\w+)?"
+)  # psyleague's path to a bot; a seat is a path already
+PATIENCE_SECONDS = 5
+FAILED = "was reported as failed by the referee"
+NEGATIVE = ", with a negative score. If scores can be negative, say negative_scores = true in [match]"
 
 
 def seats_named(template: Sequence[str], seats: int) -> set[int]:
@@ -30,6 +34,7 @@ def seats_named(template: Sequence[str], seats: int) -> set[int]:
 
 def _filled(template: Sequence[str], bots: Sequence[str], seed: int) -> Iterator[str]:
     for word in template:
+        word = BOT_FILE.sub(r"\1", word)
         if word in ALL_SEATS:
             yield from bots
             continue
@@ -39,7 +44,7 @@ def _filled(template: Sequence[str], bots: Sequence[str], seed: int) -> Iterator
         yield SEAT.sub(lambda found: bots[int(found[1] or found[2]) - 1], word)
 
 
-def _launcher(launch: Launch, path: Path, cleanup: ExitStack) -> Tail:
+def _launcher(launch: Launch, path: Path, cleanup: ExitStack, notes_failure: bool) -> Tail:
     """Write a script that starts one seat's bot with its own parameters, and sends us its stderr."""
     pipe = f"{path}.stderr"
     os.mkfifo(pipe)
@@ -47,68 +52,74 @@ def _launcher(launch: Launch, path: Path, cleanup: ExitStack) -> Tail:
     cleanup.callback(os.close, descriptor)
     lines = ["#!/bin/sh", f"exec 2>{shlex.quote(pipe)}", f"cd {shlex.quote(launch.folder or '.')} || exit"]
     lines += [f"export {name}={shlex.quote(value)}" for name, value in launch.environment.items()]
-    path.write_text("\n".join([*lines, f'exec {shlex.join(launch.command)} "$@"\n']), encoding="utf-8")
+    run = f'{shlex.join(launch.command)} "$@"'
+    lines.append(f"{run} || {{ status=$?; : >{path}.failed; exit $status; }}" if notes_failure else f"exec {run}")
+    path.write_text("\n".join([*lines, ""]), encoding="utf-8")
     path.chmod(0o700)
     return Tail(descriptor)
-
-
-def read_result(output: str, seats: int) -> tuple[list[float], list[bool]]:
-    """Each seat's score, and whether it failed."""
-    for opening in list(re.finditer(r"^\s*?[\[{]", output, re.MULTILINE))[-200:] if '"ranks"' in output else []:
-        with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
-            return _ranked(json.JSONDecoder().raw_decode(output, opening.end() - 1)[0], seats)
-    runs: list[list[float]] = [[]]
-    for words in filter(None, map(str.split, output.splitlines())):
-        if all(SCORE.fullmatch(word) and math.isfinite(float(word)) for word in words):
-            runs[-1] += map(float, words)
-        else:
-            runs.append([])
-    for run in runs:
-        if len(run) >= seats:
-            return run[:seats], [score < 0 for score in run[:seats]]
-    raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
-
-
-def _ranked(document: Any, seats: int) -> tuple[list[float], list[bool]]:
-    """psyleague allows a list of games. Their ranks add up to one result."""
-    scores, failed = [0.0] * seats, [False] * seats
-    for game in document if isinstance(document, list) and document else [document]:
-        ranks, errors = game["ranks"], game.get("errors") or [0] * seats
-        for seat, rank, error in zip(range(seats), ranks, errors, strict=True):
-            if not math.isfinite(rank):
-                raise ValueError(rank)
-            scores[seat], failed[seat] = scores[seat] - rank, failed[seat] or bool(error)
-    return scores, failed
 
 
 def _void(seats: int, reason: object, referee: Program | None) -> GameResult:
     return [VOID] * seats, [Fault(None, str(reason), referee.stderr.text() if referee else "")]
 
 
-def scored_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
+def _solo_score(output: str, stderr: str, match: MatchSection) -> tuple[list[float], list[bool]]:
+    """stderr comes first, because a solver's own answer may pass through on stdout."""
+    if (score := labelled_score(score_pattern(match.score), stderr, output)) is not None:
+        return [score], [False]
+    if match.score:
+        raise ProgramError(f"printed nothing that matches {match.score!r}")
+    return read_result(output, 1, match.score_line)
+
+
+def scored_game(template: Launch, bots: Sequence[Launch], seed: int, setup: Setup, scratch: Path) -> GameResult:
     """The referee starts the bots and prints the result."""
-    deadline, referee = clock.now() + timeout, None
+    deadline, referee, match, solo = clock.now() + setup.timeout, None, setup.config.match, len(bots) == 1
     paths = [scratch / f"seat{number + 1}" for number in range(len(bots))]
     with ExitStack() as cleanup:
-        tails = [_launcher(bot, path, cleanup) for bot, path in zip(bots, paths, strict=True)]
+        tails = [_launcher(bot, path, cleanup, solo) for bot, path in zip(bots, paths, strict=True)]
         try:
             command = list(_filled(template.command, list(map(str, paths)), seed))
             referee = cleanup.enter_context(Program(Launch(command, template.folder), tails))
             output, ending = referee.read_all(deadline)
             if ending:
                 raise ProgramError(ending)
-            scores, failed = read_result(output, len(bots))
+            stderr = referee.stderr.text()
+            scores, failed = (
+                _solo_score(output, stderr, match) if solo else read_result(output, len(bots), match.score_line)
+            )
         except ProgramError as error:
             return _void(len(bots), error, referee)
-        faults = [
-            Fault(seat, "was reported as failed by the referee", tails[seat].text() or referee.stderr.text())
-            for seat in range(len(bots))
-            if failed[seat]
-        ]
-    return [FORFEIT if lost else score for score, lost in zip(scores, failed, strict=True)], faults
+        reasons = {seat: FAILED + NEGATIVE * ('"ranks"' not in output) for seat in range(len(bots)) if failed[seat]}
+        reasons = {} if match.negative_scores and '"ranks"' not in output else reasons
+        if solo and scores[0] == match.failure:
+            reasons[0] = f"was given the score that match.failure names, {scores[0]:g}"
+        elif solo and scores[0] == 0 and Path(f"{paths[0]}.failed").exists():
+            reasons[0] = "exited with an error and was given a score of 0"
+        faults = [Fault(seat, reason, tails[seat].text() or stderr) for seat, reason in reasons.items()]
+    return [FORFEIT if seat in reasons else score for seat, score in enumerate(scores)], faults
 
 
-def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, scratch: Path) -> GameResult:
+def _answers_after(template: Launch, line: str, seconds: float) -> float | None:
+    """How long a relay referee that is sent only this takes to act on it, or to die of it."""
+    began = clock.now()
+    with (
+        contextlib.suppress(ProgramError),
+        Program(Launch(list(_filled(template.command, [], 1)), template.folder)) as referee,
+    ):
+        referee.send(line)
+        while not referee.read_line(began + seconds).startswith("###"):
+            pass
+    return clock.now() - began if clock.now() < began + seconds else None
+
+
+def takes_seed_line(template: Launch, seats: int) -> bool:
+    """Many take their first line for `###Start`, whatever it says. Those begin a game at `###Seed` alone."""
+    usual = _answers_after(template, f"###Start {seats}\n", PATIENCE_SECONDS)
+    return usual is None or _answers_after(template, f"###Seed {seats}\n", 3 * usual + 0.5) is None
+
+
+def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, send_seed: bool) -> GameResult:
     """We start the bots, and carry lines between them and the referee."""
     seats, deadline, referee = len(bots), clock.now() + timeout, None
     programs: dict[int, Program] = {}
@@ -119,7 +130,7 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
                 programs[busy] = cleanup.enter_context(Program(bot))
             busy, listener = None, None
             referee = cleanup.enter_context(Program(Launch(list(_filled(template.command, [], seed)), template.folder)))
-            referee.send(f"###Seed {seed}\n###Start {seats}\n")
+            referee.send(f"###Seed {seed}\n" * send_seed + f"###Start {seats}\n")
             while not (line := referee.read_line(deadline)).startswith("###End"):
                 if order := re.fullmatch(r"###(Input|Output|Error) (\d)(?: (\d{1,6}))?\s*", line):
                     seat = int(order[2])
@@ -162,7 +173,21 @@ class ArenaReferee(ProgramReferee):
             )
             raise InputError(f"match.referee must name {wanted}. Correct it, or match.players.")
 
+    def check(self) -> None:
+        match = self.setup.config.match
+        score_pattern(match.score)
+        self._send_seed = bool(match.send_seed)
+        if self._relays and match.send_seed is None:
+            self._send_seed = takes_seed_line(self.setup.launch("match.referee"), self.setup.seats)
+            if not self._send_seed:
+                self.setup.notes.append(
+                    "the referee does not take a ###Seed line, so it is left out, and the referee chooses its own games. "
+                    "To decide that yourself, say send_seed = true or false in [match]."
+                )
+
     def game(self, players: Sequence[Player], seed: int) -> GameResult:
-        play = relayed_game if self._relays else scored_game
+        referee = self.setup.launch("match.referee")
         with self.launches(players) as (bots, scratch):
-            return play(self.setup.launch("match.referee"), bots, seed, self.setup.timeout, scratch)
+            if self._relays:
+                return relayed_game(referee, bots, seed, self.setup.timeout, self._send_seed)
+            return scored_game(referee, bots, seed, self.setup, scratch)

@@ -24,7 +24,7 @@ NOT_INPUTS = re.compile(r".*\.(log|db|db-wal|db-shm|html|pgn|pyc)|\..*|__pycache
 INCLUDE = re.compile(rb'^\s*#\s*include\s*"([^"\n\0]+)"', re.MULTILINE)
 
 
-def run_build(command: Sequence[str], folder: Path) -> None:
+def run_build(command: Sequence[str], folder: Path) -> str:
     merged = ["sh", "-c", 'exec "$@" 2>&1', "sh", *command]
     try:
         with Program(Launch(merged, str(folder))) as build:
@@ -36,6 +36,7 @@ def run_build(command: Sequence[str], folder: Path) -> None:
         first = next((at for at, line in enumerate(lines) if re.search(r"\berror\b", line, re.IGNORECASE)), len(lines))
         excerpt = "\n".join(lines[max(0, min(first - 1, len(lines) - 20)) :][:20])
         raise InputError(f"the build failed {ending.removeprefix('exited ')}. Fix it and try again.\n{excerpt[:3000]}")
+    return output
 
 
 @contextlib.contextmanager
@@ -46,7 +47,7 @@ def one_at_a_time(path: Path) -> Iterator[None]:
         yield
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
     for root, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not NOT_INPUTS.fullmatch(name))
         yield from (Path(root, name) for name in sorted(names) if not NOT_INPUTS.fullmatch(name))
@@ -58,7 +59,7 @@ def _state(command: Sequence[str], folder: Path) -> str | None:
     roots = [folder, *(path for path in named if os.path.isdir(path))]
     files = [
         *filter(os.path.isfile, named),
-        *itertools.islice((path for root in roots for path in _files_under(root)), MOST_FILES),
+        *itertools.islice((path for root in roots for path in files_under(root)), MOST_FILES),
     ]
     if len(files) >= MOST_FILES:
         return None

@@ -12,7 +12,7 @@ from params.files import blaming, read_toml
 from params.formats import variable_name
 from params.schema import Kind, Knob, Options, Schema, Value, bounds
 
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]{0,99}")
+NAME = re.compile(r"\w([^=,\"\\]{0,98}[^=,\"\\\s])?")
 DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)")
 UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 MAX_SECONDS = 30 * 86400
@@ -79,32 +79,19 @@ class MatchSection(Section):
     negative_scores: bool = False
     score_line: int | None = None
     send_seed: bool | None = None
-    server: str | None = None
-    # Solvers.
-    inputs: str | None = None
-    scorer: str | None = None
     score: str | None = None
     failure: float | None = None
-    # Chess.
-    openings: str | None = None
-    limit: str | None = None
-    draw: str | None = None
-    resign: str | None = None
-    max_moves: int | None = Field(None, ge=1)
-    pgn: str | None = None
 
     def check(self) -> None:
         """A key that would be ignored is a mistake."""
-        solo, chess = self.players == 1, self.game == "chess"
+        solo = self.players == 1
         needs = {
             "one player. With more, the higher score wins": (
                 solo,
-                ("minimize", "relative", "inputs", "failure", "score"),
+                ("minimize", "relative", "failure", "score"),
             ),
             "a Python function": (self.python is not None, ("batched",)),
-            "a referee": (self.referee is not None, ("score_line", "send_seed")),
-            "a solver with inputs": (self.inputs is not None, ("scorer",)),
-            'game = "chess"': (chess, ("openings", "limit", "draw", "resign", "max_moves", "pgn")),
+            "a referee": (self.referee is not None, ("score_line", "send_seed", "score", "negative_scores")),
         }
         for what, (is_so, keys) in needs.items():
             for key in keys:
@@ -118,20 +105,17 @@ class BotSection(Section):
     params: Literal["env", "args", "file"] = "env"
     deterministic: bool | None = None
     source: str | list[str] | None = None
-    options: dict[str, Scalar] = {}
 
 
 class EffortSection(Section):
     name: str = Field(pattern=r"^[\w][\w .+-]{0,39}$")
     set: dict[str, Scalar] = {}
-    limit: str | None = None
 
 
 class OpponentSection(Section):
     name: str | None = None
     command: str | None = None
     set: dict[str, Scalar] | None = None
-    options: dict[str, Scalar] = {}
     weight: float = Field(1.0, gt=0, le=1e6)
     held_out: bool = False
 
@@ -171,9 +155,9 @@ def _ordered_pair(text: str) -> tuple[str, str]:
 def _check_names(names: list[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        if not NAME.fullmatch(name):
+        if not NAME.fullmatch(name) or not name.isprintable():
             raise InputError(
-                f"{shown(name)} cannot name a knob. Use letters, digits, '_', '-' and '.', and start with a letter."
+                f"{shown(name)} cannot name a knob. Start with a letter, and use up to 100 characters, none of them = , or a quote."
             )
         if seen.setdefault(variable := variable_name(name), name) != name:
             raise InputError(f"{seen[variable]} and {name} would both be the variable {variable}. Rename one.")

@@ -111,7 +111,7 @@ class FunctionReferee(Referee):
             start, stop = spans.pop()
             spans += reversed(self._play_span(players, seeds, start, stop, scores, faults)) if start < stop else []
         void = [fault.row for fault in faults]
-        for row, seat in np.argwhere(~np.isfinite(scores)).tolist():
+        for row, seat in np.argwhere(~np.isfinite(scores) | (scores == self.setup.config.match.failure)).tolist():
             if row not in void:
                 faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))
                 scores[row, seat] = FORFEIT

@@ -11,7 +11,7 @@ from typing import Protocol
 from params.errors import InputError
 from params.files import blaming
 from params.formats import variable_name
-from params.schema import Values, as_text
+from params.schema import as_text
 from sim.contract import GameResult, Outcomes, Player, Seeds
 from sim.outside.config import Config, seconds_in
 from sim.outside.custody import scratch_folder
@@ -27,8 +27,6 @@ class PrivateCopy(Protocol):
     def build(self, snapshot: Snapshot) -> tuple[str, ...]:
         """Returns the command that starts it."""
 
-    def environment(self, values: Values) -> dict[str, str]: ...
-
 
 class Setup:
     """A tune.toml as a referee sees it."""
@@ -39,6 +37,7 @@ class Setup:
         self.seats, self.snapshot = config.match.players, Snapshot()
         self.commands: dict[str, tuple[str, ...]] = {}  # by key
         self.identity: list[str] = []  # whatever else the games depend on
+        self.notes: list[str] = []  # what the user should know of how it is played
         self.function: bytes | None = None  # a pickled game, in place of a file's
         with blaming(label):
             self.schema = config.knob_schema()
@@ -67,8 +66,6 @@ class Referee(ABC):
 
     seats_programs = False  # whether a Player may be a command
     deterministic = True  # unless `[bot]` says otherwise
-    starts: int | None = None
-    relative = False  # unless `[match]` says otherwise
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -82,9 +79,6 @@ class Referee(ABC):
     @abstractmethod
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         """Called from many threads at once. The players' values include their effort's."""
-
-    def start_name(self, seed: int) -> str:
-        return f"seed {seed}"
 
     def close(self) -> None:  # noqa: B027
         """End the processes that it keeps between games."""
@@ -119,11 +113,13 @@ class ProgramReferee(Referee):
         if player.command:
             return self.setup.snapshot.launch(Launch(player.command, player.folder))
         bot, values = self.setup.launch("bot.command"), player.values
-        if self.setup.source:
-            return Launch(bot.command, bot.folder, self.setup.source.environment(values))
+        variables = {variable_name(name): as_text(value) for name, value in values.items()}
+        marked = variables if self.setup.source else {}
         if self.setup.config.bot.params == "args":
-            return Launch([*bot.command, *(f"--{name}={as_text(value)}" for name, value in values.items())], bot.folder)
+            return Launch(
+                [*bot.command, *(f"--{name}={as_text(value)}" for name, value in values.items())], bot.folder, marked
+            )
         if self.setup.config.bot.params == "file":
             file.write_text(json.dumps(values), encoding="utf-8")
-            return Launch(bot.command, bot.folder, {"TUNE_PARAMS": str(file)})
-        return Launch(bot.command, bot.folder, {variable_name(name): as_text(value) for name, value in values.items()})
+            return Launch(bot.command, bot.folder, marked | {"TUNE_PARAMS": str(file)})
+        return Launch(bot.command, bot.folder, variables)

@@ -37,9 +37,9 @@ class OutsideTarget(Target):
             if config.bot.build is not None and not setup.source:
                 setup.declare("bot.build", config.bot.build)
             self._referee = referee = kinds[asked[0]](setup)
-            self.seats_programs, self.starts = referee.seats_programs, referee.starts or match.starts
+            self.seats_programs, self.starts = referee.seats_programs, match.starts
             self.may_ignore_knobs = isinstance(referee, ProgramReferee) and not setup.source
-            self.relative = referee.relative if match.relative is None else match.relative
+            self.relative = bool(match.relative)
             self._read_efforts()
             self._read_opponents()
         self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
@@ -68,7 +68,7 @@ class OutsideTarget(Target):
             raise InputError(f"{key}: a command cannot go with set, or with a game that seats no programs. Remove one.")
         if section.command is not None:
             command = self.setup.declare(f"{key}.command", section.command)
-            player = Player(dict(section.options), command, str(self.setup.folder))
+            player = Player({}, command, str(self.setup.folder))
         else:
             with blaming(f"{key}.set"):
                 player = Player(self.schema.completed(section.set or {}))
@@ -93,10 +93,11 @@ class OutsideTarget(Target):
         with blaming(setup.label):
             self._referee.check()
         self.version, self.imports_version, self._built = self._version(), setup.snapshot.imports_version(), True
+        self.notes += tuple(setup.notes)
 
     def _version(self) -> str:
         setup = self.setup
-        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python", "pgn"}, exclude_defaults=True)
+        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python"}, exclude_defaults=True)
         commands = {key: command for key, command in setup.commands.items() if not key.startswith("opponent")}
         if setup.source:
             commands["bot.command"] = (setup.source.version,)
@@ -119,9 +120,6 @@ class OutsideTarget(Target):
 
     def cost_ratio(self, effort: str, other: str) -> float:
         return 2.0 ** (self.efforts.index(effort) - self.efforts.index(other))
-
-    def start_name(self, seed: int) -> str:
-        return self._referee.start_name(seed)
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         fixed = self._effort_values[effort]

@@ -10,7 +10,7 @@ from sim.puzzle import kernels
 from sim.puzzle.notation import NO_MOVE, drawn, move_number
 from sim.puzzle.records import GAME, VISIBLE_PAIRS
 
-ANSWER = re.compile(r"([-+]?[0-9]{1,9})(?: ([0-3])(?= |$))?(?: .*)?", re.DOTALL)
+ANSWER = re.compile(r"([-+]?[0-9]{1,9})(?: +([0-3])(?= |$))?(?: .*)?", re.DOTALL)
 
 
 class Table(contest.Table):

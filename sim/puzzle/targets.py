@@ -63,6 +63,7 @@ class PuzzleEval(BuiltInTarget):
 class PuzzleSolo(PuzzleEval):
     version = "2"
     seats = 1
+    seats_programs = False
     schema = SOLO_SCHEMA
     opponents = ()
     plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)

@@ -15,8 +15,8 @@ from params.files import blaming
 from params.schema import Value, as_text
 from sim.contract import Player, Target
 from sim.outside.config import parsed_config
-from sim.outside.loading import MatchOptions
 from sim.outside.process import end_all_programs
+from sim.private.loading import MatchOptions
 from sim.registry import FROM_PYTHON, function_target, load_target
 from tuning.play import interrupts
 from tuning.play.arena import Arena

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from params.errors import InputError
 from sim.contract import Player
-from sim.outside.loading import MatchOptions
+from sim.private.loading import MatchOptions
 from sim.registry import load_target
 from tuning.api.arguments import opened_arena
 from tuning.judge.explanation import Explainer

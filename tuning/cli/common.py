@@ -54,7 +54,7 @@ def opened_store(location: str) -> "closing[Store]":
 
 def opened_target(reference: str, game: str | None, referee: str | None, players: int | None) -> "closing[Target]":
     """It has not been built yet."""
-    from sim.outside.loading import MatchOptions
+    from sim.private.loading import MatchOptions
     from sim.registry import load_target
 
     return closing(load_target(reference, build=False, match=MatchOptions(game, referee, players)))

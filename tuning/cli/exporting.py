@@ -26,7 +26,9 @@ def export(
     minimal: Annotated[
         bool, typer.Option("--minimal", help="Only the changes that tune explain found to matter.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Export even a result that was judged worse.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Export even a worse result, or a value outside its mark.")
+    ] = False,
     storage: Storage = DEFAULT_STORAGE,
     as_json: AsJson = False,
 ) -> None:
@@ -68,11 +70,14 @@ def export(
 def _write_into(path: Path, values: "Values", force: bool) -> None:
     from params.files import write_atomically
     from params.formats import constant_name
-    from params.marks import MarkedSource
+    from params.imports import JsonConfig
+    from params.marks.source import MarkedSource
     from tuning.report.progress import warn
 
-    source = MarkedSource(path)
-    data, changes = source.rewritten(values)
+    source = JsonConfig(path) if path.suffix.lower() == ".json" else MarkedSource(path)
+    if isinstance(source, JsonConfig):
+        source.keep_only(values)
+    data, changes = source.rewritten(values, force)
     if changes:
         write_atomically(path, data)
     print_lines(

@@ -1,17 +1,20 @@
 """`tune init`: a commented tune.toml, filled in from whatever the user already has."""
 
-import json
-import math
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from params.errors import InputError, shown
-from params.files import blaming, read_flat, read_text, read_toml
-from params.marks import MarkedSource, as_number
+import tomlkit
+from tomlkit.items import InlineTable
+
+from params.files import read_text, read_toml
+from params.imports import Imported, JsonConfig, spsa_knobs
+from params.marks.comments import KnobKeys
+from params.marks.source import MarkedSource, knobs_of
+from params.marks.syntax import LANGUAGES
 from sim.outside.config import parsed_config
 
 BUILDS = {
@@ -24,35 +27,36 @@ BUILDS = {
     ".py": (None, "python3 {source}"),
     ".js": (None, "node {source}"),
 }
-EXAMPLE_KNOBS: dict[str, dict[str, Any]] = {
+READS_ITS_OWN = re.compile(rb"TUNE_|\b[gG]etenv\b|\benviron\b|\benv::var|\bprocess\.env\b")
+EXAMPLE_KNOBS: dict[str, KnobKeys] = {
     "depth": {"default": 3, "min": 1, "max": 6},
     "greed": {"default": 0.5, "min": 0.01, "max": 20.0, "log": True},
 }
 TEMPLATE = """\
-name = {name}
+name = ""
 
-# One line a knob. The type follows the default: 3 is an integer, 3.0 is not, true is a switch.
-# Also: log = true, choices = ["calm", "wild"], help = "...", when = "a_switch", held = true.
+# One line a knob. The type follows the default: 3 is an integer, 3.0 is not, true is a switch. A range is optional.
+# Also: log = true, step = 0.1, choices = ["calm", "wild"], help = "...", when = "a_switch", held = true.
 [params]
-{knobs}
 
 [match]
-players = {players}  # 1 to 8; one player maximises a score
+players = 2  # 1 to 8; one player maximises a score
 timeout = "60s"  # for a whole game
 # Keep exactly one of referee, game and python. Paths are relative to this file.
-referee = {referee}
+referee = "java -jar referee.jar -p1 {p1} -p2 {p2} -d seed={seed}"
 # game = "puzzle"  # a built-in referee: puzzle or forest
 # python = "game.py:play"  # play(seats: list[dict], seed: int) -> list[float]; needs no [bot]
 
 [bot]
-{build}
-command = {command}
+source = ""  # its marks are the knobs, and a private copy of it is built
+build = ""  # run when a file has changed
+command = "./bot"
 params = "env"  # env: TUNE_DEPTH=3; args: --depth=3; file: flat JSON, its path in TUNE_PARAMS
 deterministic = false  # true if the bot never looks at the clock; then every core is used
 
 # [[effort]]  # optional, cheapest first; the verdict uses the last
 # name = "fast"
-# set = {{ think_ms = 10 }}  # reaches the bot like a parameter
+# set = { think_ms = 10 }  # reaches the bot like a parameter
 
 # [[opponent]]  # optional; without any, the bot plays its own starting values
 # command = "./last_week"
@@ -64,65 +68,81 @@ deterministic = false  # true if the bot never looks at the clock; then every co
 @dataclass
 class Draft:
     name: str
-    knobs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    players: int = 2
-    referee: str = "java -jar referee.jar -p1 {p1} -p2 {p2} -d seed={seed}"
-    build: str | None = None
-    command: str = "./bot"
+    knobs: dict[str, KnobKeys] = field(default_factory=dict)
+    marked: dict[str, KnobKeys] = field(default_factory=dict)  # by the sources, which the file then only names
+    sources: list[str] = field(default_factory=list)
+    match: dict[str, str | int] = field(default_factory=dict)
+    bot: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def take_from(self, source: Path, folder: Path) -> None:
         """`folder` is where the tune.toml will be."""
         if source.suffix.lower() == ".json":
-            self._add_knobs({name: {"default": value} for name, value in read_flat(source).items()})
-        elif source.suffix.lower() in BUILDS:
+            self._add(JsonConfig(source).imported())
+        elif source.suffix.lower() in LANGUAGES:
             self._from_source(source, folder)
         elif re.search(r"^\s*cmd_play_(game|match)\s*=", text := read_text(source), re.MULTILINE):
             self._from_arena(source)
-        elif "tune:" in text:
+        elif re.search(r"tune\s*:|(//|#)\s*tune\s*$", text, re.MULTILINE):
             self._from_source(source, folder)
         else:
-            self._add_knobs(_spsa_knobs(text, source))
+            self._add(spsa_knobs(text, source))
 
-    def _add_knobs(self, knobs: dict[str, dict[str, Any]]) -> None:
+    def _add(self, found: Imported) -> None:
         guessed = []
-        for name, knob in knobs.items():
+        self.notes += found.notes
+        for name, knob in found.knobs.items():
             default = knob["default"]
             if isinstance(default, str) and "choices" not in knob:
                 self.notes.append(f"{name} is text with no known choices, so it was left out.")
                 continue
-            if type(default) in (int, float) and "choices" not in knob and not {"min", "max"} <= knob.keys():
+            if not isinstance(default, str | bool) and "choices" not in knob and not {"min", "max"} <= knob.keys():
                 reach = abs(default) or 1
-                knob = {
-                    "default": default,
-                    "min": default / 4 if knob.get("log") else default - reach,
-                    "max": default + reach,
-                } | knob
+                knob = (
+                    KnobKeys(
+                        default=default, min=default / 4 if knob.get("log") else default - reach, max=default + reach
+                    )
+                    | knob
+                )
                 guessed.append(name)
             self.knobs[name] = knob
         if guessed:
-            self.notes.append(f"Check the ranges, which are guesses, of: {', '.join(guessed)}.")
+            self.notes.append(f"Check the ranges, which are guesses, or remove them: {', '.join(guessed)}.")
 
     def _from_source(self, source: Path, folder: Path) -> None:
-        self._add_knobs({mark.name: {"default": mark.value} | mark.options for mark in MarkedSource(source).marks})
-        build, command = BUILDS.get(source.suffix.lower(), (None, self.command))
-        words = {"source": shlex.quote(os.path.relpath(source, folder)), "stem": shlex.quote(source.stem)}
-        self.build, self.command = build and build.format(**words), command.format(**words)
-        self.notes.append(
-            "While it is tuned, the bot must read each knob from its TUNE_ variable. tune check tests that."
+        marked, path = MarkedSource(source), os.path.relpath(source, folder)
+        knobs = knobs_of([marked])
+        needs_choices = any(isinstance(knob["default"], str) and "choices" not in knob for knob in knobs.values())
+        if marked.language and not READS_ITS_OWN.search(marked.code) and not needs_choices:
+            self.marked |= knobs
+            self.sources.append(path)
+            self.notes.append(
+                f"Its knobs are the marks in {source}, as they are whenever a command runs: {', '.join(knobs)}."
+            )
+            return
+        self._add(
+            Imported(
+                knobs,
+                ["While it is tuned, the bot must read each knob from its TUNE_ variable. tune check tests that."],
+            )
         )
+        commands = zip(("build", "command"), BUILDS.get(source.suffix.lower(), (None, None)), strict=True)
+        self.bot = {
+            key: text.format(source=shlex.quote(path), stem=shlex.quote(source.stem)) for key, text in commands if text
+        }
 
     def _from_arena(self, source: Path) -> None:
         settings = dict(_leaves(read_toml(source)))
         command = str(settings.get("cmd_play_game") or settings.get("cmd_play_match") or "")
-        seats = re.findall(r"[%{]P([1-8])[%}]", command)
-        self.players = int(max(seats)) if seats else settings.get("n_players") or settings.get("min_players") or 2
-        # psyleague gives its command to a shell.
-        self.referee = (
-            shlex.join(["sh", "-c", command])
-            if "cmd_play_game" in settings and re.search("[|&;<>$]", command)
-            else command
+        seats, stated = (
+            re.findall(r"[%{]P([1-8])[%}]", command),
+            settings.get("n_players") or settings.get("min_players") or 2,
         )
+        needs_shell = "cmd_play_game" in settings and re.search("[|&;<>$]", command)  # psyleague gives it to one
+        self.match = {
+            "players": int(max(seats)) if seats else stated if isinstance(stated, int) else str(stated),
+            "referee": shlex.join(["sh", "-c", command]) if needs_shell else command,
+        }
         self.notes.append(
             "The arena's script now gets each bot as the path of a program. Have it run that path as it is."
         )
@@ -132,62 +152,54 @@ class Draft:
             )
 
     def text(self) -> str:
-        lines = [
-            f"{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else _toml(name)} = {_toml(knob)}"
-            for name, knob in (self.knobs or EXAMPLE_KNOBS).items()
-        ]
-        build = (
-            f"build = {_toml(self.build)}  # run once"
-            if self.build
-            else '# build = "g++ -O2 bot.cpp -o bot"  # run once'
-        )
-        quoted = {key: _toml(getattr(self, key)) for key in ("name", "referee", "command", "players")}
-        return TEMPLATE.format(knobs="\n".join(lines), build=build, **quoted)
+        document = tomlkit.parse(TEMPLATE)
+        document["name"] = self.name
+        document["match"].update(self.match)
+        document["params"].update(_tables(self.knobs or ({} if self.sources else EXAMPLE_KNOBS)))
+        bot = document["bot"]
+        bot.update(self._source_key() or self.bot)
+        for key in [
+            key for key, value in bot.items() if value == "" or (self.sources and key in ("command", "params"))
+        ]:
+            del bot[key]
+        return tomlkit.dumps(document)
+
+    def merged_into(self, text: str) -> str:
+        """An existing file takes the new knobs, and keeps everything that the sources do not speak of."""
+        document = tomlkit.parse(text)
+        params, bot = (document.setdefault(key, tomlkit.table()) for key in ("params", "bot"))
+        if self.match:
+            match = document.setdefault("match", tomlkit.table())
+            match.update(self.match)
+            for key in ("game", "python"):
+                match.pop(key, None)
+        knobs = self.knobs if "source" in bot else self.knobs | self.marked
+        params.update(_tables({name: {**params.get(name, {}), **knob} for name, knob in knobs.items()}))
+        if "source" in bot or "command" not in bot:
+            bot.update(self._source_key() or self.bot)
+        return tomlkit.dumps(document)
+
+    def _source_key(self) -> dict[str, str | list[str]]:
+        return {"source": self.sources[0] if len(self.sources) == 1 else self.sources} if self.sources else {}
 
     def check(self) -> None:
-        parsed_config({"params": self.knobs or EXAMPLE_KNOBS, "match": {"players": self.players}}).knob_schema()
+        parsed_config({"params": self.knobs | self.marked or EXAMPLE_KNOBS, "match": self.match}).knob_schema()
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+def _tables(knobs: Mapping[str, Mapping[str, object]]) -> dict[str, InlineTable]:
+    def spaced(knob: Mapping[str, object]) -> InlineTable:
+        table = tomlkit.value(
+            "{ " + ", ".join(tomlkit.dumps({key: value}).strip() for key, value in knob.items()) + " }"
+        )
+        assert isinstance(table, InlineTable)
+        return table
+
+    return {name: spaced(knob) for name, knob in knobs.items()}
 
 
-def _leaves(node: Any) -> list[tuple[str, Any]]:
+def _leaves(node: object) -> list[tuple[str, object]]:
     if isinstance(node, list):
         return [leaf for each in node for leaf in _leaves(each)]
     if not isinstance(node, dict):
         return []
     return [leaf for key, value in node.items() for leaf in (_leaves(value) or [(key, value)])]
-
-
-def _spsa_knobs(text: str, source: Path) -> dict[str, dict[str, Any]]:
-    knobs: dict[str, dict[str, Any]] = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        cells = [cell.strip().strip('"') for cell in re.split("[,;\t]", line)]  # as a spreadsheet may save it
-        if not any(cells) or line.lstrip().startswith("#"):
-            continue
-        name, *fields = filter(None, cells)
-        kind = fields.pop(0) if fields[:1] in (["int"], ["float"]) else None
-        with blaming(f"{source}, line {number}"):
-            try:
-                start, low, high, _, _ = map(as_number, fields)
-                if not math.isfinite(start + low + high):
-                    raise ValueError
-            except (ValueError, OverflowError):
-                raise InputError(
-                    f"cannot read {shown(line)} as SPSA text: name, start, min, max, c_end, r_end. "
-                    "(An arena's configuration needs cmd_play_game or cmd_play_match, and source a 'tune:' mark.)"
-                ) from None
-            if name in knobs:
-                raise InputError(f"{shown(name)} appears twice. Remove one.")
-        whole = kind == "int" or (kind is None and all(isinstance(each, int) for each in (start, low, high)))
-        knobs[name] = dict(
-            zip(
-                ("default", "min", "max"),
-                (round(each) if whole else float(each) for each in (start, low, high)),
-                strict=True,
-            )
-        )
-    return knobs

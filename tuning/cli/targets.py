@@ -1,6 +1,7 @@
 """Commands for describing, setting up and trying a target."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -43,13 +44,17 @@ def params(
 def init(
     sources: Annotated[
         list[Path] | None,
-        typer.Option("--from", help="Marked source, flat JSON, SPSA text, or an arena's configuration. Repeatable."),
+        typer.Option("--from", help="Marked source, JSON, SPSA text, or an arena's configuration. Repeatable."),
     ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("tune.toml"),
-    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the file if it exists. With --from, only its knobs are.")
+    ] = False,
 ) -> None:
     """Write a commented tune.toml."""
-    from params.files import blaming, file_stem, write_atomically
+    from tomlkit.exceptions import TOMLKitError
+
+    from params.files import blaming, file_stem, read_text, write_atomically
     from tuning.cli.scaffold import Draft
 
     if output.exists() and not force:
@@ -59,7 +64,11 @@ def init(
         draft.take_from(source, output.parent)
         with blaming(source):
             draft.check()
-    write_atomically(output, draft.text().encode(errors="replace"))
+    text = draft.text()
+    if sources and output.is_file():
+        with suppress(InputError, TOMLKitError):  # what is no tune.toml is just replaced
+            text = draft.merged_into(read_text(output))
+    write_atomically(output, text.encode(errors="replace"))
     print_lines([f"Wrote {output}.", *draft.notes, f"Edit its [match] and [bot], then: tune check {output}"])
 
 

@@ -57,9 +57,7 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, known:
 
 def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
     pairs = zip(seeds.tolist(), leads.tolist(), strict=True)
-    return [
-        Loss(seed=seed, name=target.start_name(seed), lead=-lead if target.minimise else lead) for seed, lead in pairs
-    ]
+    return [Loss(seed=seed, name=f"seed {seed}", lead=-lead if target.minimise else lead) for seed, lead in pairs]
 
 
 def _solo_floor(played: Played, leads: Floats, known: ScoreRange) -> Floor:
@@ -128,6 +126,8 @@ def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) ->
         notes.append(
             f"only {distinct} different games were seen. If there are so few starts, say how many in [match] starts"
         )
+    if target.minimise and (zeros := (played.scores == 0).sum(axis=(1, 2)))[0] > zeros[-1]:
+        notes.append(f"{zeros[0]:,} of its scores were 0. If that means a failed run, say failure = 0 in [match]")
     if played.solo and result == "better":
         notes.append(f"a disaster on fewer than one start in {max(2, count // 3):,} could have been missed")
         if statistics.clearly_more(int((leads < 0).sum()), int((leads > 0).sum())):

@@ -52,7 +52,7 @@ def _searched(
 ) -> list[str]:
     names = {name for name, knob in knobs.items() if not knob.held and not only}
     for pattern in (part.strip() for text in only for part in text.split(",")):
-        matching = [name for name in knobs if fnmatchcase(name, pattern)]
+        matching = [name for name in knobs if name == pattern or (pattern not in knobs and fnmatchcase(name, pattern))]
         if not matching:
             raise InputError(f"--only {shown(pattern)} matches no knob. {suggestion(pattern, knobs)}")
         if set(matching) <= fixed.keys():

@@ -1,0 +1,149 @@
+"""Knobs from the files that other tuners read: SPSA text, and JSON configurations."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tree_sitter import Node
+
+from params.errors import InputError, shown
+from params.files import blaming, read_flat
+from params.formats import constant_name
+from params.marks.comments import KnobKeys, as_number
+from params.marks.literals import Literal, Mark
+from params.marks.source import SourceFile
+from params.marks.syntax import parsed, text_of
+from params.schema import Values
+
+RANGE_KEYS = {"min": "min", "min_value": "min", "max": "max", "max_value": "max", "step": "step"}
+SKOPT_RANGE = re.compile(r"\s*(Integer|Real)?\s*[(\[]\s*([^,\s]+)\s*,\s*([^,\s)\]]+)\s*(,.*)?[)\]]\s*")
+
+
+@dataclass
+class Imported:
+    knobs: dict[str, KnobKeys] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def spsa_knobs(text: str, source: Path) -> Imported:
+    """Fishtest's `name,start,min,max,c_end,r_end`, or OpenBench's, which has a type after the name."""
+    found = Imported(notes=["Each c_end became a step, the search's first guess at a knob's scale. r_end is not used."])
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not line.lstrip().startswith("#")]
+    has_knobs = any(len(re.split("[,;\t]", line)) >= 6 for _, line in lines)
+    for number, line in lines:
+        cells = [cell.strip().strip('"') for cell in re.split("[,;\t]", line)]  # as a spreadsheet may save it
+        if not any(cells):
+            continue
+        name, *fields = filter(None, cells)
+        if (
+            has_knobs
+            and not found.knobs
+            and not any(re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?|int|float", each) for each in fields)
+        ):
+            found.notes.append(f"Skipped line {number}, which is not a parameter: {shown(line)}")
+            continue
+        with blaming(f"{source}, line {number}"):
+            if name in found.knobs:
+                raise InputError(f"{shown(name)} appears twice. Remove one.")
+            found.knobs[name] = _spsa_knob(fields, line)
+    return found
+
+
+def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
+    kind = fields.pop(0) if fields[:1] in (["int"], ["float"]) else None
+    try:
+        start, low, high, c_end, _ = map(as_number, fields)
+        if not math.isfinite(start + low + high + c_end):
+            raise ValueError
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"cannot read {shown(line)} as SPSA text: name, start, min, max, c_end, r_end. "
+            "(An arena's configuration needs cmd_play_game or cmd_play_match, and source a 'tune:' mark.)"
+        ) from None
+    whole = kind == "int" or (kind is None and all(isinstance(each, int) for each in (start, low, high)))
+    start, low, high = (round(each) if whole else float(each) for each in (start, low, high))
+    return (
+        KnobKeys(default=start, min=low, max=high, step=c_end)
+        if c_end > 0
+        else KnobKeys(default=start, min=low, max=high)
+    )
+
+
+class JsonConfig(SourceFile):
+    """Every number and switch is a mark, named by its path. So is a table with a `value`, as weather-factory has them."""
+
+    def __init__(self, path: Path) -> None:
+        self.document = read_flat(path)
+        super().__init__(path)
+        # JSON is an expression of JavaScript, whose grammar tells where each value stands.
+        code = b"(" + self.code.replace(b"\xef\xbb\xbf", b"   ", 1).rstrip(b"\x1a") + b")"
+        self.marks = list(
+            self._marks(parsed(code, "javascript").named_children[0].named_children[0].named_children[0], "", {})
+        )
+
+    def _marks(self, node: Node, name: str, keys: KnobKeys) -> Iterator[Mark]:
+        if node.type == "array":
+            for place, each in enumerate(node.named_children):
+                yield from self._marks(each, f"{name}[{place}]", {})
+        elif node.type == "object":
+            entries = {
+                self._literal(pair.named_children[0]).value: pair.named_children[1] for pair in node.named_children
+            }
+            limits = {
+                RANGE_KEYS[key]: self._literal(each).value
+                for key, each in entries.items()
+                if key in RANGE_KEYS and each.type in ("number", "unary_expression")
+            }
+            if name and limits and (own := entries.get("value") or entries.get("default")):
+                yield from self._marks(own, name, limits)  # type: ignore[arg-type]
+                return
+            for key, each in entries.items():
+                yield from self._marks(each, f"{name}.{str(key).strip()}".removeprefix("."), {})
+        elif node.type in ("number", "unary_expression", "true", "false", "string"):
+            yield Mark(node.start_point.row + 1, name, self._literal(node), keys)
+
+    @staticmethod
+    def _literal(node: Node) -> Literal:
+        return Literal(node.start_byte - 1, node.end_byte - 1, text_of(node), "json")
+
+    def keep_only(self, values: Values) -> None:
+        """A configuration has other settings than a study's knobs."""
+        names = set(map(constant_name, values))
+        self.marks = [mark for mark in self.marks if constant_name(mark.name) in names]
+        if not self.marks:
+            raise InputError(f"{self.path} has a value for none of the study's knobs. Is it the right file?")
+
+    def imported(self) -> Imported:
+        if isinstance(ranges := self.document.get("parameter_ranges"), dict):
+            with blaming(f"{self.path}: parameter_ranges"):
+                knobs = {name: _ranged_knob(name, str(text)) for name, text in ranges.items()}
+            return Imported(
+                knobs, ["The file has no starting values, so each is the middle of its range. Put the engine's own in."]
+            )
+        found = Imported()
+        for mark in self.marks:
+            fractional = type(mark.value) is int and any(
+                isinstance(mark.keys.get(key), float) for key in ("min", "max")
+            )
+            found.knobs[mark.name] = KnobKeys(default=float(mark.value) if fractional else mark.value) | mark.keys
+        return found
+
+
+def _ranged_knob(name: str, text: str) -> KnobKeys:
+    """As chess-tuning-tools writes it: `Integer(20, 200)`, `Real(0.5, 4.0, prior="log-uniform")` or `(1, 9)`."""
+    try:
+        kind, *ends, rest = (SKOPT_RANGE.fullmatch(text) or re.match("", "")).groups()  # type: ignore[union-attr]
+        low, high = (as_number(re.sub("^(low|high)=", "", end)) for end in ends)
+        log = "log" in (rest or "")
+        middle = math.sqrt(low * high) if log else (low + high) / 2
+    except ValueError:
+        raise InputError(f"{name} cannot be {shown(text)}. Write it like Integer(20, 200) or Real(0.5, 4.0).") from None
+    whole = kind == "Integer" or (not kind and isinstance(low + high, int))
+    keys = (
+        KnobKeys(default=round(middle), min=low, max=high)
+        if whole
+        else KnobKeys(default=middle, min=float(low), max=float(high))
+    )
+    return keys | KnobKeys(log=True) if log else keys

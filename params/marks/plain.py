@@ -1,0 +1,59 @@
+"""Marks in a language that has no grammar here. A marked line has exactly one literal."""
+
+import re
+from collections.abc import Iterator
+
+from params.errors import InputError
+from params.files import blaming
+from params.marks.comments import EXAMPLE, read_mark
+from params.marks.literals import Literal, Mark
+
+STRING = r""""(?:[^"\\]|\\.)*"|(?<![\w&])'(?:[^'\\]|\\.)*'"""
+COMMENT = re.compile(rf"{STRING}|(?P<opener>//+|/\*+|#(?!\s*define))\s*(?P<mark>tune\s*(?::|$))?")
+DECLARATION = re.compile(
+    r"#\s*define\s+(?P<macro>\w+)\s"
+    r"|(?<!\w)(?P<name>[A-Za-z_]\w*)\s*(?::[^=:]+)?(?::?=|\{)"  # name = 1, NAME: i32 = 1, name := 1, name{1}
+    r"|(?<!\w)(?P<field>[A-Za-z_]\w*)[\"']?\s*:"
+)
+LITERAL = re.compile(
+    rf"{STRING}|\b(?:true|false|True|False)\b"
+    r"|(?:(?<=[=:(,{])\s*-\s+|(?<![\w.])[-+]?)(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d+)?)"
+    r"(?:[iuf](?:8|16|32|64|128|size)|[fFdDlLuU]{0,3})(?![\w.])"
+)
+MAX_LINE = 2_000
+
+
+def _mark_on(line: str, number: int, offset: int) -> Mark | None:
+    if not re.search(r"tune\s*(:|$)", line):
+        return None
+    if len(line) > MAX_LINE:
+        raise InputError(f"a line with 'tune:' may have at most {MAX_LINE} characters. Break it up.")
+    comments = [found for found in COMMENT.finditer(line) if found["opener"]]
+    mark = next((found for found in comments if found["mark"]), None)
+    if not mark or (comments[0] is not mark and not line[: comments[0].start()].strip("\xef\xbb\xbf \t")):
+        return None  # inside a string, or on a line that is commented out
+    words = line[mark.end() :].split("*/")[0].encode("latin-1").decode(errors="replace")
+    (name, keys), code_end = read_mark(words), comments[0].start()
+    declaration = DECLARATION.search(line, 0, code_end)
+    literals = list(LITERAL.finditer(line, declaration.end() if declaration else 0, code_end))
+    if len(literals) != 1:
+        raise InputError(f"a marked line needs exactly one decimal, true/false or string literal, as in: {EXAMPLE}")
+    name = name or (declaration[declaration.lastgroup or 0].lower() if declaration else None)
+    if not name:
+        raise InputError(f"cannot tell which knob this is. Name it in the mark, as in: {EXAMPLE}")
+    text, stop = literals[0][0].lstrip(), offset + literals[0].end()
+    declared = re.search(r"\b([dD]ouble|f32|f64)\b", line[: literals[0].start()])
+    found = Literal(
+        stop - len(text), stop, text.encode("latin-1").decode(errors="replace"), "", declared[0] if declared else ""
+    )
+    return Mark(number, name, found, keys)
+
+
+def plain_marks(code: bytes, path: object) -> Iterator[Mark]:
+    offset = 0
+    for number, line in enumerate(code.splitlines(keepends=True), 1):
+        with blaming(f"{path}, line {number}"):
+            mark = _mark_on(line.decode("latin-1").rstrip("\r\n \t"), number, offset)  # a character a byte
+        offset += len(line)
+        if mark:
+            yield mark

@@ -1,0 +1,145 @@
+"""A marked file: its knobs, and the same file with other values."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from params.errors import InputError, shown, suggestion
+from params.files import blaming, read_bytes
+from params.formats import constant_name
+from params.marks.comments import EXAMPLE, KnobKeys
+from params.marks.finding import Finder
+from params.marks.literals import Mark
+from params.marks.plain import plain_marks
+from params.marks.syntax import LANGUAGES
+from params.schema import MAX_KNOBS, Value, Values
+
+Edit = tuple[int, int, bytes]  # a span, and what takes its place
+Change = tuple[int, str, str]  # a line's number, and its text before and after
+
+
+def edited(code: bytes, edits: Iterable[Edit]) -> bytes:
+    parts, position = [], 0
+    for start, stop, text in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [code[position:start], text]
+        position = max(position, stop)
+    return b"".join([*parts, code[position:]])
+
+
+class SourceFile:
+    """`code` is its text as UTF-8. `saved` gives back its encoding and byte-order mark, and bytes that are not text."""
+
+    def __init__(self, path: Path) -> None:
+        data = read_bytes(path)
+        self.path, self.language = path, LANGUAGES.get(path.suffix.lower(), "")
+        self._encoding = json.detect_encoding(data).removesuffix("-sig")
+        if self._encoding in ("utf-16", "utf-32"):  # those codecs would write this machine's byte order
+            self._encoding += "-le" if data[0] == 0xFF else "-be"
+        try:
+            self.code = data.decode(self._encoding, "surrogateescape").encode(errors="surrogateescape")
+        except UnicodeError:
+            raise InputError(f"{path} starts like {self._encoding.upper()} but is not. Save it as UTF-8.") from None
+        self.marks: list[Mark] = []
+
+    def saved(self, code: bytes) -> bytes:
+        return code.decode(errors="surrogateescape").encode(self._encoding, "surrogateescape")
+
+    def rewritten(self, values: Values, force: bool = False) -> tuple[bytes, list[Change]]:
+        """`force` writes even a value that its mark does not allow."""
+        by_constant, edits = {constant_name(name): value for name, value in values.items()}, []
+        for mark in self.marks:
+            with blaming(f"{self.path}, line {mark.line}"):
+                if constant_name(mark.name) not in by_constant:
+                    raise InputError(f"the study has no knob {shown(mark.name)}. {suggestion(mark.name, values)}")
+                if (value := by_constant[constant_name(mark.name)]) != mark.value:
+                    if not force:
+                        _check_allowed(mark, value, "Widen it, or add --force.")
+                    edits.append((mark.literal.start, mark.literal.stop, self._in_place(mark, value).encode()))
+        code = edited(self.code, edits)
+        pairs = enumerate(zip(self.code.splitlines(), code.splitlines(), strict=False), 1)
+        changes = [
+            (line, *(each.decode(errors="replace").strip() for each in pair))
+            for line, pair in pairs
+            if pair[0] != pair[1]
+        ]
+        return self.saved(code), [(line, before, after) for line, before, after in changes]
+
+    def _in_place(self, mark: Mark, value: Value) -> str:
+        with blaming(mark.name):
+            text = mark.literal.written(value)
+        before, after = self.code[: mark.literal.start], self.code[mark.literal.stop :]
+        binds_wrongly = (
+            before.endswith(b"-") or re.match(rb"\s*\*\*|\.[A-Za-z]", after) or re.search(rb"[\w)]$", before[-1:])
+        )
+        return f"({text})" if text.startswith("-") and binds_wrongly else text
+
+
+class MarkedSource(SourceFile):
+    def __init__(self, path: Path, needs_marks: bool = True) -> None:
+        super().__init__(path)
+        finder = Finder(self.code, self.language, path) if self.language else None
+        self.marks = _told_apart(finder.marks() if finder else list(plain_marks(self.code, path)))
+        if len(self.marks) > 4 * MAX_KNOBS:
+            raise InputError(
+                f"{path} has {len(self.marks):,} marked numbers; the limit is {MAX_KNOBS} knobs. Mark fewer."
+            )
+        knobs_of([self])
+        if needs_marks and not self.marks:
+            likely = [f"  {path}:{line}: {text}" for line, text in (finder.likely_weights() if finder else [])]
+            comment = "#" if self.language == "python" else "//"
+            advice = f"{path} has no marked line. Put '{comment} tune' after each number to tune, or with a name and a range: {EXAMPLE}"
+            raise InputError("\n".join([advice, *["These look like weights:"] * bool(likely), *likely]))
+
+
+def _told_apart(marks: Sequence[Mark]) -> list[Mark]:
+    """Fields of one name in two structs get their struct's name too."""
+    scopes: dict[str, set[str | None]] = {}
+    for mark in marks:
+        scopes.setdefault(mark.name, set()).add(mark.scope)
+    return [
+        replace(mark, name=f"{mark.scope.lower()}_{mark.name}") if mark.scope and len(scopes[mark.name]) > 1 else mark
+        for mark in marks
+    ]
+
+
+def _check_allowed(mark: Mark, value: Value, fix: str) -> None:
+    keys = mark.literal.type_limits() | mark.keys
+    if "choices" in keys and value not in keys["choices"]:
+        raise InputError(f"{mark.name} is {shown(value)}, which is not among its mark's choices. {fix}")
+    if not isinstance(value, str) and not keys.get("min", value) <= value <= keys.get("max", value):
+        raise InputError(
+            f"{mark.name} is {value}, outside its mark's range {keys.get('min', '')}..{keys.get('max', '')}. {fix}"
+        )
+
+
+def _knob_keys(mark: Mark) -> KnobKeys:
+    keys, value = mark.keys, mark.value
+    _check_allowed(mark, value, "Change the value or the mark.")
+    if type(value) is int and "choices" not in keys and any(keys.get(end, 0) % 1 for end in ("min", "max")):  # type: ignore[operator]
+        if mark.literal.language not in ("python", "javascript"):
+            raise InputError(
+                f"{mark.name} is an integer, so its range must be whole. For fractions, write it with a point ({value}.0)."
+            )
+        value = float(value)
+    limits = {} if "choices" in keys or (keys.get("log") and "min" not in keys) else mark.literal.type_limits()
+    return KnobKeys(default=value) | limits | keys  # type: ignore[return-value]
+
+
+def knobs_of(sources: Iterable[SourceFile]) -> dict[str, KnobKeys]:
+    """One knob may be marked in several places, if they all say the same."""
+    knobs: dict[str, KnobKeys] = {}
+    first: dict[str, tuple[str, Mark]] = {}
+    for source in sources:
+        for mark in source.marks:
+            with blaming(place := f"{source.path}, line {mark.line}"):
+                keys = _knob_keys(mark)
+                where, earlier = first.setdefault(constant_name(mark.name), (place, mark))
+                same = earlier.value == mark.value and mark.keys in ({}, earlier.keys) and mark.scope is None
+                if earlier is not mark and not same:
+                    raise InputError(
+                        f"{mark.name} is also a knob at {where}. Give one of them another name in its mark: tune: other_name"
+                    )
+                knobs.setdefault(earlier.name, keys)
+    return knobs

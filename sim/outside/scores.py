@@ -1,0 +1,112 @@
+"""Finding a game's result in what its referee or scorer printed."""
+
+import contextlib
+import json
+import math
+import re
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from params.errors import InputError
+from sim.outside.process import ProgramError
+
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+USUAL_SCORE = re.compile(r"(?im)^[^\w\n]*(?:final |total )?score\s*=\s*(\S+)")
+
+
+def score_pattern(text: str | None) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(text, re.MULTILINE) if text else USUAL_SCORE
+    except re.error as error:
+        raise InputError(
+            f"match.score is not a regular expression ({error}). Write it like 'Score = (\\S+)'."
+        ) from None
+    if pattern.groups != 1:
+        raise InputError("match.score needs one pair of brackets, round the number. Write it like 'Score = (\\S+)'.")
+    return pattern
+
+
+def labelled_score(pattern: re.Pattern[str], *streams: str) -> float | None:
+    """The last that the first such stream has."""
+    for found in filter(None, map(pattern.findall, streams)):
+        text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", found[-1].rstrip(".,;"))
+        if not _is_number(text):
+            raise ProgramError(f"gave {found[-1][:40]!r} as the score, which is not a number")
+        return float(text)
+    return None
+
+
+def _is_number(word: str) -> bool:
+    return bool(NUMBER.fullmatch(word)) and math.isfinite(float(word))
+
+
+@dataclass
+class Run:
+    """Numbers on lines that follow one another."""
+
+    line: int
+    after: str  # the text since the run before
+    numbers: list[float] = field(default_factory=list)
+
+
+def _runs(lines: list[str], with_text: bool) -> list[Run]:
+    """`with_text`: a line may go on with words after its numbers."""
+    runs = [Run(1, "")]
+    for number, line in enumerate(lines, 1):
+        words = line.split()
+        numbers = list(takewhile(_is_number, words))
+        if len(numbers) == len(words) or with_text:
+            runs[-1].numbers += map(float, numbers)
+        if len(numbers) < len(words):
+            runs.append(Run(number + 1, line if runs[-1].numbers else runs[-1].after + line))
+    return runs
+
+
+def read_result(output: str, seats: int, score_line: int | None = None) -> tuple[list[float], list[bool]]:
+    """Each seat's score, and whether it failed. `score_line` counts from 1, or from -1 at the end."""
+    for opening in list(re.finditer(r"^\s*?[\[{]", output, re.MULTILINE))[-200:] if '"ranks"' in output else []:
+        with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+            return _ranked(json.JSONDecoder().raw_decode(output, opening.end() - 1)[0], seats)
+    lines = output.rstrip().splitlines()
+    if score_line:
+        runs = _runs(lines[score_line - (score_line > 0) :], with_text=True)[:1]
+    else:
+        runs = next(
+            (
+                each
+                for each in (_runs(lines, False), _runs(lines, True))
+                if any(len(run.numbers) >= seats for run in each)
+            ),
+            [],
+        )
+    long = [run for run in runs if len(run.numbers) >= seats]
+    if not long:
+        raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
+    # What follows the scores is usually the game's data, as key=value.
+    if (
+        len(long) > 1
+        and long[-1] is runs[-1]
+        and len(long[-1].numbers) == seats
+        and not any("=" in run.after for run in runs[runs.index(long[0]) + 1 :])
+    ):
+        raise ProgramError(
+            f"printed several runs of numbers that could be the scores, at lines {long[0].line} and {long[-1].line}. "
+            f"Choose in [match]: score_line = {long[0].line} for the first, or score_line = {long[-1].line - len(lines) - 1} "
+            "for the last"
+        )
+    return long[0].numbers[:seats], [score < 0 for score in long[0].numbers[:seats]]
+
+
+Ranks = dict[str, list[float]]
+
+
+def _ranked(document: Ranks | list[Ranks], seats: int) -> tuple[list[float], list[bool]]:
+    """psyleague allows a list of games. Their ranks add up to one result."""
+    scores, failed = [0.0] * seats, [False] * seats
+    for game in document if isinstance(document, list) and document else [document]:
+        ranks, errors = game["ranks"], game.get("errors") or [0] * seats
+        for seat, rank, error in zip(range(seats), ranks, errors, strict=True):
+            if not math.isfinite(rank):
+                raise ValueError(rank)
+            scores[seat], failed[seat] = scores[seat] - rank, failed[seat] or bool(error)
+    return scores, failed

@@ -5,6 +5,7 @@ python -m benchmarks.budget
 
 import numpy as np
 
+from sim.contract import Player
 from sim.forest import kernels as forest_kernels
 from sim.forest import records as forest
 from sim.forest.notation import DAYS
@@ -12,8 +13,8 @@ from sim.machine.records import Array
 from sim.puzzle import kernels as puzzle_kernels
 from sim.puzzle import records as puzzle
 from sim.registry import load_target
-from tuning.judge.statistics import Tally, judged
-from tuning.play.matches import share_outranked
+from tuning.judge.matches import judged
+from tuning.play.matches import Played
 from tuning.play.seeds import SeedStream
 from tuning.report.text import interval
 
@@ -23,9 +24,9 @@ EFFORTS = ("quick", "tiny")  # the first has four times the budget of the second
 
 def scores(name: str, efforts: tuple[str, ...], seeds: Array) -> Array:
     """A target plays both seats at one effort, so this goes to the kernels."""
-    values, found = load_target(name).schema.defaults(), np.zeros((len(seeds), 2))
+    player, found = Player(load_target(name).schema.defaults(), bot="mcts"), np.zeros((len(seeds), 2))
     game = forest if name == "forest-mcts" else puzzle
-    bots = np.concatenate([game.bot_records([values], effort) for effort in efforts])
+    bots = np.hstack([game.bot_records([player], effort, len(seeds)) for effort in efforts]).astype(game.BOT)
     if game is forest:
         forest_kernels.play_games(bots, seeds, DAYS, *forest.new_memory(), found)
     else:
@@ -34,14 +35,12 @@ def scores(name: str, efforts: tuple[str, ...], seeds: Array) -> Array:
 
 
 def main() -> None:
-    seeds = SeedStream("compare", 0).take(GAMES // 2)
     for name in ("forest-mcts", "puzzle-mcts"):
-        if load_target(name).symmetric:
-            samples = share_outranked(scores(name, EFFORTS, SeedStream("compare", 0).take(GAMES)), 0)
-        else:
-            first, second = scores(name, EFFORTS, seeds), scores(name, EFFORTS[::-1], seeds)
-            samples = (share_outranked(first, 0) + share_outranked(second, 1)) / 2
-        match = judged(Tally.of(samples, GAMES), solo=False)
+        orders = [EFFORTS] if (target := load_target(name)).symmetric else [EFFORTS, EFFORTS[::-1]]
+        seeds = SeedStream("compare", 0).take(GAMES // len(orders))
+        match = judged(
+            target, Played(seeds, np.array([scores(name, each, seeds) for each in orders]), apart=False), EFFORTS[0]
+        )
         print(f"{name}, {EFFORTS[0]} against {EFFORTS[1]}: {interval(match)} over {GAMES} games", flush=True)
 
 

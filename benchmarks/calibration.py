@@ -1,45 +1,190 @@
-"""Does the verdict hold up? Whole studies, run as `tune start` runs them, on games whose truth is known.
+"""Does the verdict hold up? Studies, judged as `tune start` judges them, on games whose truth is known.
 
-python -m benchmarks.calibration
+python -m benchmarks.calibration [--studies 400]
 """
 
-from typing import Any
+import argparse
+from collections.abc import Callable
 
 import numpy as np
-from tuning.study.journal import InMemory, Journal
 
-from benchmarks.contenders import Problem
-from benchmarks.landscapes import LANDSCAPES, Landscape, flat
-from tuning.study.procedure import Observer, run_attempts
-from tuning.study.setup import Budget, planned_attempt
+from benchmarks.landscapes import LANDSCAPES, Landscape, chance_of, win_chance
+from benchmarks.objectives import TableTarget
+from benchmarks.running import quiet_arena, study_in_memory
+from params.schema import Values, number
+from sim.contract import FORFEIT, VOID, Floats, Player, Seeds, Target
+from tuning.judge.explanation import Explainer
+from tuning.judge.ratings import ratings
+from tuning.judge.results import Interval, Verdict
+from tuning.study.budget import Budget
+from tuning.study.estimate import shown, strength_curve
+from tuning.study.judging import Judging
+from tuning.study.procedure import run_attempts, run_stage
+from tuning.study.records import judgement_key
 
-STUDIES, EXTENSIONS = 200, 10
-BUDGET = Budget(games=48, verdict_games=400)  # the verdict is what is on trial, so the searches are short
+START = 0.2
+KNOBS = [number("x", START, 0, 1)]
 
 
-def attempts(landscape: Landscape, seed: int, extensions: int) -> list[dict[str, Any]]:
-    problem = Problem(landscape, "only", BUDGET.games or 0, seed)
-    problem.settings.attempts = [planned_attempt(landscape, None, BUDGET)] * (1 + extensions)
-    arena, documents = problem.arena(), InMemory()
-    run_attempts(problem.settings, arena, Journal(documents, arena), Observer())
-    return [documents[f"verdict/{number + 1}"] for number in range(1 + extensions)]
+class Coin(TableTarget):
+    """Nothing matters."""
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        return np.column_stack([chance_of(seeds + seat * 2**31, *tables) for seat in range(self.seats)])
+
+
+class OneSidedVoids(Coin):
+    """A fifth of the games that a changed set would lose to the start have no result."""
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        scores, starts = super().scores(tables, seeds), np.hstack(tables) == START
+        start_won = (starts.sum(axis=1) == 1) & starts[np.arange(len(seeds)), scores.argmax(axis=1)]
+        return np.where((start_won & (chance_of(seeds + 2**40, *tables) < 0.2))[:, None], VOID, scores)
+
+
+class RareCrashes(Coin):
+    """Alone, a changed set scores a little more, and crashes in one game of a hundred."""
+
+    seats = 1
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        changed = tables[0] != START
+        return np.where(
+            changed & (chance_of(seeds + 2**40) < 0.01)[:, None],
+            FORFEIT,
+            1000 + 300 * chance_of(seeds)[:, None] + 2 * changed,
+        )
+
+
+class Disasters(Coin):
+    """Alone, a changed set earns 10 a game, and loses 1,000 in one of a hundred."""
+
+    seats = 1
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        gain = 10 - 1000 * (chance_of(seeds + 2**40) < 0.01)
+        return 100 + 20 * chance_of(seeds)[:, None] + (tables[0] != START) * gain[:, None]
+
+
+class FewStarts(Coin):
+    starts = 24
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        return super().scores(tables, seeds % 24)
+
+
+class TrueGain(Coin):
+    """Any change is worth 20 Elo."""
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        won = chance_of(seeds, *tables) < win_chance(
+            20.0 * ((tables[0] != START)[:, 0] * 1 - (tables[1] != START)[:, 0])
+        )
+        return np.column_stack([won, ~won]).astype(float)
+
+
+def _crowd(seed: int) -> Target:
+    target = Coin("crowd", KNOBS)
+    target.seats = 3 + seed % 6
+    return target
+
+
+FAMILIES: dict[str, Callable[[int], Target]] = {
+    "nothing matters": lambda _: Coin("coin", KNOBS),
+    "one-sided void games": lambda _: OneSidedVoids("voids", KNOBS),
+    "rare crashes": lambda _: RareCrashes("crashes", KNOBS),
+    "skewed solo scores": lambda _: Disasters("disasters", KNOBS),
+    "24 starts, declared": lambda _: FewStarts("starts", KNOBS),
+    "three to eight players": _crowd,
+    "a true gain of 20 Elo": lambda _: TrueGain("gain", KNOBS),
+}
+
+
+def verdict(target: Target, seed: int, games: int = 1000) -> Verdict:
+    """A short search would often leave the start alone, which is no test. So the verdict is always given a change."""
+    context = study_in_memory(target, [Budget(20 * target.seats, verdict_games=games)], seed)
+    record = run_stage(context, [])
+    if record.params["x"] == START:
+        record.params = {"x": START + 0.5 * np.random.default_rng(seed).random()}
+    return Judging(context, [record], []).run().verdict
+
+
+def ever_better(seed: int, attempts: int = 6) -> bool:
+    context = study_in_memory(Coin("coin", KNOBS), [Budget(20, verdict_games=100)] * attempts, seed)
+    run_attempts(context)
+    found = (context.journal.read(judgement_key(number + 1)) for number in range(attempts))
+    return any(each and each.verdict.result == "better" for each in found)
+
+
+def running_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Interval, float]]:
+    """At a quarter, a half and all of a search: the band as it was then, and the truth."""
+    context = study_in_memory(landscape, [Budget(games)], seed)
+    record, settings, found = run_stage(context, []), context.settings, []
+    for share in (0.25, 0.5, 1):
+        points = [point for point in record.checkpoints if point.games <= share * games]
+        so_far = record.model_copy(update={"checkpoints": points, "games": points[-1].games})
+        if curve := strength_curve(settings, [so_far], only_now=True):
+            found.append(
+                (
+                    shown(settings, curve.leads[-1]),
+                    landscape.elo(dict(zip(settings.searched, points[-1].values, strict=True))),
+                )
+            )
+    return found
+
+
+def explained(seed: int, games: int = 4000) -> list[tuple[Interval, float]]:
+    landscape = LANDSCAPES["lopsided-6"]()
+    start = landscape.schema.defaults()
+    result: Values = {name: 0.33 + 0.05 * place for place, name in enumerate(start)}
+    found = Explainer(quiet_arena(landscape), landscape.schema, start, result, "only", seed).run(games)
+    return [
+        (each.interval, landscape.elo(result) - landscape.elo(result | {each.name: start[each.name]}))
+        for each in found.knobs
+    ]
+
+
+def rated(seed: int, games: int = 300) -> list[tuple[Interval, float]]:
+    landscape = LANDSCAPES["lopsided-6"]()
+    sets = {str(value): dict.fromkeys(landscape.schema.by_name, value) for value in (0.3, 0.33, 0.4, 0.5)}
+    truths = {name: landscape.elo(dict(values)) for name, values in sets.items()}
+    found = ratings(
+        quiet_arena(landscape), [(name, Player(dict(values))) for name, values in sets.items()], "only", games, seed
+    )
+    return [(each.interval, truths[each.name] - float(np.mean(list(truths.values())))) for each in found.players]
+
+
+def coverage(pairs: list[tuple[Interval, float]]) -> tuple[float, float]:
+    """The share that cover the truth, and the median half width."""
+    covers = [interval.low <= truth <= interval.high for interval, truth in pairs]
+    return float(np.mean(covers)), float(np.median([(interval.high - interval.low) / 2 for interval, _ in pairs]))
 
 
 def main() -> None:
-    calls = np.array(
-        [
-            [each["verdict"]["result"] == "better" for each in attempts(flat(), seed, EXTENSIONS)]
-            for seed in range(STUDIES)
-        ]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=400)
+    seeds = range(parser.parse_args().studies)
+    for name, target in FAMILIES.items():
+        print(
+            f"{name}: 'better' in {np.mean([verdict(target(seed), seed).result == 'better' for seed in seeds]):.1%}",
+            flush=True,
+        )
+    print(
+        f"nothing matters, extended five times: ever 'better' in {np.mean(list(map(ever_better, seeds[::4]))):.1%}",
+        flush=True,
     )
-    print(f"Nothing matters: 'better' in {calls[:, 0].mean():.1%} of {STUDIES} studies,")
-    print(f"  and at any time in {calls.any(axis=1).mean():.1%} when each is extended {EXTENSIONS} times.")
-    landscape = LANDSCAPES["bowl-5"]
-    results = [attempts(landscape, seed, 0)[0] for seed in range(5 * STUDIES)]
-    covered = [
-        each["verdict"]["elo_low"] <= landscape.elo(each["params"]) <= each["verdict"]["elo_high"] for each in results
-    ]
-    print(f"The 95% interval covers the true gain in {np.mean(covered):.1%} of {len(results)} studies.")
+    names = ("lopsided-6", "bowl-5", "bowl-30", "sparse-60", "mixed-19")
+    bands = [running_bands(LANDSCAPES[names[seed % 5]](), 4000, seed) for seed in seeds[::8]]
+    found = {f"the running band, at {1000 << part} games": [each[part] for each in bands] for part in range(3)}
+    for games in (1, 4):
+        found[f"explain, {2000 * games} games"] = [
+            each for seed in seeds[::8] for each in explained(seed, 2000 * games)
+        ]
+        found[f"ratings, {200 * games} games a pair"] = [
+            each for seed in seeds[::4] for each in rated(seed, 200 * games)
+        ]
+    for name, pairs in found.items():
+        print(f"{name}: covers the truth in {coverage(pairs)[0]:.1%} of {len(pairs)}, at ±{coverage(pairs)[1]:.0f} Elo")
 
 
 if __name__ == "__main__":

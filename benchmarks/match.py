@@ -16,7 +16,8 @@ from sim.contest.seats import ProgramSeat, play_at_table
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS
 from sim.outside.process import Launch
 from sim.registry import GAMES
-from tuning.judge.statistics import Tally, judged
+from tuning.judge.results import Interval, Measure
+from tuning.judge.statistics import elo
 from tuning.play.seeds import SeedStream
 from tuning.play.workers import default_jobs
 from tuning.report.text import interval
@@ -50,7 +51,7 @@ def main() -> None:
         )
     scores = np.array([score for score, _, _ in games])
     margin = 1.96 * scores.std() / np.sqrt(len(scores))
-    match = judged(Tally.of(scores, len(scores)), solo=False)
+    match = Measure.of(Interval(*(elo(scores.mean() + side * margin) for side in (0, -1, 1))), len(scores), solo=False)
     print(f"{scores.mean():.1%} ±{margin:.1%} of {len(scores)} games: {interval(match)}")
     for side, command in enumerate(options.commands):
         first = np.array([seconds[side][0] for _, seconds, _ in games if seconds[side]])

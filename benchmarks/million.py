@@ -29,16 +29,13 @@ def wait_for(condition: Callable[[], object], process: subprocess.Popen[bytes]) 
 
 
 def games_played(store: Path) -> int:
-    found = query(store, "select json_extract(progress, '$.games') from evaltune_studies")
-    return (found and found[0][0]) or 0
+    found = query(store, "select json_extract(document, '$.games') from evaltune_journal where key = 'stage/0'")
+    return int(found[0][0]) if found else 0
 
 
 def search(store: Path) -> None:
     def spawned() -> subprocess.Popen[bytes]:
         return subprocess.Popen([*TUNE, *START, "--storage", store], stdout=subprocess.DEVNULL)
-
-    def rounds() -> int:
-        return len(query(store, "select key from evaltune_journal where key like '%/games'"))
 
     process = spawned()
     for games in (0.1 * GAMES, 0.5 * GAMES, 0.9 * GAMES):
@@ -46,9 +43,9 @@ def search(store: Path) -> None:
         print(f"Memory at {games:,.0f} games: {psutil.Process(process.pid).memory_info().rss / 1e6:.0f} MB", flush=True)
     process.kill()
     process.wait()
-    before, process = rounds(), spawned()
-    seconds = seconds_for(lambda: wait_for(lambda: rounds() > before, process))
-    print(f"After kill -9, the same command had finished its next round in {seconds:.1f} s.", flush=True)
+    before, process = games_played(store), spawned()
+    seconds = seconds_for(lambda: wait_for(lambda: games_played(store) > before, process))
+    print(f"After kill -9, the same command had stored more games in {seconds:.1f} s.", flush=True)
     if process.wait():
         raise RuntimeError("The resumed study failed.")
 

@@ -38,8 +38,8 @@ def games_per_second(target: Target, effort: str, games: int, *pools: Workers) -
     match, arenas = Match(player, player, effort, np.arange(games)), [quiet_arena(target, pool) for pool in pools]
     for arena in arenas:
         arena.prepare()
-        played = arena.tallies([match.part(0, games // 10)])[0].games * 10
-    timings = [[seconds_for(partial(arena.tallies, [match])) for arena in arenas] for _ in range(ROUNDS)]
+        played = arena.play([match.part(0, games // 10)])[0].games * 10
+    timings = [[seconds_for(partial(arena.play, [match])) for arena in arenas] for _ in range(ROUNDS)]
     return (played / np.median(timings, axis=0)).tolist()
 
 
@@ -59,7 +59,7 @@ def main() -> None:
     loopback = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL
     )
-    with loopback, closing(Cluster(puzzle, loopback.scheduler_address)) as cluster:
+    with loopback, closing(Cluster(puzzle, loopback.scheduler_address, print)) as cluster:
         local, remote = games_per_second(puzzle, "contest", 400, Threads(puzzle, 2), cluster)
     print(f"Two Dask workers take {local / remote - 1:+.1%} longer than two threads, in batches of a second.")
 

@@ -80,7 +80,7 @@ def _cpp(values: Values, schema: Schema) -> str:
 
 
 def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
-    """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice, or an empty last line."""
+    """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice."""
     for knob in (knob for knob in schema if knob.kind != "choice" and not knob.held):
         cast, value = float if knob.kind == "float" else int, values[knob.name]
         ranged = knob.around(float(value))

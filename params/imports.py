@@ -72,7 +72,7 @@ def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
 
 
 class JsonConfig(SourceFile):
-    """Every number and switch is a mark, named by its path. So is a table with a `value`, as weather-factory has them."""
+    """Every number and switch is a mark, named by its path. So is weather-factory's table with a `value`."""
 
     def __init__(self, path: Path) -> None:
         self.document = read_flat(path)

@@ -89,7 +89,8 @@ def function_target(function: Callable[..., object], config: "Config", reference
         setup.function = cloudpickle.dumps(function)
     except Exception as error:
         raise InputError(
-            f"{reference} cannot be sent to the processes that play it: {error}. Open files and locks inside the function."
+            f"{reference} cannot be sent to the processes that play it: {error}. "
+            "Open files and locks inside the function."
         ) from error
     setup.identity.append(function_version(function))
     if (module := inspect.getmodule(function)) and module.__name__ != "__main__" and getattr(module, "__file__", None):

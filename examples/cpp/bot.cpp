@@ -1,7 +1,6 @@
 // A small Smash the Code bot that looks one pair ahead. Its numbers are poor on purpose: tune them.
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -10,11 +9,6 @@ double linkValue = 0.0;    // tune: link -20..60 -- Per pair of touching blocks 
 double heightValue = 1.0;  // tune: height -10..5 -- Per block, times its height
 double pointValue = 0.1;   // tune: points 0.01..5 log -- Per point scored
 int smallChain = 0;        // tune: small_chain 0..400 -- Moves that score less than this count as nothing
-
-// While it is tuned, the bot gets its values from the environment. In the contest there are none.
-template <class Number> void tuned(const char* variable, Number& value) {
-    if (const char* text = std::getenv(variable)) value = static_cast<Number>(std::atof(text));
-}
 
 using Grid = std::array<std::string, 6>;  // a string a column, bottom first
 using Cell = std::pair<int, int>;
@@ -75,10 +69,6 @@ Grid readGrid() {
 }
 
 int main() {
-    tuned("TUNE_LINK", linkValue);
-    tuned("TUNE_HEIGHT", heightValue);
-    tuned("TUNE_POINTS", pointValue);
-    tuned("TUNE_SMALL_CHAIN", smallChain);
     for (char a, b, later; std::cin >> a >> b;) {
         for (int block = 0; block < 14; ++block) std::cin >> later;
         const Grid own = readGrid();

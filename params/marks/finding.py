@@ -9,11 +9,12 @@ from params.errors import InputError
 from params.files import blaming
 from params.marks.comments import EXAMPLE, MARK, KnobKeys, read_mark, words_of
 from params.marks.literals import Mark
+from params.marks.plain import plain_marks
 from params.marks.syntax import Candidate, Syntax
 
 SUGGESTIONS = 40
 NOT_WEIGHTS = re.compile(
-    r"(?i)^([ijknxy]|(max|min)_?[a-z]|inf\w*|eps\w*|mod|pi|width|height|rows|cols|seed|d[xy])$|size|mask|count$"
+    r"(?i)^([ijknxy]|(max|min)_?[a-z]|inf\w*|eps\w*|mod|pi|rows|cols|seed|d[xy])$|(^|grid_?|field_?|board_?)(width|height)$|size|mask|count$"
 )
 
 
@@ -34,7 +35,12 @@ class Finder:
                 yield offset, words_of(found).strip(), alone
 
     def marks(self) -> list[Mark]:
-        found: dict[int, Mark] = {}
+        garbled = {line for span in self._syntax.errors for line in range(self._line(span[0]), self._line(span[1]) + 1)}
+        plain = {mark.line: mark for mark in plain_marks(self._code, self._path, garbled)}
+        found = {
+            mark.literal.start: replace(mark, literal=replace(mark.literal, language=self._syntax.language))
+            for mark in plain.values()
+        }
         opened: tuple[int, str] | None = None
         previous = 0
         for offset, words, alone in self._comments():
@@ -50,7 +56,7 @@ class Finder:
                         "this mark has no literal on its line. Put it after the value, or put 'tune: begin' and "
                         f"'tune: end' round a block, one pair at a time. For example: {EXAMPLE}"
                     )
-                else:
+                elif self._line(offset) not in plain:
                     found |= {mark.literal.start: mark for mark in self._on_line(offset, words, previous)}
             previous = offset
         if opened:
@@ -86,7 +92,8 @@ class Finder:
         chosen = tables or chosen
         if not chosen:
             raise InputError(
-                "the number here is a size, an index or a label, which cannot change while the bot runs. Mark a weight instead."
+                "the number here is a size, an index or a label, which cannot change while the bot runs. "
+                "Mark a weight instead."
                 if here
                 else f"a marked line needs a number, true or false, or a string, as in: {EXAMPLE}"
             )
@@ -105,7 +112,8 @@ class Finder:
         for each in chosen:
             if not each.name and any(start <= each.literal.start < stop for start, stop in self._syntax.errors):
                 raise InputError(
-                    f"cannot understand this line as {self._syntax.language}. Give the number a plain declaration of its own, and mark that."
+                    f"cannot understand this line as {self._syntax.language}. "
+                    "Give the number a plain declaration of its own, and mark that."
                 )
 
     def _named(

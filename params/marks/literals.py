@@ -10,7 +10,7 @@ from params.marks.comments import KnobKeys
 from params.schema import Value
 
 NUMERAL = re.compile(
-    r"(?P<digits>0[xX][\da-fA-F_']+|0[bB][01_']+|0[oO][0-7_]+|(?:\d[\d_']*(?:\.[\d_']*)?|\.\d[\d_']*)(?:[eE][-+]?\d+)?)"
+    r"(?P<digits>0[xX][\da-fA-F_']+|0[bB][01_']+|0[oO][0-7_]+|(?:\d[\d_']*(?:\.[\d_']*)?|\.\d[\d_']*)(?:[eE][-+]?\d[\d_]*)?)"
     r"(?P<suffix>[iuf](?:8|16|32|64|128|size)|[fFdDmMlLuUzZn]{0,3})"
 )
 FLOAT_TYPES = re.compile(r"\b(float|double|decimal|f32|f64|float32|float64|Float|Double|Single)\b")

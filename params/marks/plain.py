@@ -1,7 +1,8 @@
-"""Marks in a language that has no grammar here. A marked line has exactly one literal."""
+"""Marks in a language that has no grammar here, or on a line that its grammar fails on. Each has one literal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import suppress
 
 from params.errors import InputError
 from params.files import blaming
@@ -17,7 +18,7 @@ DECLARATION = re.compile(
 )
 LITERAL = re.compile(
     rf"{STRING}|\b(?:true|false|True|False)\b"
-    r"|(?:(?<=[=:(,{])\s*-\s+|(?<![\w.])[-+]?)(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d+)?)"
+    r"|(?:(?<=[=:(,{])\s*-\s+|(?<![\w.])[-+]?)(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d[\d_]*)?)"
     r"(?:[iuf](?:8|16|32|64|128|size)|[fFdDlLuU]{0,3})(?![\w.])"
 )
 MAX_LINE = 2_000
@@ -49,11 +50,14 @@ def _mark_on(line: str, number: int, offset: int) -> Mark | None:
     return Mark(number, name, found, keys)
 
 
-def plain_marks(code: bytes, path: object) -> Iterator[Mark]:
+def plain_marks(code: bytes, path: object, only: Container[int] | None = None) -> Iterator[Mark]:
+    """Of the lines in `only`, just those that it understands."""
     offset = 0
     for number, line in enumerate(code.splitlines(keepends=True), 1):
-        with blaming(f"{path}, line {number}"):
-            mark = _mark_on(line.decode("latin-1").rstrip("\r\n \t"), number, offset)  # a character a byte
+        mark = None
+        with suppress(*[InputError] * (only is not None)), blaming(f"{path}, line {number}"):
+            if only is None or number in only:
+                mark = _mark_on(line.decode("latin-1").rstrip("\r\n \t"), number, offset)  # a character a byte
         offset += len(line)
         if mark:
             yield mark

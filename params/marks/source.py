@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -58,13 +58,11 @@ class SourceFile:
                         _check_allowed(mark, value, "Widen it, or add --force.")
                     edits.append((mark.literal.start, mark.literal.stop, self._in_place(mark, value).encode()))
         code = edited(self.code, edits)
-        pairs = enumerate(zip(self.code.splitlines(), code.splitlines(), strict=False), 1)
-        changes = [
-            (line, *(each.decode(errors="replace").strip() for each in pair))
-            for line, pair in pairs
-            if pair[0] != pair[1]
-        ]
-        return self.saved(code), [(line, before, after) for line, before, after in changes]
+        before, after = (
+            [line.decode(errors="replace").strip() for line in each.splitlines()] for each in (self.code, code)
+        )
+        lines = enumerate(zip(before, after, strict=False), 1)
+        return self.saved(code), [(line, old, new) for line, (old, new) in lines if old != new]
 
     def _in_place(self, mark: Mark, value: Value) -> str:
         with blaming(mark.name):
@@ -85,11 +83,14 @@ class MarkedSource(SourceFile):
             raise InputError(
                 f"{path} has {len(self.marks):,} marked numbers; the limit is {MAX_KNOBS} knobs. Mark fewer."
             )
-        knobs_of([self])
+        list(_distinct([self]))
         if needs_marks and not self.marks:
             likely = [f"  {path}:{line}: {text}" for line, text in (finder.likely_weights() if finder else [])]
             comment = "#" if self.language == "python" else "//"
-            advice = f"{path} has no marked line. Put '{comment} tune' after each number to tune, or with a name and a range: {EXAMPLE}"
+            advice = (
+                f"{path} has no marked line. Put '{comment} tune' after each number to tune, or with a name and a "
+                f"range: {EXAMPLE}"
+            )
             raise InputError("\n".join([advice, *["These look like weights:"] * bool(likely), *likely]))
 
 
@@ -120,26 +121,32 @@ def _knob_keys(mark: Mark) -> KnobKeys:
     if type(value) is int and "choices" not in keys and any(keys.get(end, 0) % 1 for end in ("min", "max")):  # type: ignore[operator]
         if mark.literal.language not in ("python", "javascript"):
             raise InputError(
-                f"{mark.name} is an integer, so its range must be whole. For fractions, write it with a point ({value}.0)."
+                f"{mark.name} is an integer, so its range must be whole. "
+                f"For fractions, write it with a point ({value}.0)."
             )
         value = float(value)
     limits = {} if "choices" in keys or (keys.get("log") and "min" not in keys) else mark.literal.type_limits()
-    return KnobKeys(default=value) | limits | keys  # type: ignore[return-value]
+    return KnobKeys(default=value) | limits | keys
 
 
-def knobs_of(sources: Iterable[SourceFile]) -> dict[str, KnobKeys]:
-    """One knob may be marked in several places, if they all say the same."""
-    knobs: dict[str, KnobKeys] = {}
+def _distinct(sources: Iterable[SourceFile]) -> Iterator[tuple[str, Mark]]:
+    """Each knob's first mark, with its place. One knob may be marked again, if that says the same."""
     first: dict[str, tuple[str, Mark]] = {}
     for source in sources:
         for mark in source.marks:
             with blaming(place := f"{source.path}, line {mark.line}"):
-                keys = _knob_keys(mark)
                 where, earlier = first.setdefault(constant_name(mark.name), (place, mark))
-                same = earlier.value == mark.value and mark.keys in ({}, earlier.keys) and mark.scope is None
-                if earlier is not mark and not same:
+                if earlier.value != mark.value or mark.keys not in ({}, earlier.keys):
                     raise InputError(
-                        f"{mark.name} is also a knob at {where}. Give one of them another name in its mark: tune: other_name"
+                        f"{mark.name} is also a knob at {where}. Name one of them in its mark: tune: other"
                     )
-                knobs.setdefault(earlier.name, keys)
+            if earlier is mark:
+                yield place, mark
+
+
+def knobs_of(sources: Iterable[SourceFile]) -> dict[str, KnobKeys]:
+    knobs: dict[str, KnobKeys] = {}
+    for place, mark in _distinct(sources):
+        with blaming(place):
+            knobs[mark.name] = _knob_keys(mark)
     return knobs

@@ -1,4 +1,4 @@
-"""Source as tree-sitter sees it: the literals that could be knobs, each with the name and type that its place gives it."""
+"""Source as tree-sitter sees it: the literals that could be knobs, with the names and types that their places give."""
 
 import re
 from collections.abc import Iterator

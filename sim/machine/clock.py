@@ -2,30 +2,34 @@
 
 import threading
 import time
+from collections.abc import Callable
 from functools import cache
 
 PULSE_SECONDS = 0.1
 PAUSE_SECONDS = 1.0  # a gap between pulses that a merely busy machine does not explain
 
 
-class _Clock:
-    def __init__(self) -> None:
-        self._lock, self._seen, self._awake = threading.Lock(), time.monotonic(), 0.0
-        threading.Thread(target=self._pulse, daemon=True).start()
+class Clock:
+    def __init__(self, monotonic: Callable[[], float]) -> None:
+        self._monotonic, self._lock, self._seen, self._awake = monotonic, threading.Lock(), monotonic(), 0.0
 
-    def _pulse(self) -> None:
+    def now(self) -> float:
+        with self._lock:
+            before, self._seen = self._seen, self._monotonic()
+            self._awake += gap if (gap := self._seen - before) < PAUSE_SECONDS else 0.0
+            return self._awake
+
+    def pulse(self) -> None:
         while True:
             time.sleep(PULSE_SECONDS)
             self.now()
 
-    def now(self) -> float:
-        with self._lock:
-            before, self._seen = self._seen, time.monotonic()
-            self._awake += gap if (gap := self._seen - before) < PAUSE_SECONDS else 0.0
-            return self._awake
 
-
-_clock = cache(_Clock)
+@cache
+def _clock() -> Clock:
+    clock = Clock(time.monotonic)
+    threading.Thread(target=clock.pulse, daemon=True).start()
+    return clock
 
 
 def now() -> float:

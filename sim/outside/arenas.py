@@ -181,7 +181,8 @@ class ArenaReferee(ProgramReferee):
             self._send_seed = takes_seed_line(self.setup.launch("match.referee"), self.setup.seats)
             if not self._send_seed:
                 self.setup.notes.append(
-                    "the referee does not take a ###Seed line, so it is left out, and the referee chooses its own games. "
+                    "the referee does not take a ###Seed line, so it is left out, and the referee chooses its own "
+                    "games. "
                     "To decide that yourself, say send_seed = true or false in [match]."
                 )
 

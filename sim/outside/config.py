@@ -157,7 +157,8 @@ def _check_names(names: list[str]) -> None:
     for name in names:
         if not NAME.fullmatch(name) or not name.isprintable():
             raise InputError(
-                f"{shown(name)} cannot name a knob. Start with a letter, and use up to 100 characters, none of them = , or a quote."
+                f"{shown(name)} cannot name a knob. Start with a letter, and use up to 100 characters, none of them "
+                "= , or a quote."
             )
         if seen.setdefault(variable := variable_name(name), name) != name:
             raise InputError(f"{seen[variable]} and {name} would both be the variable {variable}. Rename one.")

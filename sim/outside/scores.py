@@ -91,7 +91,8 @@ def read_result(output: str, seats: int, score_line: int | None = None) -> tuple
     ):
         raise ProgramError(
             f"printed several runs of numbers that could be the scores, at lines {long[0].line} and {long[-1].line}. "
-            f"Choose in [match]: score_line = {long[0].line} for the first, or score_line = {long[-1].line - len(lines) - 1} "
+            f"Choose in [match]: score_line = {long[0].line} for the first, or score_line = "
+            f"{long[-1].line - len(lines) - 1} "
             "for the last"
         )
     return long[0].numbers[:seats], [score < 0 for score in long[0].numbers[:seats]]
@@ -103,7 +104,7 @@ Ranks = dict[str, list[float]]
 def _ranked(document: Ranks | list[Ranks], seats: int) -> tuple[list[float], list[bool]]:
     """psyleague allows a list of games. Their ranks add up to one result."""
     scores, failed = [0.0] * seats, [False] * seats
-    for game in document if isinstance(document, list) and document else [document]:
+    for game in (document or [{}]) if isinstance(document, list) else [document]:
         ranks, errors = game["ranks"], game.get("errors") or [0] * seats
         for seat, rank, error in zip(range(seats), ranks, errors, strict=True):
             if not math.isfinite(rank):

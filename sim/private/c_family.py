@@ -131,7 +131,10 @@ def _initialise_at_start(unit: Unit, node: Node, order: int) -> int:
     for each in node.children_by_field_name("declarator"):
         if value := each.child_by_field_name("value"):
             name, entries = name_in(each), [entry for entry in value.named_children if entry.type != "comment"]
-            steps += f"{{ __typeof__({name}) fresh = {unit.current(value)}; __builtin_memcpy((void *)&{name}, &fresh, sizeof fresh); }} "
+            steps += (
+                f"{{ __typeof__({name}) fresh = {unit.current(value)}; "
+                f"__builtin_memcpy((void *)&{name}, &fresh, sizeof fresh); }} "
+            )
             unsized = "[]" in text_of(each.child_by_field_name("declarator")).replace(" ", "")
             if unsized and (
                 value.type != "initializer_list" or any(entry.type == "initializer_pair" for entry in entries)

@@ -66,7 +66,8 @@ class PrivateBot:
         languages = [LANGUAGES.get(path.suffix.lower()) for path in sorted(paths, key=lambda path: path.suffix == ".h")]
         if None in languages:
             raise InputError(
-                f"{paths[0]}: a private copy can be made of C++, C, Rust, Java, C#, Go, Python and JavaScript. For another "
+                f"{paths[0]}: a private copy can be made of C++, C, Rust, Java, C#, Go, Python and JavaScript. "
+                "For another "
                 "language, have the bot read its TUNE_ variables, and start with: tune init --from FILE"
             )
         self._language = str(languages[0])
@@ -75,7 +76,8 @@ class PrivateBot:
         for source in self._sources:
             for mark in (mark for mark in source.marks if mark.literal.is_text and "choices" not in mark.keys):
                 raise InputError(
-                    f"{source.path}, line {mark.line}: {mark.name} is text, so it needs its options. Add choices=a,b to its mark."
+                    f"{source.path}, line {mark.line}: {mark.name} is text, so it needs its options. "
+                    "Add choices=a,b to its mark."
                 )
         for source in self._sources:
             for path in filter(os.path.isfile, _brought_in(source, self._language)):
@@ -158,7 +160,8 @@ class PrivateBot:
         }
         if sum(path.stat().st_size for path in names.values()) > MOST_PROJECT_BYTES:
             raise InputError(
-                f"bot.build runs in a copy of {self._folder}, which is over the limit of 50 MB. Give the bot a folder of its own."
+                f"bot.build runs in a copy of {self._folder}, which is over the limit of 50 MB. "
+                "Give the bot a folder of its own."
             )
         return {name: path.read_bytes() for name, path in names.items()}
 

@@ -49,7 +49,8 @@ def file_target(path: Path, match: MatchOptions | None, kinds: RefereeKinds) -> 
         return _source_target(path, match or MatchOptions(), kinds)
     if match:
         raise InputError(
-            f"--game, --referee and --players go with C++, C, Rust, Java, C#, Go, Python or JavaScript source, and {path} "
+            "--game, --referee and --players go with C++, C, Rust, Java, C#, Go, Python or JavaScript source, and "
+            f"{path} "
             "is none. In a tune.toml, say that in [match]."
         )
     config, folder = read_config(path), path.resolve().parent
@@ -124,4 +125,6 @@ def _drift(path: Path, config: Config, marked: dict[str, KnobKeys], live: bool) 
         if not section and not live:
             yield f"the source marks {name}, which {path} lacks, so it is not tuned. {fix}"
         elif section and section.default != keys["default"]:
-            yield f"the source has {name} = {as_text(keys['default'])}, but {path} has {as_text(section.default)}. {fix}"
+            yield (
+                f"the source has {name} = {as_text(keys['default'])}, but {path} has {as_text(section.default)}. {fix}"
+            )

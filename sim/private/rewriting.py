@@ -85,7 +85,8 @@ class Unit:
 
     def refusal(self, node: Node, what: str) -> InputError:
         return InputError(
-            f"{self.source.path}, line {node.start_point.row + 1}: {what} needs a true constant, and this depends on a knob. {WAY_ROUND}"
+            f"{self.source.path}, line {node.start_point.row + 1}: "
+            f"{what} needs a true constant, and this depends on a knob. {WAY_ROUND}"
         )
 
     def depends(self, node: Node, names: set[str]) -> bool:

@@ -9,9 +9,10 @@ style, seed, *bots = sys.argv[1:]
 random.seed(int(seed))
 
 if style == "relay":
-    random.seed(int(input().split()[1]))
+    while (words := input().split())[0] == "###Seed":
+        random.seed(int(words[1]))
     scores = []
-    for seat in range(int(input().split()[1])):
+    for seat in range(int(words[1])):
         print(f"###Input {seat}\ngo\n###Output {seat} 1", flush=True)
         scores.append(float(input()) + random.randrange(20))
     print("###End", *sorted(range(len(scores)), key=lambda seat: -scores[seat]))

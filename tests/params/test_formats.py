@@ -77,5 +77,5 @@ def test_spsa_text_reads_back_through_init():
     Path("spsa.txt").write_text(FORMATS["spsa"](VALUES, SCHEMA))
     draft = Draft("bot")
     draft.take_from(Path("spsa.txt"), Path())
-    assert draft.knobs["my.greed"] == {"default": 1e-07, "min": 0.0, "max": 1.0}
+    assert draft.knobs["my.greed"] == {"default": 1e-07, "min": 0.0, "max": 1.0, "step": 0.05}
     assert [knob["default"] for knob in draft.knobs.values()] == [-3, 2**40, 1e-07, 1]

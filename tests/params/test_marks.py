@@ -1,49 +1,142 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from params.errors import InputError
-from params.marks import MarkedSource
+from params.marks.source import MarkedSource, knobs_of
 
 
-def rewritten(data, values, name="bot.cpp"):
-    Path(name).write_bytes(data)
-    return MarkedSource(Path(name)).rewritten(values)[0]
-
-
-@pytest.mark.parametrize(
-    ("before", "value", "after"),
-    [
-        ("float K2 = .5f; // tune: k 0..9", 2, "float K2 = 2.0f; // tune: k 0..9"),
-        ("#define K -3 /* tune: */", 4, "#define K 4 /* tune: */"),
-        ("const K: f64 = 1e3_f64; // tune:", 0.25, "const K: f64 = 0.25_f64; // tune:"),
-        ("const K: usize = 1_000usize; // tune:", 7, "const K: usize = 7usize; // tune:"),
-        ("K = True  # tune:", False, "K = False  # tune:"),
-        ('auto k = "a // b"; // tune: choices=a,b', 'q"', 'auto k = "q\\""; // tune: choices=a,b'),
-        ("int k{3}; // was 9 // tune: min=1 max=6", 5, "int k{5}; // was 9 // tune: min=1 max=6"),
-        ("double k = 3; //tune:k", 2.5, "double k = 2.5; //tune:k"),
-    ],
-)
-def test_only_the_literal_changes(before, value, after):
-    assert rewritten(before.encode(), {"k": value}).decode() == after
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_every_other_byte_is_kept(encoding):
-    text = '// café\r\nint k = {};  // tune: k\r\n// int k = 1; // tune: k\rputs("// tune: k 3");\n\n'
-    assert rewritten(text.format(1).encode(encoding), {"k": 22}) == text.format(22).encode(encoding)
+def knobs(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return knobs_of([MarkedSource(Path(name))])
 
 
 @pytest.mark.parametrize(
-    ("line", "message"),
+    ("name", "text", "expected"),
     [
-        ("int k = 1 + 2; // tune:", "line 1: a marked line needs exactly one"),
-        ("int kk = 1; // tune:", "Did you mean 'k'"),
-        ("int k = 1; // tune: k", "does not fit"),
-        ("int k = 1; // tune: k 1..", "cannot read"),
-        ("int k = 1;", "no marked line"),
+        (
+            "a.go",
+            "package main\nvar greed float64 = 1 // tune: 0..1\nvar fear float64 = 20.0 // tune\n",
+            {"greed": 1.0, "fear": 20.0},
+        ),
+        (
+            "a.go",
+            "package main\nconst A, B = 1, 2.5 // tune\nvar w = W{Up: 3} // tune\ntype W struct{ Up float32 }\n",
+            {"a": 1, "b": 2.5, "up": 3.0},
+        ),
+        (
+            "a.cpp",
+            "struct A {\n double w = 0.5; // tune\n};\nstruct B {\n double w = 200.0; // tune\n};",
+            {"a_w": 0.5, "b_w": 200.0},
+        ),
+        ("a.rs", "impl A { fn new() -> Self {\n Self { greed: 0.5 } // tune: 0..1\n} }", {"greed": 0.5}),
+        ("a.rs", "const S: W = W { attack: 1.5, defence: -0.5 }; // tune: -1..4", {"attack": 1.5, "defence": -0.5}),
+        (
+            "a.rs",
+            "const RATE: f64 = 0.000_5; // tune: 0..0.01\nconst N: i32 = 1_000; // tune: 100..9_000",
+            {"rate": 0.0005, "n": 1000},
+        ),
+        ("a.cpp", "double w = 3;  // tune: 0.5..4.5\nint nodes = 1e3;  // tune", {"w": 3.0, "nodes": 1000}),
+        (
+            "a.cpp",
+            "int penalty = - 5; // tune\nint a = 010; // tune\nint b = 0x40; // tune",
+            {"penalty": -5, "a": 8, "b": 64},
+        ),
+        ("a.cpp", "int bonus[3] = {10, 20, 30};  // tune: 0..100", {"bonus_0": 10, "bonus_1": 20, "bonus_2": 30}),
+        ("a.cpp", "constexpr Score Passed = S(12, -4);  // tune: -50..50", {"passed_0": 12, "passed_1": -4}),
+        ("a.cpp", "bonus[1] = 20;  // tune: far 0..100", {"far": 20}),
+        ("a.cpp", "void f() {\n s += 12 * height - 3 * t[2]; // tune\n}", {"height": 12, "t": 3}),
+        ("a.c", "int t[2][2] = { // tune\n {1, 2},\n {3, 4}};", {"t_0_0": 1, "t_0_1": 2, "t_1_0": 3, "t_1_1": 4}),
+        (
+            "a.cpp",
+            "// tune: begin\nconst float OPEN = 1.5f, SHUT = -0.3f;\n#define K 2\n// tune: end\nint z = 9;",
+            {"open": 1.5, "shut": -0.3, "k": 2},
+        ),
+        (
+            "A.java",
+            "class A {\n static final float W = 2; // tune\n boolean on = true; // tune\n}",
+            {"w": 2.0, "on": True},
+        ),
+        (
+            "a.cs",
+            "class A {\n const double W = 2; // tune\n int[] T = {1, -2}; // tune\n}",
+            {"w": 2.0, "t_0": 1, "t_1": -2},
+        ),
+        (
+            "a.py",
+            'W = {"up": 2, "down": -1.5}  # tune\nx = 3  # tune: 0.5..9\ns = "# tune"',
+            {"up": 2, "down": -1.5, "x": 3.0},
+        ),
+        ("a.js", "const a = 1, b = {c: 0.5}; // tune", {"a": 1, "c": 0.5}),
+        ("a.kt", "val w: Double = 3 // tune: 0..5", {"w": 3.0}),
     ],
 )
-def test_a_doubtful_line_is_refused(line, message):
+def test_marks_give_these_knobs(name, text, expected):
+    assert {name: repr(keys["default"]) for name, keys in knobs(name, text).items()} == {
+        name: repr(value) for name, value in expected.items()
+    }
+
+
+def test_a_narrow_type_is_a_fence():
+    assert knobs("a.rs", "const A: u8 = 3; // tune\nconst B: usize = 3; // tune") == {
+        "a": {"default": 3, "min": 0, "max": 255},
+        "b": {"default": 3, "min": 0},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("int a = b; // tune", "line 1: a marked line needs a number"),
+        ("int a;\n// tune\nint b = 1;", "line 2: this mark has no literal"),
+        ("int a[3]; // tune", "line 1: the number here is a size"),
+        ("int a = 1; // tune: k\nint b = 2; // tune: k", "line 2: k is also a knob at a.cpp, line 1"),
+        ("int a = 7; // tune: 0..5", "line 1: a is 7, outside its mark's range"),
+        ("int a = 1; // tune: 0.5..5", "line 1: a is an integer"),
+        ("// tune: begin\nint a = 1;", "line 1: this block has no end"),
+        ("void f() {\n g(4); // tune\n}", "line 2: cannot tell which knob"),
+        ("const double GREED = 0.5;\nint n = 1;", "look like weights:\n  a.cpp:1: const double GREED = 0.5;$"),
+    ],
+)
+def test_a_bad_mark_is_refused_with_its_line(text, message):
     with pytest.raises(InputError, match=message):
-        rewritten(line.encode(), {"k": 0.5})
+        knobs("a.cpp", text)
+
+
+def test_a_value_outside_its_mark_is_written_only_by_force():
+    knobs("a.cpp", "double w = 0.5; // tune: 0..1")
+    with pytest.raises(InputError, match=r"line 1: w is 46\.0, outside"):
+        MarkedSource(Path("a.cpp")).rewritten({"w": 46.0})
+    assert b"46.0" in MarkedSource(Path("a.cpp")).rewritten({"w": 46.0}, force=True)[0]
+
+
+TEMPLATES = {
+    "a.cpp": (
+        '// größe 1\nint\tt[] = {{{0}, 7}};\n\tint n = {0};\t// tune\nconst char* s = "日本 2"; float w = {1}f; '
+        "// tune\n"
+    ),
+    "a.py": "# größe 1\nt = 7\nn =\t{0}  # tune\ns = '日本 2'; w = {1}\t# tune\n",
+    "a.rs": '// größe 1\nconst N: i64 = {0}; // tune\nconst S: &str = "日本"; const W: f32 =\t{1}_f32; // tune\n',
+}
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(list(TEMPLATES)),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(-(10**9), 10**9),
+    st.floats(-1e9, 1e9).filter(bool),
+)
+def test_only_the_marked_literals_change_and_they_read_back(name, encoding, line_end, whole, fraction):
+    def saved(*values):
+        return (
+            TEMPLATES[name].replace("{{{0}, 7}}", "{{3, 7}}").format(*values).replace("\n", line_end).encode(encoding)
+        )
+
+    Path(name).write_bytes(saved(3, 0.5))
+    Path(name).write_bytes(data := MarkedSource(Path(name)).rewritten({"n": whole, "w": fraction})[0])
+    assert data == saved(whole, fraction)
+    assert {mark.name: mark.value for mark in MarkedSource(Path(name)).marks} == {"n": whole, "w": fraction}

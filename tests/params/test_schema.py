@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from params.errors import InputError
 from params.files import read_values
 from params.puzzle import EVAL_SCHEMA
-from params.schema import Knob, Schema, choice, integer, number, switch
+from params.schema import Schema, choice, integer, number, switch
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_values_take_their_knobs_types():
 
 @pytest.mark.parametrize("knob", [number("a", 2, 1, 9, log=True), switch("b", True), choice("c", "x", ("x", 3))])
 def test_a_description_gives_the_knob_back(knob):
-    assert Knob.from_description(knob.described()) == knob
+    assert knob.described().knob() == knob
 
 
 @given(st.tuples(*[st.integers(0, 9)] * 3), st.sets(st.sampled_from("abc")))

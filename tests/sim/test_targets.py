@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 
+import tuning
 from sim.contest.seats import OwnSeat, play_at_table
 from sim.contest.target import TUNED_SETS
 from sim.contract import Player
@@ -18,14 +19,19 @@ from sim.puzzle.protocol import Table
 from sim.puzzle.records import bot_records, new_memory
 from sim.registry import GAME_OF, load_target
 
-# A speed-up must leave these alone. A change of play changes them, and must raise the target's `version` too.
+# By target and version: an effort, then hashes of some games and of the defaults. Rows are only ever added.
 FINGERPRINTS = {
-    "puzzle-eval": ("1", "contest", "c2fc4a3e834c"),
-    "puzzle-solo": ("1", "depth3", "2237b839175a"),
-    "puzzle-mcts": ("1", "quick", "e2714895b18e"),
-    "puzzle-beam": ("1", "quick", "bf3c16e153d6"),
-    "forest-mcts": ("1", "quick", "d313ee063443"),
+    ("puzzle-eval", "1"): ("contest", "c2fc4a3e834c", "D"),
+    ("puzzle-solo", "1"): ("depth3", "2237b839175a", "D"),
+    ("puzzle-solo", "2"): ("depth3", "S", "D"),
+    ("puzzle-mcts", "1"): ("quick", "e2714895b18e", "D"),
+    ("puzzle-beam", "1"): ("quick", "bf3c16e153d6", "D"),
+    ("forest-mcts", "1"): ("quick", "d313ee063443", "D"),
 }
+
+
+def pinned(name):
+    return FINGERPRINTS[name, load_target(name).version]
 
 
 def players(target, changes=None):
@@ -34,21 +40,22 @@ def players(target, changes=None):
 
 
 def fingerprint(name):
-    target, effort = load_target(name), FINGERPRINTS[name][1]
+    target, effort = load_target(name), pinned(name)[0]
     scores = target.play(players(target), effort, np.arange(6)).scores
-    return target.version, effort, hashlib.sha256(scores.tobytes()).hexdigest()[:12]
+    defaults = json.dumps(target.schema.defaults()).encode()
+    return effort, *(hashlib.sha256(data).hexdigest()[:12] for data in (scores.tobytes(), defaults))
 
 
 @pytest.mark.parametrize("name", GAME_OF)
 def test_the_bots_play_as_they_did(name):
-    assert fingerprint(name) == FINGERPRINTS[name]
+    assert fingerprint(name) == pinned(name), "play has changed: raise the target's version, and add a row"
 
 
 def test_a_processor_without_modern_instructions_plays_the_same_games():
     names = ["puzzle-eval", "puzzle-mcts", "puzzle-beam", "forest-mcts"]
     script = f"import json, tests.sim.test_targets as t; print(json.dumps(list(map(t.fingerprint, {names}))))"
     output = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_CPU_NAME": "generic"})
-    assert json.loads(output) == [list(FINGERPRINTS[name]) for name in names]
+    assert json.loads(output) == [list(pinned(name)) for name in names]
 
 
 @pytest.mark.parametrize("name", GAME_OF)
@@ -63,6 +70,16 @@ def test_a_game_depends_on_its_seed_and_not_on_its_batch(name):
             target.play(players(target)[::-1], target.efforts[0], np.arange(8)).scores[:, ::-1].tolist()
             == together.tolist()
         )
+
+
+@pytest.mark.parametrize("name", GAME_OF)
+def test_the_conformance_test_passes(name):
+    tuning.check_target(name, games=6)
+
+
+def test_no_released_fingerprint_has_been_edited():
+    released = [(key, row[:2]) for key, row in FINGERPRINTS.items() if key[1] == "1"]
+    assert hashlib.sha256(repr(released).encode()).hexdigest()[:12] == "R"
 
 
 @pytest.mark.parametrize("name", GAME_OF)
@@ -99,7 +116,7 @@ def test_every_knob_can_change_a_game(name, knob):
 
 @pytest.mark.parametrize("name", ["puzzle-eval", "puzzle-mcts", "puzzle-beam"])
 def test_a_new_contest_bot_plays_the_game_that_was_tuned(name):
-    target, effort = load_target(name), FINGERPRINTS[name][1]
+    target, effort = load_target(name), pinned(name)[0]
     for seed, tuned in enumerate(target.play(players(target), effort, np.arange(4)).scores.tolist()):
         table = Table(seed)
         play_at_table(table, [OwnSeat(Bot(target.seated(player), effort)) for player in players(target)], time_scale=0)

@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -34,9 +36,9 @@ def test_the_report_and_the_dashboard_show_the_verdict_and_charts_and_markup_as_
     tune("start", python_game('return [seat["x"] + random.random() for seat in seats]', knob), "--name", MARKUP, *SHORT)
     assert tune("report", MARKUP, "-o", "report.html").status == 0
     page.goto(Path("report.html").resolve().as_uri())
-    page.wait_for_selector("#paths .scatterlayer .trace", state="attached")
+    page.wait_for_selector("#knobs svg polyline", state="attached")
     assert page.inner_text("#verdict").startswith("Verdict: better")
-    assert page.locator("#strength .errorbar").count() > 0
+    assert page.locator("#strength .band").count() > 0
     assert page.inner_text("h1") == MARKUP
     assert MARKUP in page.inner_text("#knobs")
     assert page.locator("img").count() == 0
@@ -52,6 +54,23 @@ def test_the_report_and_the_dashboard_show_the_verdict_and_charts_and_markup_as_
     for words in ("Verdict: better", "is not the recommendation", "Recommended values"):
         page.get_by_text(words).first.wait_for()
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_the_plain_dashboards_note_keeps_up_with_a_running_study(tune, spawn, page):
+    file = python_game('time.sleep(0.002); return [seat["x"] + random.random() for seat in seats]')
+    spawn("start", file, "--time", "1h", "--jobs", 1, stderr=subprocess.DEVNULL)
+    wait_until(lambda: "Running estimate" in tune("status", "game").out)
+    port, plain = free_port(), [str(Path(sys.executable).with_name("optuna-dashboard"))]
+    spawn("sqlite:///studies.db", "--port", port, program=plain, stderr=subprocess.DEVNULL)
+    wait_until(lambda: is_listening(port))
+
+    def estimate():
+        page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1/note")
+        page.get_by_text("search games").first.wait_for()
+        return re.search(r"Running estimate: .*|$", page.inner_text("body"))[0]
+
+    first = wait_until(estimate)
+    assert wait_until(lambda: estimate() not in ("", first))
 
 
 @pytest.mark.parametrize(("target", "effort"), [("puzzle-eval", "depth1"), ("forest-mcts", "tiny")])

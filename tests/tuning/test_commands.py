@@ -7,7 +7,7 @@ import optuna
 import pytest
 
 from tests.helpers import PIG, SHORT, python_game, rows
-from tuning.study.settings import SAMPLERS
+from tuning.search.registry import METHODS
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tu
     assert first.params == {name: defaults[name] for name in ("open_1", "open_2", "open_3", "combo")}
 
 
-@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("sampler", METHODS)
 def test_every_sampler_improves_a_poor_start_within_its_budget(tune, sampler):
     summary = tune("start", PIG, "--sampler", sampler, "--games", 2400, "--confirm-games", 1000, "--json").json
     assert summary["verdict"]["result"] == "better"
@@ -152,6 +152,9 @@ def test_scan_finds_the_hill(tune):
         ("start puzzle-eval --against default@0", "weight"),
         ("start puzzle-eval --extend", "no study"),
         ("start puzzle-solo --against default", "one player"),
+        ("start puzzle-eval --time 1h30", "1h30m"),
+        ("start puzzle-eval --name=-x", "no '-' first"),
+        ("play puzzle-solo --seat cmd:cat", "cannot seat a command"),
         ("export nothing", "no study 'nothing'"),
         ("compare puzzle-solo default default --sprt", "solo"),
         ("bot puzzle --params missing.json", "missing.json"),

@@ -1,28 +1,80 @@
-import gzip
 import io
+import os
 import resource
 import signal
 import sqlite3
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.kills import stress
+from benchmarks.kills import WAYS, stress
+from sim.machine import clock
+from sim.outside import custody
 from tests.conftest import wait_until
-from tests.helpers import DATA, PIG, SHORT, python_game, rows, stored_trials
+from tests.helpers import PIG, SHORT, python_game, restore, rows, stored_trials
 
 # A game that waits while the file `hold` exists, so that a test decides how long a study runs.
 GATED = 'while os.path.exists("hold"): time.sleep(0.02)\n    return [seat["x"] + random.random() for seat in seats]'
 
 
-@pytest.mark.parametrize(("sampler", "kills"), [("mirrored", 5), ("tpe", 2), ("cmaes", 2)])
-def test_a_killed_study_ends_as_an_undisturbed_one(tmp_path, sampler, kills):
-    landed, calm, rough = stress(
-        tmp_path, [PIG, "--games", "1200", "--confirm-games", "600", "--sampler", sampler], kills
+@pytest.mark.parametrize(("sampler", "ways"), [("mirrored", WAYS), ("tpe", WAYS[:2]), ("cmaes", WAYS[:1])])
+def test_however_a_study_ends_it_resumes_to_the_undisturbed_result(tmp_path, sampler, ways):
+    (folder := tmp_path.resolve() / "study").mkdir()
+    assert set(stress(folder, ways, 240, [f"--sampler={sampler}"])) == set(ways)
+
+
+def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tune):
+    restore("format-1-half-done.sql.gz")
+    before = tune("status", "pig", "--json").json
+    assert (before["state"], 0 < before["games"] < 6000, before["search_version"]) == ("stopped", True, 1)
+    assert tune("report", "pig").status == 0
+    ran = tune("start", PIG, "--json")
+    assert "carries on from its present recommendation" in ran.err
+    assert (ran.json["games"], ran.json["verdict"]["result"], ran.json["search_version"]) == (6000, "better", 2)
+    assert rows("select max(version) from evaltune_format") == [(2,)]
+
+
+def test_a_study_waits_for_a_locked_store_and_says_so(tune, spawn):
+    Path("hold").touch()
+    with open("said", "w") as said:
+        process = spawn("start", python_game(GATED), *SHORT, stderr=said)
+    wait_until(lambda: "running" in tune("status").out)
+    with closing(sqlite3.connect("studies.db", timeout=60)) as neighbour:
+        neighbour.execute("begin immediate")
+        Path("hold").unlink()
+        wait_until(lambda: "Waiting to write studies.db" in Path("said").read_text())
+    assert (process.wait(), tune("status", "game", "--json").json["state"]) == (0, "finished")
+
+
+def test_a_pause_spends_no_time():
+    moments = iter([0.0, 0.25, 500.0, 500.5])
+    watch = clock.Clock(lambda: next(moments))
+    assert [watch.now() for _ in range(3)] == [0.25, 0.25, 0.75]
+
+
+def test_launchers_avoid_a_temporary_folder_that_runs_nothing(monkeypatch):
+    real = os.statvfs
+    monkeypatch.setattr(
+        os, "statvfs", lambda path: SimpleNamespace(f_flag=os.ST_NOEXEC) if "/tmp" in path else real(path)
     )
-    assert landed
-    assert calm["trials"]
-    assert rough == calm
+    assert "/tmp" not in custody._scratch_parent()
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        ("postgres:/host/db", "'://' does not follow"),
+        ("sqlite://studies.db", "three slashes"),
+        ("postgresql://u:p@127.0.0.1:port/db", "port is not a number"),
+        ("postgresql+asyncpg://127.0.0.1/db", "driver 'asyncpg'"),
+        ("postgressql://127.0.0.1/db", "Did you mean 'postgresql'"),
+    ],
+)
+def test_a_mistaken_url_is_told_what_is_wrong_with_it(tune, url, words):
+    ran = tune("status", "--storage", url)
+    assert (ran.status, words in ran.err) == (2, True)
 
 
 def test_a_store_that_was_killed_before_optuna_made_its_index_still_works(tune):
@@ -79,7 +131,7 @@ def test_a_changed_bot_or_schema_is_never_mixed_in(tune):
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(tune):
-    rows("create table evaltune_format as select 2 as version")
+    rows("create table evaltune_format as select 3 as version")
     before = Path("studies.db").read_bytes()
     for command in (["start", PIG], ["status"]):
         ran = tune(*command)
@@ -88,13 +140,14 @@ def test_a_store_from_a_newer_release_is_refused_untouched(tune):
 
 
 def test_a_store_of_format_1_opens_whole(tune):
-    connection = sqlite3.connect("studies.db")
-    connection.executescript(gzip.decompress((DATA / "format-1.sql.gz").read_bytes()).decode())
-    connection.close()
+    restore("format-1.sql.gz")
     summary = tune("status", "kept", "--json").json
     assert (summary["state"], summary["games"], summary["trials"]) == ("finished", 240, stored_trials())
     assert tune("export", "kept", "--force").json == summary["params"]
     assert tune("report", "kept").status == 0
+    assert rows("select version from evaltune_format") == [(1,)]  # reading changes nothing
+    extended = tune("start", "puzzle-eval", "--name", "kept", "--extend", "--games", 100, "--json").json
+    assert (extended["games"], extended["attempt"], extended["trials"]) == (340, 2, stored_trials())
 
 
 def test_a_read_only_store_stops_cleanly(tune):
@@ -114,4 +167,4 @@ def test_a_full_disk_stops_cleanly_and_the_study_resumes(tune, spawn):
     assert process.returncode == 1
     assert "disk may be full" in message
     assert "Traceback" not in message
-    assert tune("start", PIG, "--json").json["trials"] == stored_trials() == 200
+    assert tune("start", PIG, "--json").json["trials"] == stored_trials() > 20

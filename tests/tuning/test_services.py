@@ -13,6 +13,7 @@ import pytest
 from benchmarks.running import free_port, is_listening
 from tests.conftest import ROOT, wait_until
 from tests.helpers import PIG, SHORT, python_game, stored_trials
+from tuning.play.seeds import SeedStream
 
 DASK = [sys.executable, "-P", "-m", "dask"]
 PASSWORD = "s3cret-word"
@@ -29,6 +30,13 @@ def scheduler(spawn):
     return address, lambda **options: spawn(
         "worker", address, "--nthreads", 1, "--no-nanny", *common, program=DASK, **quiet, **options
     )
+
+
+def wait_for_worker(address, worker):
+    from distributed import Client
+
+    with Client(address) as client:
+        client.wait_for_workers(1)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_export(tune, spawn, scheduler):
@@ -58,10 +66,40 @@ def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, m
     for package in ("params", "sim", "tuning"):
         shutil.copytree(ROOT / package, Path("other", package))
     Path("other/sim/extra.py").write_text("CHANGED = True")
-    new_worker(env=os.environ | {"PYTHONPATH": str(Path("other").resolve())})
-    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 180)
+    wait_for_worker(address, new_worker(env=os.environ | {"PYTHONPATH": str(Path("other").resolve())}))
     ran = tune("start", PIG, "--scheduler", address)
     assert (ran.status, "other evaltune code" in ran.err, stored_trials()) == (1, True, 0)
+    new_worker()
+    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 180)
+    ran = tune("start", PIG, "--scheduler", address)
+    assert (ran.status, "is left out" in ran.err) == (0, True)
+
+
+def test_workers_play_the_files_as_they_are_when_each_command_begins(tune, scheduler):
+    address, new_worker = scheduler
+    wait_for_worker(address, new_worker())
+    file = python_game('import rules; return [rules.SLOPE * seat["x"] + random.random() for seat in seats]')
+    for slope, result in ((1, "better"), (-1, "worse")):
+        Path("rules.py").write_text(f"SLOPE = {slope}")
+        assert (
+            tune("compare", file, '{"x": 0.9}', "default", "--games", 60, "--scheduler", address, "--json").json[
+                "result"
+            ]
+            == result
+        )
+
+
+def test_a_game_that_kills_workers_is_a_fault(tune, spawn, scheduler):
+    address, new_worker = scheduler
+    deadly = int(SeedStream("compare", 0).take(1)[0])
+    file = python_game(
+        f"seed != {deadly} or (os.kill(os.getppid(), 9), time.sleep(9))\n    return [0, 1]", match="symmetric = true"
+    )
+    wait_for_worker(address, worker := new_worker())
+    run = spawn("compare", file, "default", "default", "--games", 6, "--scheduler", address)
+    while wait_until(lambda worker=worker: run.poll() is not None or worker.poll() is not None) and run.poll() is None:
+        worker = new_worker()
+    assert (run.returncode, "killed 3 Dask workers" in run.stderr.read()) == (0, True)
 
 
 @pytest.fixture

@@ -31,7 +31,8 @@ def explain(
     with closing(load_target(settings.target, match=MatchOptions.of(settings.target_options))) as target:
         if target.version != settings.version or settings.imports_version not in ("", target.imports_version):
             raise InputError(
-                f"The bot or the referee has changed since the study '{name}'. Put it back, or start a new study --from it."
+                f"The bot or the referee has changed since the study '{name}'. "
+                "Put it back, or start a new study --from it."
             )
         effort = target.checked_effort(effort or study.stages[-1].effort)
         changed = sum(study.params[knob] != value for knob, value in settings.start.items())

@@ -144,7 +144,8 @@ def scan(
     progress, effort = Progress(), target.checked_effort(effort or target.plan.verdict_effort)
     if knob.name in target.effort_values(effort):
         raise InputError(
-            f"The effort '{effort}' sets {knob.name}, so no game would see another value. Take it out of that effort's set."
+            f"The effort '{effort}' sets {knob.name}, so no game would see another value. "
+            "Take it out of that effort's set."
         )
     with opened_store(storage) as store:
         base = _changed(

@@ -57,8 +57,8 @@ def start(
     """Search, then judge. The same call again resumes the study, or returns its result.
 
     `target` is any TARGET of the command line, or a game: `play(seats, seed)` returns a score a seat. A game needs
-    `knobs`, as in the `[params]` of a tune.toml, and takes the keys of `[match]` as keywords. The other keywords are the
-    options of `tune start`; `quiet` leaves out the progress on stderr.
+    `knobs`, as in the `[params]` of a tune.toml, and takes the keys of `[match]` as keywords. The other keywords are
+    the options of `tune start`; `quiet` leaves out the progress on stderr.
 
     Raises:
         InputError: For a mistake in the arguments. Nothing was stored.

@@ -127,7 +127,7 @@ def play(
             as_played(loaded, player.values, effort, {}, warn)
         outcomes = loaded.play(seated, effort, np.array([seed]))
     print_lines(
-        f"{-score if loaded.minimise else score:.15g}" if np.isfinite(score) else "failed"
+        f"{-score if loaded.minimise else score:z.15g}" if np.isfinite(score) else "failed"
         for score in outcomes.scores[0]
     )
     if outcomes.faults:

@@ -108,13 +108,15 @@ class Checkup:
         else:
             yield Finding(
                 "doubt",
-                "Games do not repeat, so this cannot tell whether the parameters reach the bot. Try tune scan on one knob.",
+                "Games do not repeat, so this cannot tell whether the parameters reach the bot. "
+                "Try tune scan on one knob.",
             )
         reach = Z_95 * (np.std(plain, ddof=1) * 2 if target.seats == 1 else 2 * ELO_PER_LOG_ODDS) / math.sqrt(hourly)
         precision = f"+/-{reach:.2g} {'in the score' if target.seats == 1 else 'Elo'}"
         yield Finding(
             "ok",
-            f"About {hourly:,.0f} games an hour at effort {self._effort} with {self._arena.workers.slots()} at a time. An hour measures a change to {precision}.",
+            f"About {hourly:,.0f} games an hour at effort {self._effort} with {self._arena.workers.slots()} at a "
+            f"time. An hour measures a change to {precision}.",
         )
 
     def _affordable(self, matches: int) -> int:
@@ -153,7 +155,8 @@ def _seed_finding(target: Target, repeats: bool, varies: bool) -> Finding:
     if repeats:
         return Finding(
             "warning",
-            "The seed may have no effect: every seed gave the same scores. Check the referee's flag ('-d seed=N' or '-seed N').",
+            "The seed may have no effect: every seed gave the same scores. "
+            "Check the referee's flag ('-d seed=N' or '-seed N').",
         )
     causes = "the referee ignores the seed ('-d seed=N' or '-seed N'?), or the bot uses the clock or its own randomness"
     return Finding(

@@ -8,7 +8,7 @@ import numpy as np
 from sim.contract import Floats, Seeds, Target
 from tuning.judge import statistics
 from tuning.judge.results import Conclusion, Interval, Loss, MatchResult, Measure
-from tuning.play.matches import NO_SCORES, Played, ScoreRange
+from tuning.play.matches import Played
 
 FEWEST_SAMPLES = 6  # winning every one of fewer is not yet a chance of 2.5%
 OUTLYING = 5  # times the middle four fifths of the scores, past which a score is a disaster or a windfall
@@ -18,17 +18,17 @@ LONGEST_CYCLE = 512
 Floor = Callable[[Floats, float], float]
 
 
-def judged(target: Target, played: Played, effort: str, attempt: int = 1, known: ScoreRange = NO_SCORES) -> MatchResult:
+def judged(target: Target, played: Played, effort: str, attempt: int = 1) -> MatchResult:
     """The interval is always 95%; a later attempt needs more than that to be called."""
     cycle = None if target.starts else _cycle(played)
     starts = np.unique(played.seeds % (target.starts or cycle or 2**62), return_index=True, return_inverse=True)
 
     def by_start(doubt: int) -> Floats:
-        return np.bincount(starts[2], played.leads(doubt, known) / np.bincount(starts[2])[starts[2]]).astype(float)
+        return np.bincount(starts[2], played.leads(doubt) / np.bincount(starts[2])[starts[2]]).astype(float)
 
     leads, error = by_start(0), statistics.error_allowed(attempt)
     at_worst, at_best = (by_start(-1), by_start(1)) if played.void_games else (leads, leads)
-    floor = _solo_floor(played, leads, known) if played.solo else statistics.lead_floor
+    floor = _solo_floor(played, leads) if played.solo else statistics.lead_floor
     interval = Interval(statistics.mean(leads), floor(at_worst, 0.025), -floor(-at_best, 0.025))
     result: Conclusion = "inconclusive"
     if 0.5 ** len(leads) <= error:
@@ -60,12 +60,12 @@ def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
     return [Loss(seed=seed, name=f"seed {seed}", lead=-lead if target.minimise else lead) for seed, lead in pairs]
 
 
-def _solo_floor(played: Played, leads: Floats, known: ScoreRange) -> Floor:
+def _solo_floor(played: Played, leads: Floats) -> Floor:
     """Allows for one start that was not met, as bad as the largest difference or disaster that was."""
     scores, largest = played.scores[np.isfinite(played.scores)], float(np.abs(leads).max())
     if len(scores):
         low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9], method="nearest").tolist()
-        farthest = max(abs(score - middle) for score in played.score_range(known))
+        farthest = max(abs(score - middle) for score in played.score_range())
         if farthest > OUTLYING * (high - low) and not played.relative:
             largest = max(largest, farthest)
         if np.ptp(leads) <= 1e-9 * largest and high - low <= largest * (1 + 1e-9):  # no sign of what may go wrong

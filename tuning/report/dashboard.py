@@ -11,8 +11,8 @@ from tuning.study.summary import StoredStudy
 
 KNOBS_LISTED = 40
 READING = {
-    True: "A trial is the recommendation at one moment, and its value is the running estimate then, which pools all the "
-    "games so far. Early estimates are rough, so one of them may be the highest.",
+    True: "A trial is the recommendation at one moment, and its value is the running estimate then, which pools all "
+    "the games so far. Early estimates are rough, so one of them may be the highest.",
     False: "A trial is a candidate scored on a few games, so the best one is mostly the luckiest.",
 }
 

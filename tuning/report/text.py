@@ -227,7 +227,8 @@ def comparison_lines(match: Comparison) -> list[str]:
     if test := match.sprt:
         accepted = {"H0": f"accepted {test.elo0:g} Elo", "H1": f"accepted {test.elo1:g} Elo", None: "ran out of games"}
         lines += [
-            f"The sequential test {accepted[test.accepted]}: LLR {test.llr:.2f} ({test.lower:.2f} to {test.upper:.2f}).",
+            f"The sequential test {accepted[test.accepted]}: "
+            f"LLR {test.llr:.2f} ({test.lower:.2f} to {test.upper:.2f}).",
             "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games.",
         ]
     return lines

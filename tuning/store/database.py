@@ -81,7 +81,8 @@ class Store:
             self.engine = sa.create_engine(self.url, connect_args=self.connect_args)
         except ImportError as error:
             raise InputError(
-                f"--storage needs the driver {error.name}. Name no driver in the URL, and install evaltune's extra 'postgres'."
+                f"--storage needs the driver {error.name}. "
+                "Name no driver in the URL, and install evaltune's extra 'postgres'."
             ) from None
         self.configure(self.engine)
         self.exists = (not self.path or self.path.exists()) and self._has_our_format()

@@ -14,7 +14,7 @@ from tuning.judge.results import MatchResult, OpponentChange, Verdict
 from tuning.judge.statistics import error_allowed
 from tuning.play.arena import Arena
 from tuning.play.faults import FaultLog
-from tuning.play.matches import NO_SCORES, Match, Played, games_per_sample
+from tuning.play.matches import Match, Played, games_per_sample
 from tuning.play.seeds import SeedStream
 from tuning.play.workers import Threads, default_jobs
 from tuning.study.records import Judgement, Scores, StageRecord, scores_key
@@ -65,8 +65,6 @@ class Judging:
         games = verdict_games(self._settings, self._target, search_games)
         self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
         self._unread: list[str] = []
-        known = self._stage.score_range if self._stage.effort == self._effort else None
-        self._known = NO_SCORES if known is None else (float(known[0]), float(known[1]))
 
     def run(self) -> Judgement:
         self._context.watcher.begins(self._phase)
@@ -100,7 +98,7 @@ class Judging:
         return Match(first, second, self._effort, self._seeds.take(self._samples))
 
     def _judged(self, played: Played, attempt: int = 1) -> MatchResult:
-        return judged(self._target, played, self._effort, attempt, self._known)
+        return judged(self._target, played, self._effort, attempt)
 
     def _arrived(self, params: Values) -> Values:
         """A knob that the bot never reads was moved by noise alone, to a value that no game has seen."""
@@ -121,7 +119,7 @@ class Judging:
         if not self._earlier or new == (previous := self._earlier[-1].params):
             return new, None
         played = self._played({"previous": self._match(Player(new), Player(previous))})["previous"]
-        holds = played.leads(-1, self._known).sum() >= 0 and not objections(self._target, played)
+        holds = played.leads(-1).sum() >= 0 and not objections(self._target, played)
         return new if holds else previous, self._judged(played)
 
     def _with_earlier_evidence(self, found: MatchResult, params: Values) -> MatchResult:

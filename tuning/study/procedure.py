@@ -1,4 +1,4 @@
-"""A whole study: for each attempt, its stages and then its verdict. Whatever the journal already has is not done again."""
+"""A whole study: for each attempt, its stages and then its verdict. What the journal has is not done again."""
 
 import math
 

@@ -100,6 +100,7 @@ def as_played(target: Target, values: Values, effort: str, insisted: Values, war
             )
         if values[name] not in (value, target.schema[name].default):
             warn(
-                f"Warning: {name} = {as_text(values[name])} is not played: the effort '{effort}' sets it to {as_text(value)}."
+                f"Warning: {name} = {as_text(values[name])} is not played: "
+                f"the effort '{effort}' sets it to {as_text(value)}."
             )
     return values | fixed

@@ -27,7 +27,8 @@ def checked_name(name: str) -> str:
         or name in ("default", "tuned")
     ):
         raise InputError(
-            f"A study cannot be called {shown(name)}. Give --name up to {MAX_NAME} printable characters with no '@' and no '-' first, "
+            f"A study cannot be called {shown(name)}. Give --name up to {MAX_NAME} printable characters with no '@' "
+            "and no '-' first, "
             "other than 'default' and 'tuned'."
         )
     return name

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from params.marks import MarkedSource
+from params.marks.source import MarkedSource
 from sim.registry import load_target
 from tests.conftest import ROOT
 
@@ -62,9 +62,9 @@ def test_a_file_from_windows_is_the_same_target(encoding):
     ("name", "content", "expected"),
     [
         ("values.json", '{"a": 4, "b": -0.5}', "a = { default = 4, min = 0, max = 8 }"),
-        ("fishtest.txt", "a,10,0,20,1,0.002\n", "a = { default = 10, min = 0, max = 20 }"),
-        ("sheet.csv", '"a";10;0;20;1;0.002\n;;;;;\n', "a = { default = 10, min = 0, max = 20 }"),
-        ("openbench.txt", "a, float, 1, 0, 2, 0.1, 0.002\n", "a = { default = 1.0, min = 0.0, max = 2.0 }"),
+        ("fishtest.txt", "a,10,0,20,1,0.002\n", "a = { default = 10, min = 0, max = 20, step = 1 }"),
+        ("sheet.csv", '"a";10;0;20;1;0.002\n;;;;;\n', "a = { default = 10, min = 0, max = 20, step = 1 }"),
+        ("openbench.txt", "a, float, 1, 0, 2, 0.1, 0.002\n", "a = { default = 1.0, min = 0.0, max = 2.0, step = 0.1 }"),
         ("psyleague.cfg", 'cmd_play_game = "python play.py %P1% %P2% %P3%"', "players = 3"),
         (
             "arena.toml",
@@ -85,7 +85,7 @@ def test_init_writes_a_file_that_loads(tune, name, content, expected):
 def test_the_cpp_example_from_poor_values_to_a_tuned_submission(tune):
     shutil.copytree(ROOT / "examples/cpp", "my bot")
     assert tune("init", "--from", "my bot/bot.cpp").status == 0
-    assert tune("params", "tune.toml", "--json").json == tune("params", "my bot", "--json").json
+    assert tune("params", "tune.toml", "--json").json == tune("params", "my bot/bot.cpp", "--json").json
     summary = tune("start", "my bot/tune.toml", "--games", 480, "--confirm-games", 60, "--json").json
     assert summary["verdict"]["result"] == "better"
     assert "+ double linkValue" in tune("export", "cpp-bot", "--into", "my bot/bot.cpp").out

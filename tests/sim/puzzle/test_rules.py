@@ -5,7 +5,12 @@ from sim.puzzle.protocol import Table
 
 @pytest.mark.parametrize(
     ("answer", "top_rows"),
-    [("4", ["....a.", "....b."]), ("4 7", ["....a.", "....b."]), ("4 1 hi", ["....b.", "....a."])],
+    [
+        ("4", ["....a.", "....b."]),
+        ("4 7", ["....a.", "....b."]),
+        ("4  1 ", ["....b.", "....a."]),
+        ("4 1 hi", ["....b.", "....a."]),
+    ],
 )
 def test_the_referee_is_lenient_about_rotations(answer, top_rows):
     table = Table(3)

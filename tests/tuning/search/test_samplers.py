@@ -1,18 +1,20 @@
+import math
 import pickle
 
 import numpy as np
 import optuna
 import pytest
-from benchmarks.contenders import Problem, mirrored
 from hypothesis import given
 from hypothesis import strategies as st
-from tuning.search.effects import EffectModel
+from optuna.testing import pytest_samplers
 
-from benchmarks.landscapes import LANDSCAPES
+from benchmarks.objectives import objective as benchmark_objective
+from benchmarks.rivals import Problem
+from benchmarks.samplers import mirrored, strength
 from params.schema import choice, integer, number, switch
 from tuning import MirroredSampler
-from tuning.search.method import Couples
-from tuning.search.space import Space, distributions_of
+from tuning.search.mirrored import Mirrored
+from tuning.search.space import Space
 from tuning.search.spsa import Schedule
 
 KNOBS = [
@@ -20,8 +22,18 @@ KNOBS = [
     integer("b", 2, 1, 9, log=True),
     switch("c", True),
     choice("d", 5, ("x", 5, "z")),
+    number("e", -3, -math.inf, math.inf),
 ]
-SPACE = Space(distributions_of(KNOBS), {knob.name: knob.default for knob in KNOBS})
+
+
+class TestAsOptunaExpects(
+    pytest_samplers.BasicSamplerTestCase,
+    pytest_samplers.RelativeSamplerTestCase,
+    pytest_samplers.SingleOnlySamplerTestCase,
+):
+    @pytest.fixture
+    def sampler(self):
+        return MirroredSampler
 
 
 def objective(trial):
@@ -46,12 +58,49 @@ def test_the_sampler_works_in_a_users_own_study_and_resumes_exactly():
     assert whole.sampler.recommend(whole) == {"x": pytest.approx(2, abs=0.6), "n": pytest.approx(12, abs=2)}
 
 
+def test_pruners_conditions_infinities_batches_of_asks_and_a_second_study():
+    sampler = MirroredSampler({"x": 1.0})
+    for best in (3, -2):
+        study = optuna.create_study(sampler=sampler)
+        for _ in range(40):
+            trials = [study.ask() for _ in range(8)]
+            for trial in trials:
+                x = trial.suggest_float("x", -9, 9)
+                loss = (x - best) ** 2 + (
+                    trial.suggest_float("y", 0, 1) if trial.suggest_categorical("more", [True, False]) else 0
+                )
+                trial.report(loss, 0)
+                if trial.number % 11 == 5:
+                    study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+                else:
+                    study.tell(trial, math.inf if abs(x) > 6 else loss)
+            assert len({trial.params["x"] for trial in trials}) > 1
+        assert sampler.recommend(study)["x"] == pytest.approx(best, abs=0.5)
+
+
 @pytest.mark.parametrize(
-    ("name", "loss"), [("distant-10", 40), ("narrow-10", 15), ("mixed-19", 70), ("optimal-20", 15)]
+    ("name", "games", "gain"),
+    [
+        ("narrow-10", 4000, 150),
+        ("mixed-19", 4000, 140),
+        ("optimal-20", 4000, -3),
+        ("thousandfold-12", 8000, 70),
+        ("bowl-30+open", 4000, 110),
+    ],
 )
-def test_the_default_search_ends_near_the_optimum(name, loss):
-    landscape = LANDSCAPES[name]
-    assert landscape.headroom - landscape.elo(mirrored(Problem(landscape, "only", 4000, seed=0))) < loss
+def test_the_default_search_gains(name, games, gain):
+    problems = [Problem(benchmark_objective(name), games, seed) for seed in range(3)]
+    assert (
+        np.median([strength(each.target, mirrored(each, games, seed), 0, 0) for seed, each in enumerate(problems)])
+        > gain
+    )
+
+
+def test_idle_knobs_keep_their_values_and_the_gain_is_kept():
+    problem = Problem(benchmark_objective("ratios-12"), 12000, 0)
+    found = mirrored(problem, 12000, 0)
+    assert problem.target.elo(found) > 20
+    assert sum(value == 0.5 for name, value in found.items() if name.startswith("idle")) >= 5
 
 
 def test_fishtests_worked_spsa_values():
@@ -60,25 +109,15 @@ def test_fishtests_worked_spsa_values():
     assert found == pytest.approx([20.090928, 0.00208616, 10.725166, 0.00250434], rel=1e-5)
 
 
-@given(st.lists(st.floats(0, 1), min_size=6, max_size=6), st.floats(0, 0.999))
-def test_any_point_is_a_valid_set_that_survives_a_round_trip(point, luck):
-    values = SPACE.decode(np.array([point]), np.full((1, 6), luck))[0]
-    assert all(knob.checked(values[knob.name]) == values[knob.name] for knob in KNOBS)
-    assert SPACE.decode(SPACE.encode([values]))[0] == values
-
-
-def test_effects_recover_a_known_gain_and_find_none_where_there_is_none():
-    space, rng = (
-        Space(distributions_of([number(name, 0.2, 0, 1) for name in "xy"]), {"x": 0.2, "y": 0.2}),
-        np.random.default_rng(0),
+@given(st.integers(0, 2**31), st.lists(st.floats(), min_size=8, max_size=8))
+def test_any_results_give_valid_duels_and_a_state_that_restores(seed, leads):
+    space = Space(KNOBS, {knob.name: knob.default for knob in KNOBS})
+    method, twin = Mirrored(space), Mirrored(space)
+    proposal = method.ask(8, seed, 8)
+    method.tell(proposal, *method.duels(proposal), np.array(leads) / 1e100)
+    twin.restore(method.state())
+    rows, same = (np.vstack([*each.duels(each.ask(8, seed, 8)), each.recommend()]) for each in (method, twin))
+    assert rows.tolist() == same.tolist()
+    assert all(
+        knob.checked(values[knob.name]) == values[knob.name] for values in map(space.values, rows) for knob in KNOBS
     )
-    plus, minus = rng.random((2, 2000, 2))
-    model = EffectModel(space)
-    model.add(
-        Couples(
-            plus, minus, (minus[:, 0] - 0.7) ** 2 - (plus[:, 0] - 0.7) ** 2 + rng.normal(0, 0.3, 2000), np.ones(2000)
-        )
-    )
-    (gain, error), (nothing, other_error) = model.effects({"x": 0.7, "y": 0.7}).values()
-    assert abs(gain - 0.25) < 3 * error < 0.05
-    assert abs(nothing) < 3 * other_error

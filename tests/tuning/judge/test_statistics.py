@@ -1,0 +1,79 @@
+import json
+
+import numpy as np
+import pytest
+
+from benchmarks.calibration import Coin
+from tests.helpers import DATA
+from tuning.judge import statistics
+from tuning.judge.matches import judged
+from tuning.play.matches import Played, share_outranked
+from tuning.play.seeds import RANGES, SeedStream
+
+CASES = json.loads((DATA / "statistics-cases.json").read_text())["cases"]
+ZERO_VARIANCE = ("penta-all-wins", "penta-three-sweeps", "penta-every-pair-split")
+
+
+def judged_scores(scores, attempt=1):
+    """Each is the first player's score on a seed, in two games with the seats swapped."""
+    first, second = (np.clip(np.rint(4 * np.asarray(scores)) - shift, 0, 2) for shift in (0, 2))
+    games = np.array([np.column_stack([first, 2 - first]), np.column_stack([2 - second, second])])
+    seeds = SeedStream("compare", 0).take(len(scores))
+    return judged(Coin("coin", []), Played(seeds, games, apart=False), "only", attempt)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case["sprt"]["elo_model"] == "logistic"], ids=lambda case: case["id"]
+)
+def test_fishtests_likelihood_ratios(case):
+    ratio = statistics.log_likelihood_ratio(case["counts"], case["sprt"]["elo0"], case["sprt"]["elo1"])
+    assert ratio == pytest.approx(case["expected"]["llr"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in CASES if sum(case["counts"]) > 100 and case["id"] not in ZERO_VARIANCE],
+    ids=lambda case: case["id"],
+)
+def test_a_verdicts_interval_agrees_with_fishtests(case):
+    match = judged_scores(np.repeat(np.linspace(0, 1, len(case["counts"])), case["counts"]))
+    assert match.elo == pytest.approx(case["expected"]["elo"], abs=1e-3)
+    assert (match.elo_high - match.elo_low) / 2 == pytest.approx(case["expected"]["elo_half_width"], rel=0.02)
+
+
+def test_wald_bounds():
+    assert statistics.wald_bounds(0.05, 0.10) == pytest.approx((-2.251292, 2.890372))
+
+
+@pytest.mark.parametrize(
+    ("score", "count", "result"),
+    [(0.5, 100, "inconclusive"), (1, 3, "inconclusive"), (1, 30, "better"), (0, 30, "worse")],
+)
+def test_zero_variance_is_named_and_still_has_an_interval(score, count, result):
+    match = judged_scores(np.full(count, float(score)))
+    assert (match.result, match.elo_low < match.elo_high, abs(match.elo) < 800) == (result, True, True)
+    assert "zero variance" in match.note
+
+
+def test_asking_ten_more_times_rarely_makes_a_false_better_and_intervals_cover():
+    rng = np.random.default_rng(0)
+
+    def floor(chance, error):
+        return statistics.lead_floor(2.0 * (rng.random(400) < chance) - 1, error)
+
+    assert (
+        np.mean([any(floor(0.5, statistics.error_allowed(n)) > 0 for n in range(1, 12)) for _ in range(1000)]) <= 0.05
+    )
+    assert 0.015 < np.mean([floor(0.6, 0.025) > 0.2 for _ in range(2000)]) < 0.035
+
+
+def test_a_seats_share_counts_ties_half_and_a_void_game_not_at_all():
+    shares = share_outranked(np.array([[5, 5, 1, 9], [-np.inf, -np.inf, 0, 0], [np.nan] * 4]), 0)
+    np.testing.assert_array_equal(shares, [1.5 / 3, 0.5 / 3, np.nan])
+
+
+def test_seeds_never_repeat_or_cross_purposes():
+    seeds = np.concatenate([SeedStream(purpose, 3).take(100_000) for purpose in RANGES])
+    assert len(set(seeds.tolist())) == len(seeds)
+    assert 0 <= seeds.min() <= seeds.max() < 2**31 - 1
+    assert SeedStream("search", 1).take(100_000).max() < SeedStream("verdict", 2).take(100_000).min()

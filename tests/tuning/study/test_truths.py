@@ -1,0 +1,250 @@
+"""Whole studies on games whose truth is known."""
+
+import math
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import pytest
+
+from benchmarks.calibration import Coin
+from benchmarks.running import study_in_memory
+from params.schema import choice
+from tests.helpers import SHORT, elo_game, python_game, shell_target, write
+from tuning.study.budget import Budget
+from tuning.study.procedure import run_attempts
+
+UNIT = "{ default = 0.3, min = 0.0, max = 1.0 }"
+SOLO = "players = 1"
+
+
+def test_an_extension_carries_on_and_says_which_values_were_kept(tune):
+    lopsided = "sum(min(200 * (x - 0.6), -2000 * (x - 0.6)) for x in k.values())"
+    file = elo_game(lopsided, "\n".join(f"{name} = {UNIT}" for name in "abcdef"))
+    first, second = (
+        tune("start", file, "--games", games, *more, "--json").json
+        for games, more in ((12000, ()), (1000, ("--extend",)))
+    )
+    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -70  # of -360 at the start
+    assert f"{'earlier' if second['verdict']['kept'] == 'previous' else 'extension'}" in tune("status", "game").out
+
+
+def test_an_extension_that_is_worse_leaves_the_earlier_result(tune):
+    file = python_game(
+        'return [random.random() / 9 - abs(s["x"] - (0.9 if seed < 2**30 and os.path.exists("lie") else 0.5)) for s '
+        "in seats]"
+    )
+    first = tune("start", file, *SHORT, "--json").json
+    Path("lie").touch()
+    second = tune("start", file, "--extend", "--games", 2000, "--json").json
+    assert (second["verdict"]["kept"], second["params"]) == ("previous", first["params"])
+
+
+def test_a_study_from_another_keeps_its_gain_when_a_knob_is_added(tune):
+    strength = "-20000 * (k['x'] - 0.4) ** 2 - 500 * (k.get('y', 0) - 0.6) ** 2"
+    tune("start", elo_game(strength, f"x = {UNIT}"), "--games", 2000)
+    found = tune(
+        "start",
+        elo_game(strength, f"x = {UNIT}\ny = {UNIT}"),
+        "--name",
+        "two",
+        "--from",
+        "game",
+        "--games",
+        2000,
+        "--json",
+    ).json
+    assert found["params"] == {"x": pytest.approx(0.4, abs=0.02), "y": pytest.approx(0.6, abs=0.17)}
+
+
+def test_self_play_does_not_walk_round_a_cycle(tune):
+    body = (
+        'import math; return [0.5 + 0.25 * math.sin(2 * math.pi * (seats[0]["x"] - seats[1]["x"])), '
+        "random.Random(repr((seed, seats))).random()]"
+    )
+    summary = tune(
+        "start", python_game(body, "x = { default = 0.05, min = 0.0, max = 1.0 }"), "--games", 20000, "--json"
+    ).json
+    assert math.sin(2 * math.pi * (summary["params"]["x"] - 0.05)) > 0.8
+    assert "cycle" in summary["findings"][0]
+
+
+def test_a_hanging_range_is_left_alone_and_named(tune):
+    body = 'return [s["x"] / 25 + random.random() if s["x"] <= 60 else os._exit(1) for s in seats]'
+    summary = tune(
+        "start", python_game(body, "x = { default = 50, min = 0, max = 100 }"), "--games", 600, "--json"
+    ).json
+    assert 55 <= summary["params"]["x"] <= 60
+    assert summary["findings"][0].startswith("Games fail with x at 6")
+    assert [(each["who"], each["count"] < 120) for each in summary["faults"]] == [("candidates", True)]
+
+
+@pytest.mark.parametrize("refereed", [False, True])
+def test_a_hang_that_only_one_side_causes_is_its_loss(tune, refereed):
+    if refereed:
+        file = shell_target('"$1"; "$2"', '[ "$TUNE_AIM" = 5 ] || sleep 99; echo 1', 'timeout = "2s"')
+    else:
+        file = python_game(
+            'return [s["aim"] == 5 or time.sleep(99) for s in seats]', "aim = { default = 5 }", 'timeout = "1s"'
+        )
+    match = tune("compare", file, '{"aim": 9}', "default", "--games", 2, "--json").json
+    assert ([(each["who"], each["reason"]) for each in match["faults"]], match["elo"] < 0) == (
+        [('{"aim": 9}', "timed out")],
+        True,
+    )
+
+
+def test_one_sided_void_games_make_no_coin_flip_better(tune):
+    body = (
+        "won = random.Random(repr((seed, seats))).randrange(2); "
+        'assert seats[won] == seats[1 - won] or seats[won]["x"] > 0.2 or random.random() > 0.2; return [1 - won, won]'
+    )
+    for more in ((), ("--sprt",)):
+        match = tune("compare", python_game(body), '{"x": 0.6}', "default", "--games", 1000, *more, "--json").json
+        assert (match["result"], match["elo"] > 10, "no result" in match["note"]) == ("inconclusive", True, True)
+
+
+def test_a_reckless_solo_bot_is_neither_better_nor_recommended(tune):
+    file = python_game(
+        'return [random.gauss(1000, 100) + (10 / (random.random() > 0.2) if seats[0]["wild"] else 0)]',
+        "wild = { default = false }",
+        SOLO,
+    )
+    assert tune("compare", file, '{"wild": true}', "default", "--json").json["result"] == "worse"
+    assert tune("start", file, "--games", 1000, "--json").json["params"] == {"wild": False}
+
+
+def test_a_rare_disaster_is_allowed_for(tune):
+    file = python_game('return [100 + seats[0]["x"] - 1000 * (random.random() < seats[0]["x"] / 200)]', match=SOLO)
+    match = tune("compare", file, '{"x": 1}', "default", "--games", 100, "--json").json
+    assert (match["result"], match["mean_low"] < -3.2 < match["mean_high"]) == ("inconclusive", True)
+
+
+def test_few_starts_are_noticed_and_once_declared_are_split_and_counted_once(tune):
+    body = 'open("seeds", "a").write(f"{seed}\\n"); return [random.Random(repr((seed % 40, seats))).random(), 0.5]'
+    assert "starts = 40" in tune("compare", python_game(body), '{"x": 0.9}', "default", "--json").json["note"]
+    Path("seeds").unlink()
+    assert (
+        tune("start", python_game(body, match="starts = 40"), "--games", 400, "--confirm-games", 1000, "--json").json[
+            "verdict"
+        ]["games"]
+        == 40
+    )
+    seeds = list(map(int, Path("seeds").read_text().split()))
+    assert not {seed % 40 for seed in seeds if seed < 2**30} & {seed % 40 for seed in seeds if seed >= 2**30}
+
+
+def test_relative_scores_keep_large_inputs_from_drowning_the_rest(tune):
+    body = (
+        "size, best = (1000, 8) if random.random() < 0.1 else (1, 2); "
+        'return [size * (100 + (seats[0]["x"] - best) ** 2)]'
+    )
+    params, match = "x = { default = 2.0, min = 0.0, max = 10.0 }", f"{SOLO}\nminimize = true"
+    assert "most starts" in tune("start", python_game(body, params, match), "--games", 2000).out
+    found = tune(
+        "start", python_game(body, params, f"{match}\nrelative = true"), "--name", "r", "--games", 4000, "--json"
+    ).json
+    assert found["params"]["x"] == pytest.approx(2.5, abs=0.4)
+
+
+def test_an_effort_never_silently_overrides(tune):
+    file = python_game(
+        "return [random.random(), 0.5]",
+        f"x = {UNIT}\ndepth = {{ default = 3 }}",
+        rest='[[effort]]\nname = "quick"\nset = { depth = 2 }',
+    )
+    for command in (
+        ("start", file, "--set", "depth=8"),
+        ("start", file, "--only", "depth"),
+        ("scan", file, "depth"),
+        ("compare", file, "default", "default", "--set", "depth=8"),
+    ):
+        ran = tune(*command)
+        assert (ran.status, "effort 'quick' sets depth" in ran.err) == (2, True)
+    ran = tune("start", file, *SHORT, "--json")
+    assert (ran.json["params"]["depth"], "not searched" in ran.err) == (2, True)
+
+
+def test_a_studys_values_are_never_silently_clamped(tune):
+    tune("start", python_game('return [s["x"] + random.random() for s in seats]'), *SHORT)
+    narrow = python_game(
+        'return [s["x"] + random.random() for s in seats]', "x = { default = 0.2, min = 0.0, max = 0.3 }"
+    )
+    assert "so it was changed to 0.3" in tune("compare", narrow, "game", "default", "--games", 2).err
+
+
+def test_a_knob_that_the_bot_never_reads_is_named_and_keeps_its_value(tune):
+    target = shell_target(
+        'echo $(($("$1") + $3 % 4)) $(($("$2") + $3 / 4 % 4))',
+        params="aim = { default = 2, min = 0, max = 9 }\nidle = { default = 1.0 }",
+        seats="{p1} {p2} {seed}",
+    )
+    assert "never changed a score" in (said := tune("check", target).out)
+    assert ": idle. " in said
+    params = tune("start", target, "--games", 200, "--confirm-games", 20, "--json").json["params"]
+    assert (params["aim"] > 2, params["idle"]) == (True, 1.0)
+
+
+def test_check_stops_at_the_first_time_out(tune):
+    ran = tune("check", shell_target("echo >> tries; sleep 99", match='timeout = "1s"'), "--jobs", 1)
+    assert (ran.status, "timed out" in ran.err, len(Path("tries").read_text()) <= 2) == (1, True, True)
+
+
+@pytest.mark.parametrize("command", ["sh bot.sh", "sh -c 'sh bot.sh'"])
+def test_a_bot_that_is_edited_during_a_study_is_never_mixed_in(tune, command):
+    referee = (
+        'echo >> games; [ "$(wc -l < games)" = 30 ] && echo "echo 999" > bot.sh; "$1" | tee -a seen; "$2" | tee -a seen'
+    )
+    shell_target(referee)
+    Path("tune.toml").write_text(Path("tune.toml").read_text().replace('"sh bot.sh"', f'"{command}"'))
+    ran = tune("start", ".", "--games", 100, "--confirm-games", 20, "--jobs", 1)
+    assert Path("seen").read_text().count("999") <= 4  # only in the batch that was then thrown away
+    assert ran.status == 0 if command == "sh bot.sh" else (ran.status, "bot.sh was changed" in ran.err) == (1, True)
+
+
+def test_a_games_imports_are_its_own_and_part_of_its_version(tune):
+    write(params_py="A = 1", sim_py="B = 2", tuning_py="C = 3")
+    file = python_game("import params, sim, tuning; return [params.A + sim.B + tuning.C, random.random()]")
+    assert tune("play", file, "--seat", "default", "--seat", "default").out.startswith("6\n")
+    tune("start", file, *SHORT)
+    write(params_py="A = 2")
+    assert "imports: changed" in tune("start", file, "--extend").err
+
+
+def test_nothing_is_built_again_unless_it_changed(tune):
+    target = shell_target('"$1"; "$2"', rest="build = \"sh -c 'cp source.sh bot.sh; echo >> builds.log'\"")
+    for answer, builds in ((1, 1), (None, 1), (22, 2)):
+        if answer:
+            write(source_sh=f"echo {answer}")
+        tune("play", target, "--seat", "default", "--seat", "default")
+        assert len(Path("builds.log").read_text()) == builds
+
+
+def test_scores_of_any_size_few_games_and_escape_characters(tune):
+    file = python_game(
+        'return [1e200 * (seats[0]["x"] + random.random())]',
+        "x = { default = 1000000.2, min = 1e6, max = 1000001.0 }",
+        SOLO,
+    )
+    ran = tune("start", file, *SHORT)
+    assert ("better" in ran.out, "1000000.2  1000001" in ran.out) == (True, True)
+    assert (
+        "too few games"
+        in tune("compare", python_game('return [s["x"] for s in seats]'), '{"x": 1}', "default", "--games", 2).out
+    )
+    ran = tune("start", python_game('raise ValueError("\\x1b[2J")'), "--name", "escape", *SHORT)
+    assert (ran.status, "\x1b" in ran.err, "\\x1b" in ran.err) == (1, False, True)
+
+
+def test_memory_grows_with_the_schema_and_not_with_its_square():
+    target = Coin("coin", [choice(f"k{index}", 0, tuple(range(100))) for index in range(500)])
+    tracemalloc.start()
+    run_attempts(study_in_memory(target, [Budget(40)], 0))
+    assert tracemalloc.get_traced_memory()[1] < 200e6
+    tracemalloc.stop()
+
+
+def test_windows_is_told_to_use_wsl():
+    script = "import sys, tuning.cli; sys.platform = 'win32'; tuning.cli.main()"
+    assert "WSL" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False).stderr

@@ -21,12 +21,12 @@ from sim.registry import GAME_OF, load_target
 
 # By target and version: an effort, then hashes of some games and of the defaults. Rows are only ever added.
 FINGERPRINTS = {
-    ("puzzle-eval", "1"): ("contest", "c2fc4a3e834c", "D"),
-    ("puzzle-solo", "1"): ("depth3", "2237b839175a", "D"),
-    ("puzzle-solo", "2"): ("depth3", "S", "D"),
-    ("puzzle-mcts", "1"): ("quick", "e2714895b18e", "D"),
-    ("puzzle-beam", "1"): ("quick", "bf3c16e153d6", "D"),
-    ("forest-mcts", "1"): ("quick", "d313ee063443", "D"),
+    ("puzzle-eval", "1"): ("contest", "c2fc4a3e834c", "fa519585ab07"),
+    ("puzzle-solo", "1"): ("depth3", "2237b839175a", "fa519585ab07"),
+    ("puzzle-solo", "2"): ("depth3", "bf97c064b12e", "fa519585ab07"),
+    ("puzzle-mcts", "1"): ("quick", "e2714895b18e", "b4528cc2f297"),
+    ("puzzle-beam", "1"): ("quick", "bf3c16e153d6", "f17264654d6f"),
+    ("forest-mcts", "1"): ("quick", "d313ee063443", "988097f5ed06"),
 }
 
 
@@ -79,7 +79,7 @@ def test_the_conformance_test_passes(name):
 
 def test_no_released_fingerprint_has_been_edited():
     released = [(key, row[:2]) for key, row in FINGERPRINTS.items() if key[1] == "1"]
-    assert hashlib.sha256(repr(released).encode()).hexdigest()[:12] == "R"
+    assert hashlib.sha256(repr(released).encode()).hexdigest()[:12] == "eef5457f62ac"
 
 
 @pytest.mark.parametrize("name", GAME_OF)

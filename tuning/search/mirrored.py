@@ -163,13 +163,15 @@ class Mirrored(DuelMethod):
     def _in_deviations(self, leads: Floats, is_plain: NDArray[np.bool_], fade: float) -> Floats:
         """So no constant depends on the game, or on the units of a score."""
         (deviation, samples), finite = self.noise, np.isfinite(leads)
-        usual = leads[finite & (is_plain | (deviation == 0))]
+        usual = leads[finite & is_plain]  # a scout's lead can be a thousand times theirs
         if unit := max(deviation, np.abs(usual).max(initial=0)):
             squares = fade * samples * (deviation / unit) ** 2 + np.sum((usual / unit) ** 2)
             samples = fade * samples + len(usual)
             self.noise = np.array([unit * np.sqrt(squares / samples), samples])
+        if not self.noise[0]:
+            return np.nan_to_num(np.sign(leads))
         limit = CLIP * self.noise[0]
-        return np.where(finite, np.clip(leads, -limit, limit) / (self.noise[0] or 1), np.nan_to_num(2 * np.sign(leads)))
+        return np.where(finite, np.clip(leads, -limit, limit) / self.noise[0], np.nan_to_num(2 * np.sign(leads)))
 
     def _step(self, proposal: State, slopes: Floats, variances: Floats, count: int) -> None:
         widths, knobs = proposal["widths"], len(self.centre)

@@ -9,7 +9,7 @@ from tuning.judge.statistics import skewed_floor
 
 @pytest.mark.parametrize("family", [name for name in FAMILIES if "gain" not in name])
 def test_a_worthless_change_is_seldom_better(family):
-    assert sum(verdict(FAMILIES[family](seed), seed, 600).result == "better" for seed in range(20)) <= 2
+    assert sum(verdict(FAMILIES[family](seed), seed).result == "better" for seed in range(20)) <= 2
 
 
 def test_the_skewed_bound_is_that_of_plain_dirichlet_sampling():

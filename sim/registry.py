@@ -78,15 +78,13 @@ def _installed_target(point: "EntryPoint") -> Target:
 def function_target(function: Callable[..., object], config: "Config", reference: str) -> "OutsideTarget":
     import inspect
 
-    import cloudpickle
-
-    from sim.outside.closures import function_version
+    from sim.outside.closures import function_version, pickled
     from sim.outside.referee import Setup
     from sim.outside.target import OutsideTarget
 
     setup = Setup(config, Path.cwd(), reference)
     try:
-        setup.function = cloudpickle.dumps(function)
+        setup.function = pickled(function)
     except Exception as error:
         raise InputError(
             f"{reference} cannot be sent to the processes that play it: {error}. "

@@ -1,11 +1,15 @@
 """Telling whether a function from a notebook or a script is still the same game, in this process or a later one."""
 
 import inspect
+import io
+import marshal
 import sysconfig
+import types
 from collections.abc import Iterator
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 
+import cloudpickle
 import joblib
 
 INSTALLED = tuple(sysconfig.get_paths()[place] for place in ("stdlib", "purelib", "platlib"))
@@ -72,3 +76,16 @@ def _parts(thing: object) -> list[object] | None:
     if isinstance(thing, list | tuple | set | frozenset):
         return list(thing)
     return None if _is_installed(type(thing)) or not hasattr(thing, "__dict__") else [type(thing), vars(thing)]
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> object:
+        """cloudpickle drops a function's file name, which the user's traceback needs."""
+        if isinstance(value, types.CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def pickled(function: object) -> bytes:
+    _Pickler(buffer := io.BytesIO()).dump(function)
+    return buffer.getvalue()

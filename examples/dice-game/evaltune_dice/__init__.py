@@ -14,7 +14,10 @@ def games(hold_at: np.ndarray, chase: np.ndarray, seeds: np.ndarray) -> np.ndarr
         totals, seat = scores[game], 0
         while totals.max() < GOAL:
             points, enough = 0, hold_at[seat, game] + chase[seat, game] * (totals[1 - seat] - totals[seat])
-            while (roll := np.random.randint(1, 7)) > 1:
+            while True:
+                roll = np.random.randint(1, 7)
+                if roll == 1:
+                    break
                 points += roll
                 if points >= enough or totals[seat] + points >= GOAL:
                     totals[seat] += points

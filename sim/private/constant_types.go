@@ -1,4 +1,4 @@
-// Prints the file's number, the span and the final type of each outermost constant expression in the files named.
+// Prints the file's number, the span and the final type of each constant expression that has one, outermost first.
 package main
 
 import (
@@ -34,9 +34,12 @@ func main() {
 			if !isExpression || info.Types[expression].Value == nil {
 				return true
 			}
-			kind := types.TypeString(types.Default(info.Types[expression].Type), qualifier)
+			if basic, isBasic := info.Types[expression].Type.(*types.Basic); isBasic && basic.Info()&types.IsUntyped != 0 {
+				return true
+			}
+			kind := types.TypeString(info.Types[expression].Type, qualifier)
 			fmt.Println(number, places.Position(node.Pos()).Offset, places.Position(node.End()).Offset, kind)
-			return false
+			return true
 		})
 	}
 }

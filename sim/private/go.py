@@ -34,7 +34,7 @@ def _variable(slot: Slot) -> str:
 
 
 def _constant_types(units: Sequence[Unit]) -> list[tuple[int, int, int, str]]:
-    """From Go's own type checker: the file, span and final type of each outermost constant expression."""
+    """From Go's own type checker: the file, span and final type of each typed constant expression."""
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         shutil.copy(TYPES_PROGRAM, folder)
         for number, unit in enumerate(units):

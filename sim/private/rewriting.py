@@ -59,7 +59,11 @@ class Unit:
 
     def replace(self, node: Node, text: str) -> None:
         """Its line breaks stay, so that a compiler's line numbers are those of the user's file."""
-        self.edits = [edit for edit in self.edits if not node.start_byte <= edit[0] < edit[1] <= node.end_byte]
+        self.edits = [
+            edit
+            for edit in self.edits
+            if not (node.start_byte <= edit[0] and node.start_byte < edit[1] <= node.end_byte)
+        ]
         self.put(node.start_byte, node.end_byte, text + "\n" * max(0, text_of(node).count("\n") - text.count("\n")))
 
     def fill_slots(self, text: Callable[[Slot], str]) -> None:

@@ -146,8 +146,9 @@ def test_a_store_of_format_1_opens_whole(tune):
     assert tune("export", "kept", "--force").json == summary["params"]
     assert tune("report", "kept").status == 0
     assert rows("select version from evaltune_format") == [(1,)]  # reading changes nothing
-    extended = tune("start", "puzzle-eval", "--name", "kept", "--extend", "--games", 100, "--json").json
-    assert (extended["games"], extended["attempt"], extended["trials"]) == (340, 2, stored_trials())
+    tune("start", "puzzle-eval", "--from", "kept", "--effort", "depth1", "--games", 100, "--confirm-games", 4)
+    assert rows("select max(version) from evaltune_format") == [(2,)]
+    assert tune("status", "kept", "--json").json == summary
 
 
 def test_a_read_only_store_stops_cleanly(tune):

@@ -91,5 +91,5 @@ def test_the_cpp_example_from_poor_values_to_a_tuned_submission(tune):
     assert "+ double linkValue" in tune("export", "cpp-bot", "--into", "my bot/bot.cpp").out
     assert {mark.name: mark.value for mark in MarkedSource(Path("my bot/bot.cpp")).marks} == summary["params"]
     subprocess.run(["g++", "-std=c++17", "my bot/bot.cpp", "-o", "submission"], check=True)
-    match = tune("compare", "my bot", "cmd:./submission", "default", "--games", 40, "--json").json
+    match = tune("compare", "my bot", "cmd:./submission", "default", "--games", 160, "--json").json
     assert match["result"] == "better"

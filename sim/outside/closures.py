@@ -78,7 +78,7 @@ def _parts(thing: object) -> list[object] | None:
     return None if _is_installed(type(thing)) or not hasattr(thing, "__dict__") else [type(thing), vars(thing)]
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: object) -> object:
         """cloudpickle drops a function's file name, which the user's traceback needs."""
         if isinstance(value, types.CodeType):

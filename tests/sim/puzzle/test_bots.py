@@ -93,7 +93,8 @@ def test_every_mode_finds_the_only_moves_that_survive_an_endgame(schema):
         move for move in reference.MOVES if (played := reference.drop(grid, queue[0], *move)) and survives(played[0], 1)
     ]
     assert safe == [(0, 1), (0, 3)]
-    assert answer(schema.defaults() | PASSIVE | {"opening_turns": 0}, own, queue, effort="fast") in safe
+    no_opening = {"opening_turns": 0} if "opening_turns" in schema.by_name else {}
+    assert answer(schema.defaults() | PASSIVE | no_opening, own, queue, effort="fast") in safe
 
 
 def test_the_beam_fires_before_skulls_that_it_foresees_would_bury_its_chain():

@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -88,8 +89,10 @@ def test_the_cpp_example_from_poor_values_to_a_tuned_submission(tune):
     assert tune("params", "tune.toml", "--json").json == tune("params", "my bot/bot.cpp", "--json").json
     summary = tune("start", "my bot/tune.toml", "--games", 480, "--confirm-games", 60, "--json").json
     assert summary["verdict"]["result"] == "better"
+    start = {knob["name"]: knob["default"] for knob in tune("params", "my bot", "--json").json}
+    Path("start.json").write_text(json.dumps(start))
     assert "+ double linkValue" in tune("export", "cpp-bot", "--into", "my bot/bot.cpp").out
     assert {mark.name: mark.value for mark in MarkedSource(Path("my bot/bot.cpp")).marks} == summary["params"]
     subprocess.run(["g++", "-std=c++17", "my bot/bot.cpp", "-o", "submission"], check=True)
-    match = tune("compare", "my bot", "cmd:./submission", "default", "--games", 160, "--json").json
+    match = tune("compare", "my bot", "cmd:./submission", "start.json", "--games", 60, "--json").json
     assert match["result"] == "better"

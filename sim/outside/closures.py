@@ -1,10 +1,9 @@
-"""Telling whether a function from a notebook or a script is still the same game, in this process or a later one."""
+"""A function from a notebook or a script: sending it to other processes, and telling if it is still the same game."""
 
 import inspect
 import io
 import marshal
 import sysconfig
-import types
 from collections.abc import Iterator
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -81,7 +80,7 @@ def _parts(thing: object) -> list[object] | None:
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: object) -> object:
         """cloudpickle drops a function's file name, which the user's traceback needs."""
-        if isinstance(value, types.CodeType):
+        if isinstance(value, CodeType):
             return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 

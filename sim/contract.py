@@ -83,6 +83,15 @@ class Outcomes:
             faults += [replace(fault, row=row) for fault in new_faults]
         return Outcomes(scores, faults)
 
+    def with_failed_scores(self, failure: float | None) -> "Outcomes":
+        """A seat forfeits if its score is not a finite number, or is the one that means a `failure`."""
+        scores, faults, void = self.scores.copy(), list(self.faults), {fault.row for fault in self.faults}
+        for row, seat in np.argwhere(~np.isfinite(scores) | (scores == failure)).tolist():
+            if row not in void:
+                faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))
+                scores[row, seat] = FORFEIT
+        return Outcomes(scores, faults)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -120,6 +129,7 @@ class Target(ABC):
     may_ignore_knobs: bool = False  # its bot reads its values with code of its own, which may miss one
     real_game: "Target | None" = None  # of a solo target that stands in for one
     starts: int | None = None  # if seeds that differ by a multiple of this give the same start
+    start_names: Sequence[str] = ()  # of those starts, if they are inputs or openings
     relative: bool = False  # a solo score counts as a share of the baseline's on the same seed
     minimise: bool = False  # a solo score that is reported negated, so that higher is better
     seats_programs: bool = True  # whether a Player may be a command
@@ -140,7 +150,10 @@ class Target(ABC):
         """End the processes that it keeps between games."""
 
     def pin(self, player: Player) -> None:  # noqa: B027
-        """Another program that will play. Its files count as they are now, for as long as this target lives."""
+        """Another program that will play. Its files count as they are now, for as long as this target lives.
+
+        Raises InputError if it plainly cannot play.
+        """
 
     def recipe(self) -> Callable[[], "Target"]:
         """Makes this very target on another machine, once cloudpickle has taken it there."""

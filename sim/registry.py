@@ -30,16 +30,28 @@ def referee_kinds() -> dict[str, Callable[["Setup"], "Referee"]]:
     """By the key of `[match]` that asks for it. Imported late, so that `tune bot` starts fast."""
     from sim.outside.arenas import ArenaReferee
     from sim.outside.function import FunctionReferee
+    from sim.outside.server import ServerReferee
+    from sim.outside.solver import SolverReferee
 
-    return {"referee": ArenaReferee, "game": _built_in_referee, "python": FunctionReferee}
+    return {
+        "referee": ArenaReferee,
+        "game": _built_in_referee,
+        "python": FunctionReferee,
+        "server": ServerReferee,
+        "inputs": SolverReferee,
+    }
 
 
 def _built_in_referee(setup: "Setup") -> "Referee":
     from sim.contest.referee import BuiltInReferee
+    from sim.outside.config import CHESS
+    from sim.uci.referee import ChessReferee
 
     name = setup.config.match.game or ""
+    if name == CHESS:
+        return ChessReferee(setup)
     if name not in GAMES:
-        raise InputError(f"match.game cannot be {shown(name)}. {suggestion(name, GAMES)}")
+        raise InputError(f"match.game cannot be {shown(name)}. {suggestion(name, [*GAMES, CHESS])}")
     return BuiltInReferee(GAMES[name], setup)
 
 

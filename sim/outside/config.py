@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_toml
@@ -17,6 +17,7 @@ DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)")
 UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 MAX_SECONDS = 30 * 86400
 KINDS: dict[type, Kind] = {bool: "switch", int: "int", float: "float"}
+CHESS, LIMIT = "chess", "limit"
 Scalar = bool | int | float | Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=1000)]
 
 
@@ -62,12 +63,27 @@ class KnobSection(Section):
         return Knob(name, KINDS[type(self.default)], self.default, *bounds(self.min, self.max), help, **options)
 
 
+class DrawSection(Section):
+    movenumber: int = Field(0, ge=0)
+    movecount: int = Field(1, ge=1)
+    score: int = Field(0, ge=0)
+
+
+class ResignSection(Section):
+    movecount: int = Field(1, ge=1)
+    score: int = Field(ge=0)
+    twosided: bool = False
+
+
 class MatchSection(Section):
     players: int = Field(2, ge=1, le=8)
     timeout: str | float = "60s"
     referee: str | None = None
     game: str | None = None
     python: str | None = None
+    build: str | None = None
+    server: str | None = None
+    inputs: str | None = None
     protocol: Literal["scores", "relay"] | None = None
     minimize: bool = False
     symmetric: bool = False
@@ -81,21 +97,41 @@ class MatchSection(Section):
     send_seed: bool | None = None
     score: str | None = None
     failure: float | None = None
+    scorer: str | None = None
+    # Chess.
+    openings: str | None = None
+    limit: str | None = None
+    timemargin: str | float = "50ms"
+    draw: DrawSection | None = None
+    resign: ResignSection | None = None
+    maxmoves: int | None = Field(None, ge=1)
+    pgn: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _solvers_play_alone(cls, keys: object) -> object:
+        return {"players": 1} | keys if isinstance(keys, dict) and "inputs" in keys else keys
 
     def check(self) -> None:
-        """A key that would be ignored is a mistake."""
-        solo = self.players == 1
         needs = {
             "one player. With more, the higher score wins": (
-                solo,
-                ("minimize", "relative", "failure", "score"),
+                self.players == 1,
+                ("inputs", "minimize", "relative", "failure", "score"),
             ),
             "a Python function": (self.python is not None, ("batched",)),
-            "a referee": (self.referee is not None, ("score_line", "send_seed", "score", "negative_scores")),
+            "a referee": (self.referee is not None, ("score_line", "send_seed", "negative_scores")),
+            "a referee or inputs": (self.referee is not None or self.inputs is not None, ("score",)),
+            "a solver with inputs": (self.inputs is not None, ("scorer",)),
+            "games with no inputs or openings to count": (self.inputs is None and self.openings is None, ("starts",)),
+            f'game = "{CHESS}"': (
+                self.game == CHESS,
+                ("openings", "limit", "timemargin", "draw", "resign", "maxmoves", "pgn"),
+            ),
         }
         for what, (is_so, keys) in needs.items():
             for key in keys:
-                if not is_so and getattr(self, key) is not None and getattr(self, key) is not False:
+                given = getattr(self, key)
+                if not is_so and key in self.model_fields_set and given is not None and given is not False:
                     raise InputError(f"match.{key} is for {what}; remove it, or correct the rest of [match].")
 
 
@@ -105,17 +141,20 @@ class BotSection(Section):
     params: Literal["env", "args", "file"] = "env"
     deterministic: bool | None = None
     source: str | list[str] | None = None
+    options: dict[str, Scalar] = {}
 
 
 class EffortSection(Section):
     name: str = Field(pattern=r"^[\w][\w .+-]{0,39}$")
     set: dict[str, Scalar] = {}
+    limit: str | None = None
 
 
 class OpponentSection(Section):
     name: str | None = None
     command: str | None = None
     set: dict[str, Scalar] | None = None
+    options: dict[str, Scalar] = {}
     weight: float = Field(1.0, gt=0, le=1e6)
     held_out: bool = False
 
@@ -128,6 +167,19 @@ class Config(Section):
     bot: BotSection = BotSection()
     effort: list[EffortSection] = Field([], max_length=8)
     opponent: list[OpponentSection] = Field([], max_length=50)
+
+    def check(self) -> None:
+        """A key that would be ignored is a mistake."""
+        self.match.check()
+        for_chess = {
+            "bot.options": bool(self.bot.options),
+            "effort.limit": any(effort.limit is not None for effort in self.effort),
+            "opponent.options": any(opponent.options for opponent in self.opponent),
+        }
+        for key in (key for key, given in for_chess.items() if given and self.match.game != CHESS):
+            raise InputError(f'{key} is for game = "{CHESS}"; remove it, or correct [match].')
+        if any(opponent.options and opponent.command is None for opponent in self.opponent):
+            raise InputError("opponent.options is for another engine. Give its command, or use set for your own.")
 
     def knob_schema(self) -> Schema:
         """A knob that an effort sets is held, at the last effort's value."""
@@ -167,6 +219,8 @@ def _check_names(names: list[str]) -> None:
 def _section_at(location: tuple[Any, ...]) -> type[Section]:
     if not location:
         return Config
+    if location[0] == "match" and len(location) > 1:
+        return get_args(MatchSection.model_fields[location[1]].annotation)[0]
     annotation: Any = Config.model_fields[location[0]].annotation
     return get_args(annotation)[-1] if get_args(annotation) else annotation
 
@@ -184,6 +238,7 @@ def _explained(error: ValidationError) -> str:
         return f"{key} is missing. Add it."
     if problem["type"] == "model_type":
         example = "{ default = 3, min = 1, max = 6 }" if location[0] == "params" else f"[{location[0]}]"
+        example = "{ movecount = 3, score = 600 }" if key in ("match.draw", "match.resign") else example
         return f"{key} must be a table. Write it like {example}."
     if problem["type"] == "list_type" and location[0] in ("effort", "opponent"):
         return f"{key} is a list of tables. Write [[{key}]], with double brackets."

@@ -20,6 +20,7 @@ from sim.machine.cache import cache_folder
 SWEEPER = Path(__file__).with_name("sweeper.py")
 
 _starting = threading.Lock()
+_left_to_parent = threading.Event()
 
 
 def _scratch_parent() -> str:
@@ -43,7 +44,14 @@ def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]"]:
     )
 
 
+def leave_to_parent() -> None:
+    """For a helper of ours. It carries its parent's mark, and so will the programs that it starts."""
+    _left_to_parent.set()
+
+
 def marked_environment() -> dict[str, str]:
+    if _left_to_parent.is_set():
+        return dict(os.environ)
     with _starting:
         return {**os.environ, _keeper(os.getpid())[0]: "1"}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from params.errors import InputError, shown
-from sim.contract import FORFEIT, VOID, Fault, Floats, Outcomes, Player, Seeds
+from sim.contract import VOID, Fault, Floats, Outcomes, Player, Seeds
 from sim.machine import clock
 from sim.outside.pool import Pool
 from sim.outside.process import Launch, Program, ProgramError
@@ -110,12 +110,7 @@ class FunctionReferee(Referee):
         while spans:
             start, stop = spans.pop()
             spans += reversed(self._play_span(players, seeds, start, stop, scores, faults)) if start < stop else []
-        void = [fault.row for fault in faults]
-        for row, seat in np.argwhere(~np.isfinite(scores) | (scores == self.setup.config.match.failure)).tolist():
-            if row not in void:
-                faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))
-                scores[row, seat] = FORFEIT
-        return Outcomes(scores, faults)
+        return Outcomes(scores, faults).with_failed_scores(self.setup.config.match.failure)
 
     def _play_span(
         self, players: Sequence[Player], seeds: Seeds, start: int, stop: int, scores: Floats, faults: list[Fault]

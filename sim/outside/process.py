@@ -100,6 +100,9 @@ class Program:
         self.stderr = Tail(process.stderr.fileno())
         self._tails = [self.stderr, *also_drain]
         self._unsent, self._unread, self._ended = b"", b"", False
+        self._answers, self._used = select.poll(), False
+        for descriptor in (self._output, self.stderr.descriptor):
+            self._answers.register(descriptor, select.POLLIN)
 
     def __enter__(self) -> Self:
         return self
@@ -180,6 +183,26 @@ class Program:
             raise ProgramError(f"{self.how_it_ended(clock.now() + 0.1)} without answering")
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode(errors="replace").removesuffix("\r")
+
+    def exchange(self, line: bytes, seconds: float) -> bytes:
+        """Send a line, and read the one line that answers it. A simulator's whole game may take microseconds."""
+        if self._used and (self._output, select.POLLIN) in self._answers.poll(0):
+            self._pump(clock.now() + seconds)
+            if stray := self._unread.strip()[:60].decode(errors="replace"):
+                raise ProgramError(f"printed {stray!r} between two games. Logs belong on stderr")
+        self._unsent, self._used = line + b"\n", True
+        self._write()
+        if not self._unsent and self._answers.poll(1000 * POLL_SECONDS) == [(self._output, select.POLLIN)]:
+            answer, newline, rest = (data := os.read(self._output, 1 << 16)).partition(b"\n")
+            if newline and not rest and answer.strip() and not self._unread:
+                return answer
+            self._unread += data
+        deadline, text = clock.now() + seconds, ""
+        while not text:
+            text = self.read_line(deadline).lstrip("\ufeff").strip()
+        if self._unread.strip():
+            raise ProgramError(f"answered one game with several lines, from {text[:60]!r}. Logs belong on stderr")
+        return text.encode()
 
     def read_all(self, deadline: float) -> tuple[str, str | None]:
         """Its whole output, and how it ended if that was not cleanly."""

@@ -11,7 +11,8 @@ from typing import Protocol
 from params.errors import InputError
 from params.files import blaming
 from params.formats import variable_name
-from params.schema import as_text
+from params.marks.comments import KnobKeys
+from params.schema import Values, as_text
 from sim.contract import GameResult, Outcomes, Player, Seeds
 from sim.outside.config import Config, seconds_in
 from sim.outside.custody import scratch_folder
@@ -19,10 +20,15 @@ from sim.outside.process import Launch, split_command
 from sim.outside.snapshot import Snapshot
 
 
+def as_variables(values: Values) -> dict[str, str]:
+    return {variable_name(name): as_text(value) for name, value in values.items()}
+
+
 class PrivateCopy(Protocol):
     """A bot that evaltune builds itself, from marked source."""
 
     version: str
+    knobs: dict[str, KnobKeys]
 
     def build(self, snapshot: Snapshot) -> tuple[str, ...]:
         """Returns the command that starts it."""
@@ -41,7 +47,7 @@ class Setup:
         self.function: bytes | None = None  # a pickled game, in place of a file's
         with blaming(label):
             self.schema = config.knob_schema()
-            config.match.check()
+            config.check()
             with blaming("match.timeout"):
                 self.timeout = seconds_in(config.match.timeout)
 
@@ -57,6 +63,10 @@ class Setup:
             raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
         self.declare("bot.command", self.config.bot.command)
 
+    def plain_values(self) -> Values:
+        """The defaults, at the cheapest effort."""
+        return self.schema.defaults() | (self.config.effort[0].set if self.config.effort else {})
+
     def launch(self, key: str) -> Launch:
         return self.snapshot.launch(Launch(self.commands[key], str(self.folder)))
 
@@ -66,12 +76,17 @@ class Referee(ABC):
 
     seats_programs = False  # whether a Player may be a command
     deterministic = True  # unless `[bot]` says otherwise
+    relative = False  # unless `[match]` does
+    start_names: Sequence[str] = ()  # once checked: its inputs or openings, of which `seed % len` chooses one
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
     def check(self) -> None:  # noqa: B027
         """After the build: raise InputError if no game could be played."""
+
+    def check_player(self, player: Player) -> None:  # noqa: B027
+        """The same, for another program."""
 
     def prepare(self) -> None:  # noqa: B027
         """Do any slow one-time work."""
@@ -113,7 +128,7 @@ class ProgramReferee(Referee):
         if player.command:
             return self.setup.snapshot.launch(Launch(player.command, player.folder))
         bot, values = self.setup.launch("bot.command"), player.values
-        variables = {variable_name(name): as_text(value) for name, value in values.items()}
+        variables = as_variables(values)
         marked = variables if self.setup.source else {}
         if self.setup.config.bot.params == "args":
             return Launch(

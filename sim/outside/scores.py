@@ -21,19 +21,24 @@ def score_pattern(text: str | None) -> re.Pattern[str]:
         raise InputError(
             f"match.score is not a regular expression ({error}). Write it like 'Score = (\\S+)'."
         ) from None
-    if pattern.groups != 1:
+    if pattern.groups != 1 and "score" not in pattern.groupindex:
         raise InputError("match.score needs one pair of brackets, round the number. Write it like 'Score = (\\S+)'.")
     return pattern
 
 
 def labelled_score(pattern: re.Pattern[str], *streams: str) -> float | None:
     """The last that the first such stream has."""
-    for found in filter(None, map(pattern.findall, streams)):
+    group = pattern.groupindex.get("score", 1)
+    for found in filter(None, ([each[group] or "" for each in pattern.finditer(stream)] for stream in streams)):
         text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", found[-1].rstrip(".,;"))
         if not _is_number(text):
             raise ProgramError(f"gave {found[-1][:40]!r} as the score, which is not a number")
         return float(text)
     return None
+
+
+def lone_number(text: str) -> float | None:
+    return float(text) if _is_number(text.strip()) else None
 
 
 def _is_number(word: str) -> bool:

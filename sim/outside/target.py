@@ -34,15 +34,23 @@ class OutsideTarget(Target):
             asked = [key for key in kinds if getattr(match, key) is not None]
             if len(asked) != 1:
                 raise InputError(f"[match] needs exactly one of {', '.join(kinds)}.")
+            if match.build is not None:
+                setup.declare("match.build", match.build)
             if config.bot.build is not None and not setup.source:
                 setup.declare("bot.build", config.bot.build)
             self._referee = referee = kinds[asked[0]](setup)
-            self.seats_programs, self.starts = referee.seats_programs, match.starts
+            self.seats_programs = referee.seats_programs
             self.may_ignore_knobs = isinstance(referee, ProgramReferee) and not setup.source
-            self.relative = bool(match.relative)
+            self.relative = referee.relative if match.relative is None else match.relative
             self._read_efforts()
             self._read_opponents()
-        self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
+        self._ask_referee()
+
+    def _ask_referee(self) -> None:
+        """It knows more once it has been checked."""
+        referee, said = self._referee, self.setup.config.bot.deterministic
+        self.schema, self.deterministic = self.setup.schema, referee.deterministic if said is None else said
+        self.start_names, self.starts = referee.start_names, len(referee.start_names) or self.setup.config.match.starts
 
     def _read_efforts(self) -> None:
         efforts = self.setup.config.effort
@@ -68,7 +76,7 @@ class OutsideTarget(Target):
             raise InputError(f"{key}: a command cannot go with set, or with a game that seats no programs. Remove one.")
         if section.command is not None:
             command = self.setup.declare(f"{key}.command", section.command)
-            player = Player({}, command, str(self.setup.folder))
+            player = Player(dict(section.options), command, str(self.setup.folder))
         else:
             with blaming(f"{key}.set"):
                 player = Player(self.schema.completed(section.set or {}))
@@ -86,18 +94,20 @@ class OutsideTarget(Target):
             with blaming(f"{setup.label}: {key}"):
                 if key != "match.python":
                     check_executable(command[0], setup.folder)
-                if key == "bot.build":
+                if key.endswith(".build"):
                     build_if_changed(command, setup.folder)
                 else:
                     setup.snapshot.pin(command, setup.folder)
         with blaming(setup.label):
             self._referee.check()
+            self._ask_referee()
+            self._read_opponents()
         self.version, self.imports_version, self._built = self._version(), setup.snapshot.imports_version(), True
         self.notes += tuple(setup.notes)
 
     def _version(self) -> str:
         setup = self.setup
-        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python"}, exclude_defaults=True)
+        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python", "pgn"}, exclude_defaults=True)
         commands = {key: command for key, command in setup.commands.items() if not key.startswith("opponent")}
         if setup.source:
             commands["bot.command"] = (setup.source.version,)
@@ -108,6 +118,8 @@ class OutsideTarget(Target):
 
     def pin(self, player: Player) -> None:
         self.setup.snapshot.pin(player.command, Path(player.folder or "."))
+        if player.command and player not in [opponent.player for opponent in self.opponents]:
+            self._referee.check_player(player)
 
     def prepare(self) -> None:
         self._referee.prepare()

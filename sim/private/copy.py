@@ -1,5 +1,6 @@
 """Making and building the private copy. The user's own files are only read."""
 
+import glob
 import hashlib
 import os
 import re
@@ -61,7 +62,8 @@ def _brought_in(source: SourceFile, language: str) -> Iterator[Path]:
 class PrivateBot:
     """Making one reads the marks. Only `build` needs a compiler."""
 
-    def __init__(self, paths: Sequence[Path], bot: BotSection, folder: Path) -> None:
+    def __init__(self, paths: Sequence[Path], bot: BotSection, folder: Path, inputs: str | None = None) -> None:
+        self._inputs = inputs
         self._bot, self._folder, self.version = bot, folder, ""
         languages = [LANGUAGES.get(path.suffix.lower()) for path in sorted(paths, key=lambda path: path.suffix == ".h")]
         if None in languages:
@@ -150,13 +152,16 @@ class PrivateBot:
     def _project(self) -> dict[str, bytes]:
         """A build command of the user's own may need any file of theirs, such as a Makefile."""
         made = {word.removeprefix("./") for word in (self._bot.command or "").split()}
+        made |= {
+            os.path.normpath(name) for name in glob.glob(self._inputs or "", root_dir=self._folder, recursive=True)
+        }
         paths = [path for path in files_under(self._folder) if path.is_file()] if self._bot.build else []
         paths += [path for path in [self._folder / "package.json"] if self._language == "javascript" and path.is_file()]
         names = {str(path.relative_to(self._folder)): path for path in paths}
         names = {
             name: path
             for name, path in names.items()
-            if name not in made and not name.startswith("target/") and path.suffix not in (".o", ".class", ".jar")
+            if name not in made and "/target/" not in f"/{name}" and path.suffix not in (".o", ".class", ".jar")
         }
         if sum(path.stat().st_size for path in names.values()) > MOST_PROJECT_BYTES:
             raise InputError(

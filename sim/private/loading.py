@@ -56,7 +56,9 @@ def file_target(path: Path, match: MatchOptions | None, kinds: RefereeKinds) -> 
     config, folder = read_config(path), path.resolve().parent
     listed = [config.bot.source] if isinstance(config.bot.source, str) else config.bot.source or []
     bot = (
-        PrivateBot([Path(os.path.normpath(path.parent / name)) for name in listed], config.bot, folder)
+        PrivateBot(
+            [Path(os.path.normpath(path.parent / name)) for name in listed], config.bot, folder, config.match.inputs
+        )
         if listed
         else None
     )

@@ -158,6 +158,5 @@ def scan(
             else comparison.scan_values(knob, points, base[knob.name])
         )
     sets = comparison.scan_sets(target.schema, base, knob, tried)
-    target.build()
     with opened_arena(target, [], games * len(sets), jobs, scheduler, progress) as arena:
         return base[knob.name], comparison.scan(arena, base, knob.name, sets, effort, games, seed)

@@ -123,6 +123,7 @@ def scan(
     from tuning.report.text import scan_lines
 
     with opened_target(target, game, referee, players) as loaded:
+        loaded.build()
         moved = loaded.schema[knob]
         base, found = measuring.scan(
             loaded, moved, values, points, origin, changes or [], effort, games, seed, jobs, scheduler, storage

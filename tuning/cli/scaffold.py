@@ -3,19 +3,27 @@
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import tomlkit
 from tomlkit.items import InlineTable
 
-from params.files import read_text, read_toml
+from params.errors import InputError
+from params.files import MAX_BYTES, read_text, read_toml
 from params.imports import Imported, JsonConfig, spsa_knobs
 from params.marks.comments import KnobKeys
 from params.marks.source import MarkedSource, knobs_of
 from params.marks.syntax import LANGUAGES
-from sim.outside.config import parsed_config
+from params.schema import Value
+from sim.outside.config import CHESS, NAME, parsed_config
+from sim.outside.pahcer import Pahcer
+from sim.outside.process import Launch, check_executable
+from sim.uci.discovery import Declared
+from tuning.cli import templates
 
 BUILDS = {
     ".cpp": ("g++ -O2 {source} -o {stem}", "./{stem}"),
@@ -32,37 +40,19 @@ EXAMPLE_KNOBS: dict[str, KnobKeys] = {
     "depth": {"default": 3, "min": 1, "max": 6},
     "greed": {"default": 0.5, "min": 0.01, "max": 20.0, "log": True},
 }
-TEMPLATE = """\
-name = ""
+PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90")
+KINDS_OF_GAME = ("referee", "game", "python", "server", "inputs")
 
-# One line a knob. The type follows the default: 3 is an integer, 3.0 is not, true is a switch. A range is optional.
-# Also: log = true, step = 0.1, choices = ["calm", "wild"], help = "...", when = "a_switch", held = true.
-[params]
 
-[match]
-players = 2  # 1 to 8; one player maximises a score
-timeout = "60s"  # for a whole game
-# Keep exactly one of referee, game and python. Paths are relative to this file.
-referee = "java -jar referee.jar -p1 {p1} -p2 {p2} -d seed={seed}"
-# game = "puzzle"  # a built-in referee: puzzle or forest
-# python = "game.py:play"  # play(seats: list[dict], seed: int) -> list[float]; needs no [bot]
-
-[bot]
-source = ""  # its marks are the knobs, and a private copy of it is built
-build = ""  # run when a file has changed
-command = "./bot"
-params = "env"  # env: TUNE_DEPTH=3; args: --depth=3; file: flat JSON, its path in TUNE_PARAMS
-deterministic = false  # true if the bot never looks at the clock; then every core is used
-
-# [[effort]]  # optional, cheapest first; the verdict uses the last
-# name = "fast"
-# set = { think_ms = 10 }  # reaches the bot like a parameter
-
-# [[opponent]]  # optional; without any, the bot plays its own starting values
-# command = "./last_week"
-# weight = 1
-# held_out = false  # true: played only for the verdict
-"""
+def _is_engine(path: Path) -> bool:
+    """A program, or a script that can be run, has no marks and speaks of UCI."""
+    with suppress(OSError), path.open("rb") as file:
+        head = file.read(MAX_BYTES)
+        is_script = head.startswith(b"#!") and not re.search(rb"(//|#)\s*tune\b", head)
+        return head.startswith(PROGRAM_STARTS) or (
+            is_script and (b"uciok" in head or (os.access(path, os.X_OK) and path.suffix.lower() not in LANGUAGES))
+        )
+    return False
 
 
 @dataclass
@@ -71,22 +61,53 @@ class Draft:
     knobs: dict[str, KnobKeys] = field(default_factory=dict)
     marked: dict[str, KnobKeys] = field(default_factory=dict)  # by the sources, which the file then only names
     sources: list[str] = field(default_factory=list)
-    match: dict[str, str | int] = field(default_factory=dict)
+    offered: dict[str, KnobKeys] = field(default_factory=dict)  # by an engine, for want of a list of knobs
+    template: str = templates.REFEREED
+    match: dict[str, Value] = field(default_factory=dict)
     bot: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def take_from(self, source: Path, folder: Path) -> None:
         """`folder` is where the tune.toml will be."""
-        if source.suffix.lower() == ".json":
+        installed = None if source.exists() else shutil.which(source)
+        if _is_engine(Path(installed or source)):
+            path = os.path.relpath(source, folder) if not source.is_absolute() else str(source)
+            self._from_engine(str(source) if installed else path if "/" in path else f"./{path}", folder)
+        elif source.suffix.lower() == ".json":
             self._add(JsonConfig(source).imported())
         elif source.suffix.lower() in LANGUAGES:
             self._from_source(source, folder)
         elif re.search(r"^\s*cmd_play_(game|match)\s*=", text := read_text(source), re.MULTILINE):
             self._from_arena(source)
+        elif re.search(r"test_steps|^\s*score_regex\s*=", text, re.MULTILINE):
+            found = Pahcer(source, folder)
+            self.template, self.match, self.bot = templates.SOLVER, found.match, found.bot
+            self.notes.append("Every file that matches inputs is used, whatever pahcer's seeds were.")
         elif re.search(r"tune\s*:|(//|#)\s*tune\s*$", text, re.MULTILINE):
             self._from_source(source, folder)
         else:
             self._add(spsa_knobs(text, source))
+
+    def _from_engine(self, program: str, folder: Path) -> None:
+        check_executable(program, folder)
+        declared = Declared(Launch([program], str(folder)))
+        options = [option for option in declared.options.values() if NAME.fullmatch(option.name)]
+        self.offered = {option.name: keys for option in options if (keys := option.knob_keys())}
+        self.template, self.match, self.bot = templates.CHESS, {"game": CHESS}, {"command": shlex.quote(program)}
+        if left := [option.name for option in declared.options.values() if option.name not in self.offered]:
+            self.notes.append(f"Options of {declared.name} that are left alone: {', '.join(left)}.")
+
+    def settle(self) -> None:
+        """After the last source."""
+        if self.match.get("game") == CHESS and not self.knobs and not self.marked:
+            if not self.offered:
+                raise InputError(
+                    f"{self.bot['command']} has no option to tune. Build it with its tuning options on, or mark its "
+                    "source."
+                )
+            self.knobs = self.offered
+        if "inputs" in self.match and not self.knobs and not self.marked:
+            self.notes.append("Put the solver's own knobs in [params], or mark its source and add that as a --from.")
 
     def _add(self, found: Imported) -> None:
         guessed = []
@@ -127,9 +148,15 @@ class Draft:
             )
         )
         commands = zip(("build", "command"), BUILDS.get(source.suffix.lower(), (None, None)), strict=True)
-        self.bot = {
-            key: text.format(source=shlex.quote(path), stem=shlex.quote(source.stem)) for key, text in commands if text
-        }
+        self.bot = (
+            self.bot
+            if self.template != templates.REFEREED
+            else {
+                key: text.format(source=shlex.quote(path), stem=shlex.quote(source.stem))
+                for key, text in commands
+                if text
+            }
+        )
 
     def _from_arena(self, source: Path) -> None:
         settings = dict(_leaves(read_toml(source)))
@@ -152,15 +179,14 @@ class Draft:
             )
 
     def text(self) -> str:
-        document = tomlkit.parse(TEMPLATE)
+        document = tomlkit.parse(self.template)
         document["name"] = self.name
         document["match"].update(self.match)
         document["params"].update(_tables(self.knobs or ({} if self.sources else EXAMPLE_KNOBS)))
         bot = document["bot"]
-        bot.update(self._source_key() or self.bot)
-        for key in [
-            key for key, value in bot.items() if value == "" or (self.sources and key in ("command", "params"))
-        ]:
+        bot.update(keys := self._bot_keys())
+        unused = {"command", "params"} - keys.keys() if self.sources else set()
+        for key in [key for key, value in bot.items() if value == "" or key in unused]:
             del bot[key]
         return tomlkit.dumps(document)
 
@@ -171,16 +197,19 @@ class Draft:
         if self.match:
             match = document.setdefault("match", tomlkit.table())
             match.update(self.match)
-            for key in ("game", "python"):
+            for key in (key for key in KINDS_OF_GAME if key not in self.match):
                 match.pop(key, None)
         knobs = self.knobs if "source" in bot else self.knobs | self.marked
         params.update(_tables({name: {**params.get(name, {}), **knob} for name, knob in knobs.items()}))
-        if "source" in bot or "command" not in bot:
-            bot.update(self._source_key() or self.bot)
+        if "source" in bot or "command" not in bot or self.template != templates.REFEREED:
+            bot.update(self._bot_keys())
         return tomlkit.dumps(document)
 
-    def _source_key(self) -> dict[str, str | list[str]]:
-        return {"source": self.sources[0] if len(self.sources) == 1 else self.sources} if self.sources else {}
+    def _bot_keys(self) -> Mapping[str, str | list[str]]:
+        if not self.sources:
+            return self.bot
+        commands = {} if self.template == templates.REFEREED else self.bot
+        return {"source": self.sources[0] if len(self.sources) == 1 else self.sources, **commands}
 
     def check(self) -> None:
         parsed_config({"params": self.knobs | self.marked or EXAMPLE_KNOBS, "match": self.match}).knob_schema()

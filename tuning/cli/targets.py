@@ -44,7 +44,10 @@ def params(
 def init(
     sources: Annotated[
         list[Path] | None,
-        typer.Option("--from", help="Marked source, JSON, SPSA text, or an arena's configuration. Repeatable."),
+        typer.Option(
+            "--from",
+            help="Marked source, a UCI engine, JSON, SPSA text, or an arena's or pahcer's file. Repeatable.",
+        ),
     ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("tune.toml"),
     force: Annotated[
@@ -64,6 +67,7 @@ def init(
         draft.take_from(source, output.parent)
         with blaming(source):
             draft.check()
+    draft.settle()
     text = draft.text()
     if sources and output.is_file():
         with suppress(InputError, TOMLKitError):  # what is no tune.toml is just replaced
@@ -79,6 +83,7 @@ def check(
     from sim.contract import Player
     from tuning.api.arguments import opened_arena
     from tuning.judge.checkup import Checkup, Finding
+    from tuning.judge.matches import refuse_too_few_starts
     from tuning.play.faults import START
     from tuning.report.progress import Progress
     from tuning.study.watcher import Phase
@@ -92,6 +97,7 @@ def check(
 
     with opened_target(target, game, referee, players) as loaded:
         loaded.build()
+        refuse_too_few_starts(loaded)
         show(Finding("ok", f"{loaded.name} loads and builds, with {len(loaded.schema.knobs)} knobs."))
         for note in loaded.notes:
             show(Finding("warning", note))
@@ -123,7 +129,7 @@ def play(
         effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
         loaded.build()
         seated = list(map(SetResolver(loaded, store, warn).player, seats))
-        for player in seated:
+        for player in (player for player in seated if not player.command):
             as_played(loaded, player.values, effort, {}, warn)
         outcomes = loaded.play(seated, effort, np.array([seed]))
     print_lines(

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from params.errors import InputError
 from sim.contract import Floats, Seeds, Target
 from tuning.judge import statistics
 from tuning.judge.results import Conclusion, Interval, Loss, MatchResult, Measure
@@ -56,8 +57,19 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1) -> Mat
 
 
 def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
-    pairs = zip(seeds.tolist(), leads.tolist(), strict=True)
-    return [Loss(seed=seed, name=f"seed {seed}", lead=-lead if target.minimise else lead) for seed, lead in pairs]
+    names, sign = target.start_names, -1 if target.minimise else 1
+    return [
+        Loss(seed=seed, name=names[seed % len(names)] if names else f"seed {seed}", lead=sign * lead)
+        for seed, lead in zip(seeds.tolist(), leads.tolist(), strict=True)
+    ]
+
+
+def refuse_too_few_starts(target: Target) -> None:
+    if target.starts and target.starts // 2 < FEWEST_SAMPLES:
+        raise InputError(
+            f"{target.reference} has only {target.starts} different inputs, openings or starts, which is too few for a "
+            f"verdict. Half are kept for it, so give at least {2 * FEWEST_SAMPLES}, and better some hundreds."
+        )
 
 
 def _solo_floor(played: Played, leads: Floats) -> Floor:
@@ -122,7 +134,7 @@ def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) ->
     if count > 1 and np.ptp(leads) <= 1e-12 * np.abs(leads).max():
         tie = ", a tie, so the two may play identically" if not leads[0] else ""
         notes.append(f"zero variance: every seed gave the same result{tie}")
-    elif count >= 50 and (distinct := _distinct_fine_scores(played)) and distinct < count / 4:
+    elif count >= 50 and not target.starts and (distinct := _distinct_fine_scores(played)) and distinct < count / 4:
         notes.append(
             f"only {distinct} different games were seen. If there are so few starts, say how many in [match] starts"
         )

@@ -84,9 +84,10 @@ def seat_text(values: Values, schema: Schema) -> str:
 
 def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
     def seat(player: Player) -> str:
+        style = next((each.name for each in target.opponents if each.player == player), None)
         if player.command:
-            return f"cmd:{shlex.join(player.command)}"
-        style = next((each.name for each in target.opponents if player.bot and each.player == player), None)
+            return style if style and player.values else f"cmd:{shlex.join(player.command)}"
+        style = style if player.bot else None
         return style or seat_text(player.values, target.schema)
 
     seats = [word for player in players for word in ("--seat", seat(player))]

@@ -18,19 +18,21 @@ RANGES = {
 STRIDE = 0x2F0B4C47  # odd, so no seed repeats; large, because Java's generator starts alike on neighbouring seeds
 
 
+def _starts_for(purpose: Purpose, count: int) -> Seeds:
+    """Of each two neighbours the verdict gets one, the same in every study. Inputs may alternate in kind, so by lot."""
+    judged = 2 * np.arange(count // 2) + np.random.default_rng(0).integers(2, size=count // 2)
+    if purpose == "compare":
+        return np.arange(count)
+    return np.delete(np.arange(count), judged) if purpose == "search" else judged
+
+
 class SeedStream:
     def __init__(self, purpose: Purpose, study_seed: int, used: int = 0, starts: int | None = None) -> None:
-        """With only so many `starts`, told by `seed % starts`, searches take the even ones and verdicts the odd."""
+        """With only so many `starts`, told by `seed % starts`, searches take one half and verdicts the other."""
         rng = np.random.default_rng(study_seed)
         self._first, self._size = RANGES[purpose]
         self._offset, self.used, self._starts = int(rng.integers(self._size)), used, starts
-        shares = {
-            "search": slice(0, None, 2),
-            "verdict": slice(1, None, 2),
-            "compare": slice(None),
-            "explain": slice(1, None, 2),
-        }
-        self._order = rng.permutation(np.arange(starts or 0)[shares[purpose]])
+        self._order = rng.permutation(_starts_for(purpose, starts or 0))
         self.distinct = len(self._order) if starts else self._size
 
     def take(self, count: int) -> Seeds:

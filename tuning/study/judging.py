@@ -148,15 +148,9 @@ class Judging:
         for name, match in matches.items():
             for number, at in enumerate(range(0, len(match.seeds), size)):
                 key = scores_key(self._attempt, name, number)
-                stored = journal.read(key)
-                tickets.append(
-                    (
-                        name,
-                        key,
-                        bool(stored),
-                        arena.submit(match.part(at, at + size), stored.scores if stored else None),
-                    )
-                )
+                part, stored = match.part(at, at + size), journal.read(key)
+                scores = stored.scores if stored and stored.scores.shape[1] == len(part.seeds) else None
+                tickets.append((name, key, scores is not None, arena.submit(part, scores)))
         for name, key, was_stored, ticket in tickets:
             parts[name].append(arena.result(ticket))
             self._phase.played += ticket.games

@@ -11,6 +11,7 @@ from pathlib import Path
 from params.errors import InputError, RunError
 from params.files import file_stem
 from sim.contract import Target
+from tuning.judge.matches import refuse_too_few_starts
 from tuning.play.workers import new_workers
 from tuning.search.method import SEARCH_VERSION
 from tuning.store.database import Store
@@ -47,6 +48,7 @@ class Launcher:
         if self._row:
             refuse_if_running(self._row)
         target.build()
+        refuse_too_few_starts(target)
         for note in target.notes:
             watcher.warn(f"Warning: {note}")
         self._sets = SetResolver(target, store, watcher.warn)
@@ -58,6 +60,8 @@ class Launcher:
             attempts = self._attempts_after(old, attempts[0], budget, extend)
         self.settings = settings.model_copy(update={"attempts": attempts})
         self.has_work = extend or not self._finished
+        for rival in self.settings.rivals if self.has_work else ():
+            target.pin(rival.player)
 
     def _attempts_after(self, old: Settings, asked: Attempt, budget: Budget, extend: bool) -> list[Attempt]:
         if extend and self._finished:
@@ -103,8 +107,6 @@ class Launcher:
 
     def run(self, jobs: int | None, scheduler: str | None, publish: Publish) -> None:
         players, warn = [rival.player for rival in self.settings.rivals], self._watcher.warn
-        for player in players:
-            self.target.pin(player)
         with closing(new_workers(self.target, players, jobs, scheduler, warn)) as workers:
             if self._row and not self._finished:
                 warn(f"Resuming the study '{self.settings.name}'.")

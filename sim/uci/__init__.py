@@ -1,0 +1,1 @@
+"""Chess between engines that speak UCI. Games are refereed in helper processes, one a job."""

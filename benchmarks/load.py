@@ -4,6 +4,7 @@ python -m benchmarks.load [CASE ...] [--beside "PATH/TO/OTHER/tune"]
 """
 
 import argparse
+import json
 import shlex
 import subprocess
 import tempfile
@@ -25,6 +26,14 @@ BATCHED = (
     "import numpy\ndef play(seats, seed):\n    return numpy.column_stack([seats[0]['k0'] + seed % 7, seats[1]['k0'] "
     "+ seed % 5])\n"
 )
+TRIVIAL_SERVER = """#include <iostream>
+#include <string>
+int main() {
+    std::ios::sync_with_stdio(false);
+    for (std::string line; std::getline(std::cin, line);)
+        std::cout << '[' << line.size() % 3 << ", 1]" << std::endl;
+}
+"""
 # By case: how a game waits, then the knobs, the jobs and the budget.
 BUSY = {
     "64-jobs": ("time.sleep(luck.uniform(0.8, 1.2))", 1, 64, "--games=2000"),
@@ -33,9 +42,17 @@ BUSY = {
 }
 
 
-def _study(tune: list[str], folder: Path, game: str, knobs: int, options: list[str], match: str = "") -> float:
+def _study(
+    tune: list[str],
+    folder: Path,
+    game: str,
+    knobs: int,
+    options: list[str],
+    match: str = "",
+    kind: str = 'python = "game.py:play"',
+) -> float:
     params = "".join(f"k{index} = {{ default = 0.3, min = 0.0, max = 1.0 }}\n" for index in range(knobs))
-    (folder / "tune.toml").write_text(f'[params]\n{params}[match]\npython = "game.py:play"\n{match}')
+    (folder / "tune.toml").write_text(f"[params]\n{params}[match]\n{kind}\n{match}")
     (folder / "game.py").write_text(game)
     with tempfile.TemporaryDirectory() as store:
         command = [*tune, "start", str(folder), "--confirm-games=2", f"--storage={store}/s.db", *options]
@@ -60,15 +77,37 @@ def microseconds(tune: list[str], folder: Path, game: str, games: int, match: st
     return 1e6 * (many - few) / (4 * games)
 
 
+def server(folder: Path, knobs: int, games: int = 400_000) -> str:
+    """The whole command, against a loop that only encodes, exchanges and parses such lines."""
+    subprocess.run(["g++", "-O2", "-xc++", "-", "-o", folder / "server"], input=TRIVIAL_SERVER, text=True, check=True)
+    whole = _study(TUNE, folder, "", knobs, [f"--games={games}", "--jobs=1"], kind='server = "./server"')
+    seats = [{f"k{index}": value for index, value in enumerate(row)} for row in np.random.random((2, knobs)).tolist()]
+
+    def bare_loop() -> None:
+        with subprocess.Popen([folder / "server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+            assert program.stdin and program.stdout
+            for seed in range(games):
+                program.stdin.write(json.dumps({"seed": seed, "seats": seats}).encode() + b"\n")
+                program.stdin.flush()
+                json.loads(program.stdout.readline())
+
+    bare = seconds_for(bare_loop)
+    return f"{games / whole:,.0f} games a second, and a bare loop {games / bare:,.0f}: a ratio of {bare / whole:.2f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=[*BUSY, "overhead"])
+    parser.add_argument("cases", nargs="*", default=[*BUSY, "server", "overhead"])
     parser.add_argument("--beside", help="another evaltune, to measure in the same run")
     options = parser.parse_args()
     for case in options.cases:
         with tempfile.TemporaryDirectory() as name:
             if case in BUSY:
                 print(f"{case}: {busy(Path(name), *BUSY[case])}", flush=True)
+                continue
+            if case == "server":
+                for knobs in (2, 30):
+                    print(f"A server with {knobs} knobs: {server(Path(name), knobs)}", flush=True)
                 continue
             print(f"A plain function: {microseconds(TUNE, Path(name), TRIVIAL, 100_000):.1f} µs a game", flush=True)
             print(

@@ -48,12 +48,12 @@ class Problem:
         return self.start | self.space.values(row)
 
 
-def spsa(c_end: float, r_end: float, problem: Problem) -> Values:
+def spsa(c_end: float, r_end: float, problem: Problem, steps: int = SPSA_STEPS) -> Values:
     method, count = (
         Spsa(problem.space, problem.samples, Schedule(problem.samples, c_end, r_end)),
-        problem.samples // SPSA_STEPS,
+        problem.samples // steps,
     )
-    for _ in range(SPSA_STEPS):
+    for _ in range(steps):
         proposal = method.ask(count, problem.new_seed(), 0)
         first, second = method.duels(proposal)
         found = leads(problem.target, problem.player(first), problem.player(second), problem.seeds.take(count))

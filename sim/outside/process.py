@@ -100,7 +100,7 @@ class Program:
         self.stderr = Tail(process.stderr.fileno())
         self._tails = [self.stderr, *also_drain]
         self._unsent, self._unread, self._ended = b"", b"", False
-        self._answers, self._used = select.poll(), False
+        self._answers, self._answered, self._used = select.poll(), [(self._output, select.POLLIN)], False
         for descriptor in (self._output, self.stderr.descriptor):
             self._answers.register(descriptor, select.POLLIN)
 
@@ -141,6 +141,19 @@ class Program:
             self._unsent = b""
 
     def _pump(self, deadline: float) -> None:
+        # The usual case, which engines and simulators meet thousands of times a second.
+        usual = not self._unsent and len(self._tails) == 1 and len(self._unread) < 1 << 16
+        if (
+            usual
+            and deadline - clock.now() > POLL_SECONDS
+            and self._answers.poll(1000 * POLL_SECONDS) == self._answered
+        ):
+            data = os.read(self._output, 1 << 16)
+            self._unread, self._ended = self._unread + data, not data
+        else:
+            self._pump_everything(deadline)
+
+    def _pump_everything(self, deadline: float) -> None:
         poller = select.poll()
         tails = {tail.descriptor: tail for tail in self._tails if tail.open}
         for descriptor in (self._output, *tails):
@@ -184,25 +197,20 @@ class Program:
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode(errors="replace").removesuffix("\r")
 
-    def exchange(self, line: bytes, seconds: float) -> bytes:
-        """Send a line, and read the one line that answers it. A simulator's whole game may take microseconds."""
+    def exchange(self, line: bytes, seconds: float) -> str:
+        """Send a line, and read the one line that answers it."""
         if self._used and (self._output, select.POLLIN) in self._answers.poll(0):
             self._pump(clock.now() + seconds)
             if stray := self._unread.strip()[:60].decode(errors="replace"):
                 raise ProgramError(f"printed {stray!r} between two games. Logs belong on stderr")
         self._unsent, self._used = line + b"\n", True
         self._write()
-        if not self._unsent and self._answers.poll(1000 * POLL_SECONDS) == [(self._output, select.POLLIN)]:
-            answer, newline, rest = (data := os.read(self._output, 1 << 16)).partition(b"\n")
-            if newline and not rest and answer.strip() and not self._unread:
-                return answer
-            self._unread += data
         deadline, text = clock.now() + seconds, ""
         while not text:
             text = self.read_line(deadline).lstrip("\ufeff").strip()
         if self._unread.strip():
             raise ProgramError(f"answered one game with several lines, from {text[:60]!r}. Logs belong on stderr")
-        return text.encode()
+        return text
 
     def read_all(self, deadline: float) -> tuple[str, str | None]:
         """Its whole output, and how it ended if that was not cleanly."""

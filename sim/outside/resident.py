@@ -10,7 +10,7 @@ class Resident:
         self._program: Program | None = None
         self._launch: Launch | None = None
 
-    def ask(self, launch: Launch, line: bytes, seconds: float) -> bytes:
+    def ask(self, launch: Launch, line: bytes, seconds: float) -> str:
         if launch is not self._launch:
             if launch != self._launch:
                 self.close()

@@ -29,15 +29,14 @@ def _values_by_game(player: Player, games: int) -> Iterator[Values]:
     return (player.values | dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-def _scores_in(answer: bytes, seats: int) -> list[float | None]:
+def _scores_in(answer: str, seats: int) -> list[float | None]:
     try:
         if len(scores := ANSWER.validator.validate_json(answer)) == seats:
             return scores
     except ValidationError:
         pass
     raise ProgramError(
-        f"answered {answer[:120].decode(errors='replace')!r}, which is not a JSON list of {seats} finite scores. "
-        "Logs belong on stderr"
+        f"answered {answer[:120]!r}, which is not a JSON list of {seats} finite scores. Logs belong on stderr"
     )
 
 

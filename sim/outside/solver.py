@@ -71,9 +71,8 @@ class SolverReferee(ProgramReferee):
         for problem in self._inputs[:INPUTS_TRIED]:
             try:
                 first = self._solved(player, problem)
-                self.deterministic = self.setup.config.bot.deterministic is None and first == self._solved(
-                    player, problem
-                )
+                if self.setup.config.bot.deterministic is None:
+                    self.deterministic = first == self._solved(player, problem)
                 return
             except Unsolved as error:
                 problems.append(f"On {problem.name} it {error.reason}.\n{error.stderr}".strip())

@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.running import free_port, is_listening
 from tests.conftest import ROOT, wait_until
-from tests.helpers import PIG, SHORT, python_game, stored_trials
+from tests.helpers import MOCKS, PIG, SHORT, python_game, stored_trials, write
 from tuning.play.seeds import SeedStream
 
 DASK = [sys.executable, "-P", "-m", "dask"]
@@ -56,6 +56,41 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_export(tune, spawn, sched
     assert study.wait() == 0, study.stderr.read()
     tune("start", file, *SHORT, "--name", "local")
     assert tune("export", "game").json == tune("export", "local").json
+
+
+@pytest.mark.parametrize("kind", ["chess", "server", "solver"])
+def test_engines_servers_and_solvers_resume_on_a_cluster_to_the_local_result(tune, spawn, scheduler, kind):
+    if kind == "chess":
+        pytest.importorskip("chess")
+    address, new_worker = scheduler
+    wait_for_worker(address, new_worker())
+    wait = "os.path.exists('hold') and (open('held', 'w'), time.sleep(600))"
+    write(
+        server_py="import json, os, random, sys, time\nfor line in sys.stdin:\n"
+        f"    {wait}; random.seed(line)\n"
+        "    print([seat['Pick'] + 9 * random.random() for seat in json.loads(line)['seats']], flush=True)",
+        solve_sh='read n; [ -e hold -a "$TUNE_PICK" != 3 ] && touch held && sleep 600\n'
+        'echo "Score = $((n + TUNE_PICK))"',
+        engine_sh=f'while read -r line; do [ -e hold -a "$line" = ucinewgame ] && touch held && sleep 600\n'
+        f'echo "$line"; done | {sys.executable} {MOCKS}/engine.py',
+        **{f"n{number}_in": str(number) for number in range(1, 13)},
+    )
+    match = {
+        "chess": 'game = "chess"\nmaxmoves = 9\n[bot]\ncommand = "sh engine.sh"',
+        "server": f'server = "{sys.executable} server.py"',
+        "solver": 'inputs = "*.in"\n[bot]\ncommand = "sh solve.sh"',
+    }[kind]
+    write(tune_toml=f'name = "s"\n[params]\nPick = {{ default = 3, min = 0, max = 9 }}\n[match]\n{match}')
+    budget = "--games", 60, "--confirm-games", 20
+    Path("hold").touch()
+    study = spawn("start", ".", *budget)
+    wait_until(Path("held").exists)
+    study.kill()
+    study.wait()
+    Path("hold").unlink()
+    there = tune("start", ".", "--scheduler", address, "--json").json
+    here = tune("start", ".", *budget, "--name", "local", "--json").json
+    assert (there["params"], there["verdict"], there["faults"]) == (here["params"], here["verdict"], [])
 
 
 def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, monkeypatch):

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import sys
+import threading
 import traceback
 from typing import NoReturn
 
@@ -50,6 +51,18 @@ def _interrupt(number: int, _: object) -> None:
         raise KeyboardInterrupt
 
 
+def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops what is raised inside a finaliser, so a signal that landed there is sent again."""
+    if lost.exc_type is not KeyboardInterrupt:
+        return sys.__unraisablehook__(lost)
+
+    def again() -> None:
+        _signals.clear()
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Timer(0.02, again).start()
+
+
 def exit_status(arguments: list[str]) -> int:
     try:
         app(arguments, prog_name="tune")
@@ -73,6 +86,7 @@ def _run() -> int:
     for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:  # nohup
             signal.signal(stop_signal, _interrupt)
+    sys.unraisablehook = _unraisable
     status = exit_status(sys.argv[1:])
     _signals.append(0)
     try:

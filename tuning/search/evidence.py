@@ -8,6 +8,7 @@ from tuning.search.method import Stateful
 
 MOVE_VARIANCES = 1 + np.array([0, 1, 2, 4, 8, 16, 32.0]) ** 2  # the mixture that moves come from, in noise's variance
 MIXTURE_PRIOR = np.array([2.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3])
+LIKELY, CAUTIOUS, FREE = range(3)
 LIKELY_NOISE = 0.7
 BOLDNESS = 1.5
 PLAINLY_REAL = 3.0  # standard errors
@@ -16,13 +17,13 @@ PLAINLY_REAL = 3.0  # standard errors
 class Drift(Stateful):
     """The variance that noise alone gives the centre and its average, if each step is pulled back by `restoring`.
 
-    That pull is uncertain, so there are two rows: one for its likely size, and one for a size that errs low.
+    That pull is uncertain, so there are three rows: for its likely size, for a size that errs low, and for none.
     """
 
     saved = ("centre", "shared", "average", "unmoved", "unmoved_average")
 
     def __init__(self, count: int) -> None:
-        self.centre, self.shared, self.average = np.zeros((3, 2, count))
+        self.centre, self.shared, self.average = np.zeros((3, 3, count))
         self.unmoved, self.unmoved_average = np.ones((2, count))  # the share of a true move that is still to be made
 
     def step(self, restoring: Floats, noise: Floats, weight: Floats) -> None:
@@ -30,16 +31,21 @@ class Drift(Stateful):
         self.centre, shared = kept**2 * self.centre + noise, kept * self.shared
         self.average = rest**2 * self.average + 2 * weight * rest * shared + weight**2 * self.centre
         self.shared = rest * shared + weight * self.centre
-        self.unmoved = self.unmoved * kept[0]
+        self.unmoved = self.unmoved * kept[LIKELY]
         self.unmoved_average = rest * self.unmoved_average + weight * self.unmoved
 
+    def shrink(self, shares: Floats) -> None:
+        self.centre, self.shared, self.average = (shares**2 * each for each in (self.centre, self.shared, self.average))
+
     def scores(self, moves: Floats) -> Floats:
-        """In standard errors: the likely ones, and the cautious."""
+        """In standard errors: by each of the three pulls."""
         return np.minimum(np.abs(moves) / np.sqrt(self.average + 1e-300), 30)
 
     def believed_shares(self, moves: Floats) -> Floats:
         """Empirical Bayes: fit how large true moves tend to be from all the knobs, and shrink each accordingly."""
-        likelihood = np.exp(-(self.scores(moves)[0, :, None] ** 2) / (2 * MOVE_VARIANCES)) / np.sqrt(MOVE_VARIANCES)
+        likelihood = np.exp(-(self.scores(moves)[LIKELY, :, None] ** 2) / (2 * MOVE_VARIANCES)) / np.sqrt(
+            MOVE_VARIANCES
+        )
         mixture = np.ones(len(MOVE_VARIANCES))
         for _ in range(20):
             belief = likelihood * mixture
@@ -49,8 +55,8 @@ class Drift(Stateful):
         shares = BOLDNESS * belief @ (1 - 1 / MOVE_VARIANCES) / np.maximum(1 - self.unmoved_average, 0.2)
         return np.where(belief[:, 0] > LIKELY_NOISE, 0, np.minimum(1, shares))
 
-    def only_noise(self, moves: Floats, group: NDArray[np.bool_], mean_square: float) -> NDArray[np.bool_]:
+    def only_noise(self, moves: Floats, group: NDArray[np.bool_], pull: int, mean_square: float) -> NDArray[np.bool_]:
         """The knobs of a group whose moves, but for the plainly real, are together no larger than that."""
-        scores = self.scores(moves)[1]
+        scores = self.scores(moves)[pull]
         squares = np.minimum(scores[group], PLAINLY_REAL) ** 2
         return group & (scores < PLAINLY_REAL) & (squares.sum() <= mean_square * len(squares))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.evidence import Drift
+from tuning.search.evidence import CAUTIOUS, FREE, PLAINLY_REAL, Drift
 from tuning.search.method import DuelMethod, State
 from tuning.search.options import Options
 from tuning.search.scales import POWER, UNIT_COST, CommonLevel, KnobScales, cost
@@ -26,6 +26,7 @@ GAIN, GAIN_DELAY, GAIN_DECAY = 1.7, 300, 0.55
 USUAL_KNOBS, FEW_KNOBS_POWER = 26, 0.25  # the noise of the steps costs by the knob, so fewer knobs can take larger ones
 STREAK_BOOST, STREAK_MEMORY = 0.12, 0.15
 TRUST = 1.5  # widths from where a round was probed: as far as it can take the centre
+OVERSHOT, YOUNG = 2.0, 1000  # a factor on a width that shows it was too wide, in so many first samples
 AVERAGE_POWER = 3.0  # sample t weighs t to this power
 MEMORY = 0.5  # of the samples so far, for everything that is measured
 SCOUT_CLIP, CLIP = 3.0, 20.0  # deviations. A rare disaster must count in full, or a crash could pay.
@@ -35,7 +36,9 @@ LEAN = 0.15  # a plain duel's first side stands this much further out, and its s
 FIRST_SCOUTS, LAST_SCOUTS, SCOUTS_HALVE = 0.18, 0.06, 77  # shares of the duels; samples a knob
 ANCHORS, ANCHOR_WEIGHT = 0.04, 0.2
 
-CHEAP, CHEAP_NOISE, ALL_NOISE = 0.15, 2.0, 0.85
+CHEAP = 0.15  # of a dear knob's cost
+ACCOUNTED_FOR = 0.15  # of a probe's cost: what the dear knobs are known to make up
+CHEAP_NOISE, ALL_NOISE = 2.0, 0.85  # mean squares, in standard errors
 
 
 class Layout(NamedTuple):
@@ -50,7 +53,7 @@ class Layout(NamedTuple):
 class Mirrored(DuelMethod):
     saved = (
         *("centre", "average", "ages", "told", "noise", "streak", "streak_variance", "cost_check", "next_scout"),
-        *("scales", "level", "drift", "options"),
+        *("stride", "scales", "level", "drift", "options"),
     )
 
     def __init__(self, space: Space, budget: int = 0) -> None:
@@ -68,6 +71,7 @@ class Mirrored(DuelMethod):
             Options(space),
         )
         self._fit_widths()
+        self.stride = self.widths  # the widths that the moves so far were made with
 
     def restore(self, state: State) -> None:
         super().restore(state)
@@ -159,6 +163,16 @@ class Mirrored(DuelMethod):
             weights = known * np.array([1, 1, ANCHOR_WEIGHT * min(1, (2 * self._size) ** 2)])[kinds]
             self._step(proposal, (weights * surprises) @ probes, weights**2 @ probes**2, len(leads))
         self._fit_widths()
+        self._take_back()
+
+    def _take_back(self) -> None:
+        """Steps that were taken while a knob's probes were far too wide shrink with those probes."""
+        allowed = np.minimum(self.stride, OVERSHOT * self.widths)
+        shares = np.where(self.ages < YOUNG, allowed / self.stride, 1)
+        self.stride = np.maximum(allowed, self.widths)
+        self.centre = self._start + shares * (self.centre - self._start)
+        self.average = self._start + shares * (self.average - self._start)
+        self.drift.shrink(shares)
 
     def _in_deviations(self, leads: Floats, is_plain: NDArray[np.bool_], fade: float) -> Floats:
         """So no constant depends on the game, or on the units of a score."""
@@ -199,20 +213,26 @@ class Mirrored(DuelMethod):
         return UNIT_COST * (self.widths / self.scales.measured / np.exp(self.scales.doubt)) ** 2
 
     def _knob_costs(self) -> Floats:
-        """Each knob's part of a probe's cost: the likely one, and one that errs low."""
+        """Each knob's part of a probe's cost: the likely one, one that errs low, and none."""
         parts = (self.widths / self.scales.measured) ** 2
         parts = np.minimum(parts / np.median(parts), 1.5)
         parts *= self._cost / parts.sum()
         confirmed = np.clip((self.cost_check[0] + 3) / (self.cost_check[1] + 6), 0, 1)
-        return np.array([0.7 * parts, np.minimum(2 * self._least_costs(), confirmed * parts)])
+        return np.array([0.7 * parts, np.minimum(2 * self._least_costs(), confirmed * parts), 0 * parts])
+
+    def _idle(self, moves: Floats) -> NDArray[np.bool_]:
+        """Many weak knobs look idle one by one, and together are worth much. So it takes others that plainly matter."""
+        costs, scores = self._least_costs(), self.drift.scores(moves)
+        cheap = costs < CHEAP * np.quantile(costs, 0.8)
+        plain = costs.sum() > ACCOUNTED_FOR * self._cost or np.median(scores[CAUTIOUS][~cheap]) > PLAINLY_REAL
+        return (cheap & (scores[FREE] < 0.5)) | self.drift.only_noise(moves, cheap & plain, FREE, CHEAP_NOISE)
 
     def _recommendation(self, may_be_all_noise: bool) -> Floats:
         row, moves = self.space.start.copy(), self.average - self._start
         row[~self.space.is_number] = self.options.recommend()
         if len(moves):
-            costs = self._least_costs()
-            idle = self.drift.only_noise(moves, costs < CHEAP * np.quantile(costs, 0.8), CHEAP_NOISE)
-            idle |= self.drift.only_noise(moves, np.full(len(moves), may_be_all_noise), ALL_NOISE)
+            idle = self._idle(moves)
+            idle |= self.drift.only_noise(moves, np.full(len(moves), may_be_all_noise), CAUTIOUS, ALL_NOISE)
             point = self._start + moves * self.drift.believed_shares(moves) * ~idle
             row[self.space.is_number] = self.space.tidied(point, self.widths / 10)
         return row
@@ -253,6 +273,7 @@ class Mirrored(DuelMethod):
             self.scales.evidence[:, new] = np.sqrt(trust) * state["scales.evidence"][:, old]
             self.level.evidence = trust * state["level.evidence"]
             self._fit_widths()
+            self.stride = self.widths
 
     def take_over(self, other: "Mirrored") -> None:
         """Go on where a search of fewer or other knobs stands, from the same start."""

@@ -21,7 +21,7 @@ KNOB_GRID, SHIFT_GRID = np.linspace(-10, 10, 51), np.linspace(-6, 6, 31)
 KNOB_DOUBT, WILD_DOUBT, WILD_SHARE = 0.8, 4.0, 0.1  # about the guess, apart from the shift that all knobs share
 MILD_COSTS, MILD_SHARE = np.array([0, 0.12, 0.3]), 0.4  # knobs that cost no more than this, however far they go
 ONE_SIDED_SHARE = 0.5
-CAUTION, NARROWING, WIDENING, WALL_POWER, SHIFT_WEIGHT = 0.65, 0.85, 0.85, 3, 0.6
+CAUTION, NARROWING, WIDENING, WALL_POWER, SHIFT_WEIGHT = 0.65, 0.85, 0.85, 3, 0.9
 SCOUT_BOLDNESS, SCOUT_SCATTER = 0.7, 0.5  # in deviations of the belief
 
 LEVEL_GRID = np.linspace(-8, 4, 81)

@@ -117,10 +117,10 @@ def ever_better(seed: int, attempts: int = 6) -> bool:
 
 
 def running_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Interval, float]]:
-    """At a quarter, a half and all of a search: the band as it was then, and the truth."""
+    """At a sixteenth, a quarter and all of a search: the band as it was then, and the truth."""
     context = study_in_memory(landscape, [Budget(games)], seed)
     record, settings, found = run_stage(context, []), context.settings, []
-    for share in (0.25, 0.5, 1):
+    for share in (1 / 16, 1 / 4, 1):
         points = [point for point in record.checkpoints if point.games <= share * games]
         so_far = record.model_copy(update={"checkpoints": points, "games": points[-1].games})
         if curve := strength_curve(settings, [so_far], only_now=True):
@@ -173,9 +173,9 @@ def main() -> None:
         f"nothing matters, extended five times: ever 'better' in {np.mean(list(map(ever_better, seeds[::4]))):.1%}",
         flush=True,
     )
-    names = ("lopsided-6", "bowl-5", "bowl-30", "sparse-60", "mixed-19")
-    bands = [running_bands(LANDSCAPES[names[seed % 5]](), 4000, seed) for seed in seeds[::8]]
-    found = {f"the running band, at {1000 << part} games": [each[part] for each in bands] for part in range(3)}
+    landscapes = [make() for make in LANDSCAPES.values()]
+    bands = [running_bands(landscapes[seed % len(landscapes)], 16_000, seed) for seed in seeds[: len(seeds) // 2]]
+    found = {f"the running band, at {1000 * 4**part} games": [each[part] for each in bands] for part in range(3)}
     for games in (1, 4):
         found[f"explain, {2000 * games} games"] = [
             each for seed in seeds[::8] for each in explained(seed, 2000 * games)

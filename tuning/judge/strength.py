@@ -14,9 +14,10 @@ from sim.contract import Floats
 from tuning.judge.results import Interval
 from tuning.judge.statistics import Z_95
 
-HALF_WAY_POINTS = (0.01, 0.05, 0.25, 1.0)  # as shares of the games so far
-SIZES = (0.05, 0.15, 0.5, 1.5, 5.0)  # in deviations of one sample
-WALK, WOBBLE = 0.08, 0.002  # variances, as shares of the size's square
+HALF_WAY_POINTS = (0.02, 0.08, 0.3, 1.2)  # as shares of the games so far
+SIZES = (0.05, 0.5, 0.8, 1.3)  # in deviations of one sample
+WALK, WOBBLE = 0.03, 0.002  # variances, as shares of the size's square
+UNSETTLED = 1.3  # over the samples so far: the variance of an early recommendation, whatever the size
 MOST_READINGS = 60
 
 
@@ -58,13 +59,14 @@ def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero:
         return None
     means, deviations = np.array([[each.mean, each.deviation] for each in readings]).T
     unit = float(np.abs([means, deviations]).max()) or 1.0
-    # Each reading's own variance is drawn towards that of all, which a duel pads with an imagined win and loss.
-    squares, padding = samples * (deviations / unit) ** 2, 0 if solo else 2 / unit**2
-    common = (squares.sum() + padding) / max(1, samples.sum() - len(samples)) or 1e-6
+    # Each reading's own variance is drawn towards that of all, which is padded with two imagined samples: a win
+    # and a loss, or scores as far out as any reading.
+    squares, padding = samples * (deviations / unit) ** 2, 2 if solo else 2 / unit**2
+    common = (squares.sum() + padding) / (samples.sum() - len(samples) + 2)
     noise = (squares + 20 * common) / (samples - 1 + 20) / samples
-    scale = max(common, float(np.mean((means / unit) ** 2)) / 4) if solo else 1 / unit**2
+    scale = max(common, float(np.mean((means / unit) ** 2))) if solo else 1 / unit**2
     times = np.array([*(each.games for each in readings), *at, at[-1] / 2]) / max(1, at[-1])
-    middle, error = _posterior(times, means / unit, noise, scale, from_zero)
+    middle, error = _posterior(times, means / unit, noise, scale, from_zero, UNSETTLED / samples.sum())
     found = [
         Interval(*(unit * (m + side * Z_95 * e) for side in (0, -1, 1)))
         for m, e in zip(middle.tolist(), error.tolist(), strict=True)
@@ -72,7 +74,9 @@ def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero:
     return Curve(list(at), found[:-1], found[-1])
 
 
-def _posterior(times: Floats, means: Floats, noise: Floats, scale: float, from_zero: bool) -> tuple[Floats, Floats]:
+def _posterior(
+    times: Floats, means: Floats, noise: Floats, scale: float, from_zero: bool, unsettled: float
+) -> tuple[Floats, Floats]:
     """For the times past the readings'. The last answer is the rise from the last time to the one before it."""
     count = len(means)
     wanted = np.eye(len(times))[count:]
@@ -83,6 +87,7 @@ def _posterior(times: Floats, means: Floats, noise: Floats, scale: float, from_z
         apart = np.abs(np.subtract.outer(*[np.log(times + 1e-3)] * 2))
         kernel = np.outer(rise, rise) * (1 + WOBBLE * np.exp(-apart / 0.2)) + WALK * np.minimum.outer(rise, rise)
         kernel = scale * size**2 * (kernel + (not from_zero))
+        kernel += scale * unsettled * np.exp(-apart / 0.5)
         factor = np.linalg.cholesky(kernel[:count, :count] + np.diag(noise + 1e-9 * scale))
         data, links = np.linalg.solve(factor, means), np.linalg.solve(factor, kernel[:count] @ wanted.T)
         variance = np.sum(wanted @ kernel * wanted, axis=1) - np.sum(links**2, axis=0)

@@ -90,7 +90,7 @@ def strength_lines(strength: Strength | None, minimise: bool = False) -> list[st
         if low > 0
         else "It has levelled off"
         if high < abs(strength.interval.middle) / 4
-        else "It may still be gaining"
+        else "The games do not show whether it is still gaining"
         if middle > 0
         else "It shows no gain of late"
     )

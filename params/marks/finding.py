@@ -13,6 +13,7 @@ from params.marks.plain import plain_marks
 from params.marks.syntax import Candidate, Syntax
 
 SUGGESTIONS = 40
+KEYWORDS = {"if", "elif", "else", "while", "for", "in", "and", "or", "not", "return", "self", "this", "std", "Math"}
 NOT_WEIGHTS = re.compile(
     r"(?i)^([ijknxy]|(max|min)_?[a-z]|inf\w*|eps\w*|mod|pi|rows|cols|seed|d[xy])$|(^|grid_?|field_?|board_?)(width|height)$|size|mask|count$"
 )
@@ -125,8 +126,7 @@ class Finder:
                 return given
             if given:
                 own = f"{given}_{own.lower()}" if own and len({other.name for other in chosen}) > 1 else given
-            elif not own:
-                raise InputError(f"cannot tell which knob this is. Name it in the mark, as in: {EXAMPLE}")
+            own = own or self._words_before(each)
             kin = [
                 other
                 for other in self._syntax.candidates
@@ -152,6 +152,14 @@ class Finder:
                 Mark(self._line(each.literal.start), name, each.literal, shared, None if given else each.scope)
             )
         return marks
+
+    def _words_before(self, candidate: Candidate) -> str:
+        """For a number that nothing names: `gap_min` in `if (gap > min(best, 6))`."""
+        start = candidate.literal.start
+        before = self._code[self._starts[self._line(start) - 1] : start].decode(errors="replace")
+        words = [word for word in re.findall(r"\b([^\W\d]\w+)", before) if word not in KEYWORDS]
+        called = [word for word in words if re.search(rf"\b{word}\s*\(", before)]
+        return "_".join(dict.fromkeys(words[:1] + (called or words)[-1:])) or "knob"
 
     def likely_weights(self) -> list[tuple[int, str]]:
         """The lines that give a name a number, or multiply by one, other than the usual sizes and counters."""

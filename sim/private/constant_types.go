@@ -34,10 +34,12 @@ func main() {
 			if !isExpression || info.Types[expression].Value == nil {
 				return true
 			}
-			if basic, isBasic := info.Types[expression].Type.(*types.Basic); isBasic && basic.Info()&types.IsUntyped != 0 {
+			// A whole constant beside a fraction becomes a fraction, as the W of W * 2.0 / 4 does.
+			basic, isBasic := info.Types[expression].Type.(*types.Basic)
+			if isBasic && basic.Info()&types.IsUntyped != 0 && basic.Kind() != types.UntypedFloat {
 				return true
 			}
-			kind := types.TypeString(info.Types[expression].Type, qualifier)
+			kind := types.TypeString(types.Default(info.Types[expression].Type), qualifier)
 			fmt.Println(number, places.Position(node.Pos()).Offset, places.Position(node.End()).Offset, kind)
 			return true
 		})

@@ -47,3 +47,8 @@ def test_every_other_byte_is_kept(encoding):
 def test_a_doubtful_line_is_refused(line, message):
     with pytest.raises(InputError, match=message):
         rewritten(line.encode(), {"k": 0.5})
+
+
+def test_a_number_that_nothing_names_is_named_after_its_line():
+    code = b"if gap > min(best, {}):  # tune\n    wait({})  # tune\n"
+    assert rewritten(code.replace(b"{}", b"6"), {"gap_min": 7, "wait": 7}, "b.py") == code.replace(b"{}", b"7")

@@ -96,7 +96,6 @@ def test_a_narrow_type_is_a_fence():
         ("int a = 7; // tune: 0..5", "line 1: a is 7, outside its mark's range"),
         ("int a = 1; // tune: 0.5..5", "line 1: a is an integer"),
         ("// tune: begin\nint a = 1;", "line 1: this block has no end"),
-        ("void f() {\n g(4); // tune\n}", "line 2: cannot tell which knob"),
         ("const double GREED = 0.5;\nint n = 1;", "look like weights:\n  a.cpp:1: const double GREED = 0.5;$"),
     ],
 )

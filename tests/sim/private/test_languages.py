@@ -57,7 +57,7 @@ import "fmt"
 const (
 	A float64 = 1 // tune
 	B         = 12 // tune
-	GAP       = B - 20
+	GAP       = (B*2.0/4 - 10) * 2
 )
 
 var T = []int{1, 4} // tune

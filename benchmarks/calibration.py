@@ -160,10 +160,7 @@ def coverage(pairs: list[tuple[Interval, float]]) -> tuple[float, float]:
     return float(np.mean(covers)), float(np.median([(interval.high - interval.low) / 2 for interval, _ in pairs]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400)
-    seeds = range(parser.parse_args().studies)
+def print_verdicts(seeds: range) -> None:
     for name, target in FAMILIES.items():
         print(
             f"{name}: 'better' in {np.mean([verdict(target(seed), seed).result == 'better' for seed in seeds]):.1%}",
@@ -173,6 +170,9 @@ def main() -> None:
         f"nothing matters, extended five times: ever 'better' in {np.mean(list(map(ever_better, seeds[::4]))):.1%}",
         flush=True,
     )
+
+
+def print_intervals(seeds: range) -> None:
     landscapes = [make() for make in LANDSCAPES.values()]
     bands = [running_bands(landscapes[seed % len(landscapes)], 16_000, seed) for seed in seeds[: len(seeds) // 2]]
     found = {f"the running band, at {1000 * 4**part} games": [each[part] for each in bands] for part in range(3)}
@@ -185,6 +185,16 @@ def main() -> None:
         ]
     for name, pairs in found.items():
         print(f"{name}: covers the truth in {coverage(pairs)[0]:.1%} of {len(pairs)}, at ±{coverage(pairs)[1]:.0f} Elo")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--only", choices=["verdicts", "intervals"])
+    options = parser.parse_args()
+    for name, part in (("verdicts", print_verdicts), ("intervals", print_intervals)):
+        if options.only in (None, name):
+            part(range(options.studies))
 
 
 if __name__ == "__main__":

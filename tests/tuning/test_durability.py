@@ -4,6 +4,7 @@ import resource
 import signal
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from benchmarks.kills import WAYS, stress
 from sim.machine import clock
 from sim.outside import custody
 from tests.conftest import wait_until
-from tests.helpers import PIG, SHORT, python_game, restore, rows, stored_trials
+from tests.helpers import PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
 
 # A game that waits while the file `hold` exists, so that a test decides how long a study runs.
 GATED = 'while os.path.exists("hold"): time.sleep(0.02)\n    return [seat["x"] + random.random() for seat in seats]'
@@ -180,3 +181,12 @@ def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command(spawn):
     )
     command = spawn("-c", script, program=[sys.executable])
     assert (command.wait(), command.stderr.read()) == (130, "")
+
+
+def test_signals_that_wait_out_a_pause_stop_a_study_whose_game_hangs(spawn):
+    study = spawn("start", shell_target("touch begun; sleep 600", match='timeout = "1h"'), "--jobs", 1)
+    wait_until(Path("begun").exists)
+    for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
+        time.sleep(0.2)
+        study.send_signal(number)
+    assert study.wait(180) == 130

@@ -14,10 +14,10 @@ from sim.contract import Floats
 from tuning.judge.results import Interval
 from tuning.judge.statistics import Z_95
 
-HALF_WAY_POINTS = (0.02, 0.08, 0.3, 1.2)  # as shares of the games so far
+HALF_WAY_POINTS = (0.02, 0.08, 0.3, 1.0, 4.0)  # as shares of the games so far
 SIZES = (0.05, 0.5, 0.8, 1.3)  # in deviations of one sample
-WALK, WOBBLE = 0.03, 0.002  # variances, as shares of the size's square
-UNSETTLED = 1.3  # over the samples so far: the variance of an early recommendation, whatever the size
+WALK, WOBBLE = 0.03, 0.0004  # variances, as shares of the size's square
+UNSETTLED = 2.0  # over the samples so far: the variance of an early recommendation, whatever the size
 MOST_READINGS = 60
 
 
@@ -65,8 +65,9 @@ def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero:
     common = (squares.sum() + padding) / (samples.sum() - len(samples) + 2)
     noise = (squares + 20 * common) / (samples - 1 + 20) / samples
     scale = max(common, float(np.mean((means / unit) ** 2))) if solo else 1 / unit**2
+    unsettled = UNSETTLED / samples.sum() * (common if solo else scale)
     times = np.array([*(each.games for each in readings), *at, at[-1] / 2]) / max(1, at[-1])
-    middle, error = _posterior(times, means / unit, noise, scale, from_zero, UNSETTLED / samples.sum())
+    middle, error = _posterior(times, means / unit, noise, scale, from_zero, unsettled)
     found = [
         Interval(*(unit * (m + side * Z_95 * e) for side in (0, -1, 1)))
         for m, e in zip(middle.tolist(), error.tolist(), strict=True)
@@ -87,7 +88,7 @@ def _posterior(
         apart = np.abs(np.subtract.outer(*[np.log(times + 1e-3)] * 2))
         kernel = np.outer(rise, rise) * (1 + WOBBLE * np.exp(-apart / 0.2)) + WALK * np.minimum.outer(rise, rise)
         kernel = scale * size**2 * (kernel + (not from_zero))
-        kernel += scale * unsettled * np.exp(-apart / 0.5)
+        kernel += unsettled * np.exp(-apart / 0.5)
         factor = np.linalg.cholesky(kernel[:count, :count] + np.diag(noise + 1e-9 * scale))
         data, links = np.linalg.solve(factor, means), np.linalg.solve(factor, kernel[:count] @ wanted.T)
         variance = np.sum(wanted @ kernel * wanted, axis=1) - np.sum(links**2, axis=0)

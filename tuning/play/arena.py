@@ -46,7 +46,8 @@ class Arena:
         """`tick` is called several times a second with the games just finished. It may raise, to stop play."""
         self.target, self.workers, self.faults, self._baseline, self.tick = target, workers, faults, baseline, tick
         self._waiting: deque[Piece] = deque()
-        self._finished: queue.SimpleQueue[tuple[list[Piece], BatchResult | BaseException]] = queue.SimpleQueue()
+        # Not a SimpleQueue, which waits for ever if a signal reaches it after its time-out, as it can after a pause.
+        self._finished: queue.Queue[tuple[list[Piece], BatchResult | BaseException]] = queue.Queue()
         self._unsent = self._running = 0  # games, and batches
         self._cost: dict[str, tuple[float, float]] = {}  # by effort: fading sums of seconds and of games
         self.cpu_seconds = 0.0

@@ -60,7 +60,7 @@ def _chart(
         " ".join(middle),
         " ".join(upper + lower[::-1]),
         y(start),
-        [(x(at), f"{at / 1000:g}k" if at >= 1000 else f"{at:g}") for at in _round_numbers(0, last, width // 90)],
+        [(x(at), f"{at / 1000:g}k" if at >= 1000 else f"{at:g}") for at in _round_numbers(0, last, width // 80)],
         [(y(at), words) for at in _round_numbers(low, high, height // 30) if (words := label(at)) is not None],
         (x(last), y(marker[0]), y(marker[1]), y(marker[2])) if marker else None,
     )

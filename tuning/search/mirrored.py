@@ -244,7 +244,7 @@ class Mirrored(DuelMethod):
         return self._recommendation(may_be_all_noise=not gain_was_seen)
 
     def spreads(self) -> Floats:
-        return np.sqrt(self.drift.average[0])
+        return np.sqrt(self.drift.average[CAUTIOUS])
 
     def distance(self, row: Floats, other: Floats) -> float:
         gaps = (self.space.points(row) - self.space.points(other)) / self.widths

@@ -15,6 +15,7 @@ from tuning.study.stage import CHECKPOINTS, Context, Stage
 
 # The games in play. Enough for many workers and for a slow game among quick ones; few enough to learn from in time.
 USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 24, 8
+HEAD_START = 8000  # games. However long a run will be, its first steps must not be leaps.
 MOST_CELLS = 2_000_000  # games in play times knobs
 QUEUED_SECONDS = 0.1  # of work, on a time budget
 EXPLORING_ROUND = 16  # every so many rounds may look past a fence
@@ -35,7 +36,7 @@ class DuelStage(Stage[DuelMethod]):
     def _window(self) -> int:
         """With a budget in games, it must not depend on the workers."""
         budget = self.plan.games or self.speed * (self.plan.seconds or 0)
-        window = max(min(USUAL_WINDOW, budget / 10), WINDOW_SHARE * (self.games_asked + budget / 8))
+        window = max(min(USUAL_WINDOW, budget / 10), WINDOW_SHARE * (self.games_asked + min(budget / 8, HEAD_START)))
         if self.plan.seconds:
             queued = self.speed * max(QUEUED_SECONDS, 3 * self.arena.workers.batch_seconds)
             window = max(window, 4 * self.arena.workers.slots(), min(queued, self.games_asked / 4))

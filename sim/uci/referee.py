@@ -97,7 +97,7 @@ class ChessReferee(Referee):
     def _check_own_engine(self) -> None:
         setup, settings = self.setup, self.setup.config.bot.options
         with blaming("bot.command"):
-            declared = Declared(setup.launch("bot.command"))
+            declared = Declared(self._own_launch(setup.plain_values()))
         knobs = {knob.name.lower() for knob in setup.schema}
         with blaming("bot.options"):
             for name, value in settings.items():
@@ -130,18 +130,21 @@ class ChessReferee(Referee):
     def close(self) -> None:
         self._hosts.close()
 
+    def _own_launch(self, values: Values) -> Launch:
+        marked = {name: value for name, value in values.items() if name != LIMIT and not self._is_option(name)}
+        return replace(self.setup.launch("bot.command"), environment=as_variables(marked))
+
     def _seat(self, player: Player) -> Seat:
         setup, settings = self.setup, _as_texts(self.setup.config.bot.options)
         if player.command:
-            launch, values, marked = setup.snapshot.launch(Launch(player.command, player.folder)), {}, {}
+            launch, values = setup.snapshot.launch(Launch(player.command, player.folder)), {}
             settings = {name: text for name, text in settings.items() if name.lower() in SHARED_SETTINGS}
             settings, label = settings | _as_texts(player.values), "opponent"
         else:
-            launch, values = setup.launch("bot.command"), _as_texts(self._options(player.values))
-            marked = as_variables({name: value for name, value in player.values.items() if name not in values})
+            launch, values = self._own_launch(player.values), _as_texts(self._options(player.values))
             label = self._label(player.values) if self._rules["pgn"] else ""
         return Seat(
-            command=list(launch.command), folder=launch.folder, environment=marked if setup.source else {},
+            command=list(launch.command), folder=launch.folder, environment=dict(launch.environment),
             settings=settings, values=values, label=label,
         )  # fmt: skip
 

@@ -156,9 +156,9 @@ def _seed_finding(target: Target, repeats: bool, varies: bool) -> Finding:
         return Finding(
             "warning",
             "The seed may have no effect: every seed gave the same scores. "
-            "Check the referee's flag ('-d seed=N' or '-seed N').",
+            "If a referee takes it, check its flag ('-d seed=N' or '-seed N').",
         )
-    causes = "the referee ignores the seed ('-d seed=N' or '-seed N'?), or the bot uses the clock or its own randomness"
+    causes = "the bot uses the clock or its own randomness, or a referee ignores the seed ('-d seed=N' or '-seed N'?)"
     return Finding(
         "warning" if target.deterministic else "doubt",
         f"The same seed did not repeat a game, so the seed may not take effect: {causes}.",

@@ -266,6 +266,12 @@ def ratings_lines(ratings: Ratings) -> list[str]:
     ]
 
 
+def explanation_heading(explanation: Explanation) -> list[str]:
+    """A score may be one to minimise, and then a change that pays has a negative figure."""
+    subject, verb = ("keeping", "adds") if explanation.knobs[0].solo else ("undoing", "costs")
+    return [subject, f"{verb} (95% interval)", "games"]
+
+
 def explanation_rows(explanation: Explanation) -> list[list[str]]:
     return [
         [each.name, interval(each, brief=True), f"{each.games:,}"] for each in (*explanation.knobs, *explanation.groups)
@@ -287,7 +293,7 @@ def explanation_lines(explanation: Explanation) -> list[str]:
     if not explanation.knobs:
         return ["The study changed no knob, so there is nothing to explain."]
     return [
-        *table([["undoing", "costs (95% interval)", "games"], *explanation_rows(explanation)]),
+        *table([explanation_heading(explanation), *explanation_rows(explanation)]),
         "Each is undone with all the others left in place, so they need not add up to the verdict.",
         "",
         *minimal_lines(explanation),

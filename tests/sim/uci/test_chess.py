@@ -229,3 +229,15 @@ def test_init_discovers_the_options_and_a_list_comes_back_under_its_own_names(tu
     assert tune("start", "b.toml", "--name", "b", "--games", 20, "--confirm-games", 12).status == 0
     exported = tune("export", "b", "--force", "--format", "fishtest").out
     assert exported.split() == ["Pick,4,0,20,2,0.002", "Ratio,0.5,0.1,0.9,0.05,0.002"]
+
+
+def test_an_engine_may_be_marked_source(tune):
+    source = (MOCKS / "engine.py").read_text().replace('int(options["pick"])', "RANK")
+    Path("engine.py").write_text(source.replace("def best_move", "RANK = 1  # tune\ndef best_move"))
+    Path("book.epd").write_text(chess.STARTING_FEN)
+    Path("tune.toml").write_text(
+        '[match]\ngame = "chess"\nopenings = "book.epd"\nmaxmoves = 1\npgn = "games.pgn"\n'
+        f'[bot]\nsource = "engine.py"\ncommand = "{sys.executable} engine.py"'
+    )
+    assert tune("play", ".", "--seat", '{"rank": 2}', "--seat", "default").out.split() == ["0.5", "0.5"]
+    assert str(saved_games()[0].mainline_moves()) == "1. Na3 a6"

@@ -101,7 +101,7 @@ class MatchSection(Section):
     # Chess.
     openings: str | None = None
     limit: str | None = None
-    timemargin: str | float = "50ms"
+    timemargin: int = Field(50, ge=0, le=3_600_000)  # milliseconds, as in fastchess
     draw: DrawSection | None = None
     resign: ResignSection | None = None
     maxmoves: int | None = Field(None, ge=1)

@@ -14,7 +14,7 @@ from params.errors import InputError
 from params.files import blaming
 from params.schema import Value, Values, as_text
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Outcomes, Player, Seeds
-from sim.outside.config import LIMIT, seconds_in
+from sim.outside.config import LIMIT
 from sim.outside.pool import Pool
 from sim.outside.process import Launch, ProgramError
 from sim.outside.referee import Referee, Setup, as_variables
@@ -53,8 +53,6 @@ class ChessReferee(Referee):
         for name, text in self._limits.items():
             with blaming(f"The effort '{name}'"):
                 timed |= parsed_limit(text or self._usual_limit).timed
-        with blaming("match.timemargin"):
-            margin = seconds_in(match.timemargin) if match.timemargin else 0
         self.deterministic, self._hosts, self._book = not timed, Pool(Resident), list[Opening]()
         self._rules = Rules(
             draw=cast(DrawRule, match.draw.model_dump()) if match.draw else None,
@@ -63,7 +61,7 @@ class ChessReferee(Referee):
             chess960=_as_texts({name.lower(): value for name, value in config.bot.options.items()}).get("uci_chess960")
             == "true",
             timeout=setup.timeout,
-            margin=margin,
+            margin=match.timemargin / 1000,
             pgn=str(setup.folder / match.pgn) if match.pgn else None,
         )
 
@@ -121,8 +119,12 @@ class ChessReferee(Referee):
         Declared(self.setup.snapshot.launch(Launch(player.command, player.folder)))
 
     def _is_option(self, name: str) -> bool:
-        """A marked number reaches the engine when it starts."""
-        return name != LIMIT and not (self.setup.source and name in self.setup.source.knobs)
+        is_limit = name == LIMIT and name not in self.setup.config.params
+        return not is_limit and not self._is_marked(name)
+
+    def _is_marked(self, name: str) -> bool:
+        """Such a number reaches the engine when it starts."""
+        return self.setup.source is not None and name in self.setup.source.knobs
 
     def _options(self, values: Mapping[str, Value]) -> Values:
         return {name: value for name, value in values.items() if self._is_option(name)}
@@ -131,7 +133,7 @@ class ChessReferee(Referee):
         self._hosts.close()
 
     def _own_launch(self, values: Values) -> Launch:
-        marked = {name: value for name, value in values.items() if name != LIMIT and not self._is_option(name)}
+        marked = {name: value for name, value in values.items() if self._is_marked(name)}
         return replace(self.setup.launch("bot.command"), environment=as_variables(marked))
 
     def _seat(self, player: Player) -> Seat:

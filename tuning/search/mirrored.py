@@ -225,7 +225,9 @@ class Mirrored(DuelMethod):
         costs, scores = self._least_costs(), self.drift.scores(moves)
         cheap = costs < CHEAP * np.quantile(costs, 0.8)
         plain = costs.sum() > ACCOUNTED_FOR * self._cost or np.median(scores[CAUTIOUS][~cheap]) > PLAINLY_REAL
-        return (cheap & (scores[FREE] < 0.5)) | self.drift.only_noise(moves, cheap & plain, FREE, CHEAP_NOISE)
+        group = self.drift.only_noise(moves, cheap & plain & ~self.scales.seen_to_cost(), FREE, CHEAP_NOISE)
+        # A dull knob that has found its place has moved less than a free walk would have.
+        return (group | (cheap & (scores[FREE] < 0.5))) & (scores[CAUTIOUS] < PLAINLY_REAL)
 
     def _recommendation(self, may_be_all_noise: bool) -> Floats:
         row, moves = self.space.start.copy(), self.average - self._start

@@ -20,6 +20,7 @@ FARTHEST = 0.39  # of a range
 KNOB_GRID, SHIFT_GRID = np.linspace(-10, 10, 51), np.linspace(-6, 6, 31)
 KNOB_DOUBT, WILD_DOUBT, WILD_SHARE = 0.8, 4.0, 0.1  # about the guess, apart from the shift that all knobs share
 MILD_COSTS, MILD_SHARE = np.array([0, 0.12, 0.3]), 0.4  # knobs that cost no more than this, however far they go
+MILD_EVIDENCE = 1.0  # a log-likelihood ratio
 ONE_SIDED_SHARE = 0.5
 CAUTION, NARROWING, WIDENING, WALL_POWER, SHIFT_WEIGHT = 0.65, 0.85, 0.85, 3, 0.9
 SCOUT_BOLDNESS, SCOUT_SCATTER = 0.7, 0.5  # in deviations of the belief
@@ -107,6 +108,10 @@ class KnobScales(Stateful):
         own = middle - shift - CAUTION * (self.doubt - np.median(self.doubt))
         own *= np.where(own > 0, WIDENING * has_wall**WALL_POWER, NARROWING * has_wall)
         self.working = self.guesses * np.exp(own + SHIFT_WEIGHT * shift)
+
+    def seen_to_cost(self) -> NDArray[np.bool_]:
+        """Whether a knob's scouts lost a little, as they do off a plateau, rather than nothing."""
+        return self.evidence[:, :, -1].sum(axis=0) > MILD_EVIDENCE
 
     def scouting(self) -> Floats:
         """What `scout_moves` needs."""

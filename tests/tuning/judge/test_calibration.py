@@ -4,7 +4,10 @@ import pytest
 from benchmarks import calibration
 from benchmarks.calibration import FAMILIES, coverage, verdict
 from benchmarks.landscapes import LANDSCAPES
+from benchmarks.running import study_in_memory
 from tuning.judge.statistics import skewed_floor
+from tuning.study.budget import Budget
+from tuning.study.procedure import run_stage
 
 
 @pytest.mark.parametrize("family", [name for name in FAMILIES if "gain" not in name])
@@ -26,6 +29,20 @@ def test_intervals_cover_the_truth_and_narrow(intervals):
         for count, games in ((25, 1500), (2, 9000))
     )
     assert (covered > 0.86, narrow < 0.6 * wide) == (True, True)
+
+
+def test_idle_knobs_keep_their_values_and_dull_ones_keep_their_gain():
+    def found(name, games):
+        landscape = LANDSCAPES[name]()
+        sets = [run_stage(study_in_memory(landscape, [Budget(games)], seed), []).params for seed in range(4)]
+        return sets, np.mean(list(map(landscape.elo, sets))) / landscape.headroom
+
+    sets, share = found("ratios-12", 12_000)
+    assert (np.mean([each[f"idle{index}"] == 0.5 for each in sets for index in range(6)]) > 0.8, share > 0.8) == (
+        True,
+        True,
+    )
+    assert found("bowl-5", 20_000)[1] > 0.94
 
 
 def test_the_running_band_covers_the_truth_and_narrows():

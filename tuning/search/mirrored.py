@@ -227,7 +227,7 @@ class Mirrored(DuelMethod):
         plain = costs.sum() > ACCOUNTED_FOR * self._cost or np.median(scores[CAUTIOUS][~cheap]) > PLAINLY_REAL
         group = self.drift.only_noise(moves, cheap & plain & ~self.scales.seen_to_cost(), FREE, CHEAP_NOISE)
         # A dull knob that has found its place has moved less than a free walk would have.
-        return (group | (cheap & (scores[FREE] < 0.5))) & (scores[CAUTIOUS] < PLAINLY_REAL)
+        return (group | (cheap & (np.abs(moves) < self.widths))) & (scores[CAUTIOUS] < PLAINLY_REAL)
 
     def _recommendation(self, may_be_all_noise: bool) -> Floats:
         row, moves = self.space.start.copy(), self.average - self._start

@@ -84,15 +84,13 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
 def strength_lines(strength: Strength | None, minimise: bool = False) -> list[str]:
     if not strength:
         return []
-    middle, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
+    _, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
     outlook = (
         "It is still gaining"
         if low > 0
         else "It has levelled off"
         if high < abs(strength.interval.middle) / 4
         else "The games do not show whether it is still gaining"
-        if middle > 0
-        else "It shows no gain of late"
     )
     return [
         f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}.",

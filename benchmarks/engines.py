@@ -3,15 +3,16 @@
     python -m benchmarks.engines speed TUNE_TOML --fastchess PATH [--nodes 1000] [--games 200]
     python -m benchmarks.engines search TUNE_TOML [--by mirrored,SPSA] [--games 10000] [--seeds 0,1,2]
 
-`speed` counts the whole machine's CPU time, so nothing else may run. `search` starts from the file's defaults.
+`speed` needs a book in EPD. `search` starts from the file's defaults.
 """
 
 import argparse
 import shlex
 import subprocess
 import tempfile
+import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import chess.pgn
@@ -32,14 +33,20 @@ OPENBENCH_C_END, OPENBENCH_R_END, OPENBENCH_PAIRS = 1 / 20, 0.002, 8  # of the r
 JUDGING_GAMES = 1500
 
 
-def _cpu_seconds(command: Sequence[str], folder: Path) -> float:
-    def busy() -> float:
-        times = psutil.cpu_times()
-        return times.user + times.nice + times.system
-
-    before = busy()
-    subprocess.run(command, cwd=folder, capture_output=True, check=True)
-    return busy() - before
+def _cpu_seconds(commands: Sequence[Sequence[str]], folder: Path) -> list[float]:
+    """Of each command with all its descendants. They run side by side, so a noisy machine slows both alike."""
+    quiet = subprocess.DEVNULL
+    running = [psutil.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) for command in commands]
+    used: list[dict[int, float]] = [{} for _ in running]
+    while [root for root in running if root.poll() is None]:
+        for root, seconds in zip(running, used, strict=True):
+            with suppress(psutil.Error):
+                for process in (root, *root.children(recursive=True)):
+                    seconds[process.pid] = sum(process.cpu_times()[:2])
+        time.sleep(0.1)
+    if any(root.returncode for root in running):
+        raise RuntimeError(f"One of these failed: {commands}")
+    return [sum(seconds.values()) for seconds in used]
 
 
 def _games_in(path: Path) -> list[tuple[str, list[str], str]]:
@@ -51,7 +58,7 @@ def _games_in(path: Path) -> list[tuple[str, list[str], str]]:
 
 
 def speed(file: Path, fastchess: str, nodes: int, games: int, jobs: int) -> None:
-    """Each plays the whole book twice over, or as much of it as `games` allows, with the engine against itself."""
+    """The engine plays itself on the first openings of the book, each with both colours."""
     config, document = read_config(file), tomlkit.parse(file.read_text())
     match, engine = config.match, shlex.split(config.bot.command or "")[0]
     with tempfile.TemporaryDirectory() as name:
@@ -67,7 +74,7 @@ def speed(file: Path, fastchess: str, nodes: int, games: int, jobs: int) -> None
         for flag, rule in (("-draw", match.draw), ("-resign", match.resign)):
             theirs += [flag, *(f"{key}={as_text(value)}" for key, value in rule)] if rule else []
         ours = [*TUNE, "compare", ".", "default", "default", f"--games={2 * len(lines)}", f"--jobs={jobs}"]
-        own, other = (2 * len(lines) / _cpu_seconds(command, folder) for command in (ours, theirs))
+        own, other = (2 * len(lines) / seconds for seconds in _cpu_seconds([ours, theirs], folder))
         played = [_games_in(folder / f"{side}.pgn") for side in ("ours", "theirs")]
     print(f"At {nodes:,} nodes: {own:.2f} games a CPU-second, and fastchess {other:.2f}: a ratio of {own / other:.2f}.")
     same = sum(mine == its for mine, its in zip(*played, strict=True))
@@ -93,7 +100,7 @@ def main() -> None:
     parser.add_argument("--fastchess", default="fastchess")
     parser.add_argument("--nodes", type=int, default=1000)
     parser.add_argument("--games", type=int)
-    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--by", default="mirrored,SPSA")
     parser.add_argument("--seeds", default="0,1,2")
     options = parser.parse_args()

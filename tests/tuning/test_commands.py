@@ -16,7 +16,7 @@ from tuning.search.registry import METHODS
 def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune, target, stages):
     exports = []
     for jobs in (1, 2):
-        options = f"--name {jobs} --jobs {jobs} --games 330 --seed 5 --confirm-games 10 --only open_*,combo".split()
+        options = f"--name {jobs} --jobs {jobs} --games 330 --seed 6 --confirm-games 10 --only open_*,combo".split()
         assert tune("start", target, *options, "--json").json["games"] == 330
         exports.append(tune("export", jobs, "--force").json)
     defaults = {knob["name"]: knob["default"] for knob in tune("params", target, "--json").json}

@@ -166,9 +166,10 @@ class Mirrored(DuelMethod):
         self._take_back()
 
     def _take_back(self) -> None:
-        """Steps that were taken while a knob's probes were far too wide shrink with those probes."""
+        """Steps that were taken while a knob's probes were far too wide shrink with those probes, unless plainly real."""
         allowed = np.minimum(self.stride, OVERSHOT * self.widths)
-        shares = np.where(self.ages < YOUNG, allowed / self.stride, 1)
+        doubtful = (self.centre - self._start) ** 2 < PLAINLY_REAL**2 * self.drift.centre[CAUTIOUS]
+        shares = np.where(doubtful & (self.ages < YOUNG), allowed / self.stride, 1)
         self.stride = np.maximum(allowed, self.widths)
         self.centre = self._start + shares * (self.centre - self._start)
         self.average = self._start + shares * (self.average - self._start)

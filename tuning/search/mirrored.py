@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.evidence import CAUTIOUS, FREE, PLAINLY_REAL, Drift
+from tuning.search.evidence import CAUTIOUS, FREE, LIKELY, PLAINLY_REAL, Drift
 from tuning.search.method import DuelMethod, State
+from tuning.search.noise import Noise
 from tuning.search.options import Options
 from tuning.search.scales import POWER, UNIT_COST, CommonLevel, KnobScales, cost
 from tuning.search.space import Space
@@ -29,7 +30,7 @@ TRUST = 1.5  # widths from where a round was probed: as far as it can take the c
 OVERSHOT, YOUNG = 2.0, 1000  # a factor on a width that shows it was too wide, in so many first samples
 AVERAGE_POWER = 3.0  # sample t weighs t to this power
 MEMORY = 0.5  # of the samples so far, for everything that is measured
-SCOUT_CLIP, CLIP = 3.0, 20.0  # deviations. A rare disaster must count in full, or a crash could pay.
+SCOUT_CLIP = 3.0  # deviations
 
 PLAIN, SCOUT, ANCHOR = range(3)  # kinds of duel
 LEAN = 0.15  # a plain duel's first side stands this much further out, and its second nearer in
@@ -61,7 +62,7 @@ class Mirrored(DuelMethod):
         self._start, count = space.points(space.start), len(space.numbers)
         self.centre, self.average, self.ages = self._start.copy(), self._start.copy(), np.zeros(count)
         self.told, self.next_scout = 0, 0
-        self.noise = np.zeros(2)  # the deviation of a lead, and the samples behind it
+        self.noise = Noise()
         self.cost_check = np.zeros(2)  # fading sums: the measured cost against the intended one
         self.streak, self.streak_variance = np.zeros(count), np.zeros(count)
         self.scales, self.level, self.drift, self.options = (
@@ -146,10 +147,12 @@ class Mirrored(DuelMethod):
         space, (kinds, scouts, scouted, _) = self.space, self._layout(proposal)
         self.told, self.ages = self.told + len(leads), self.ages + len(leads)
         fade, known = np.exp(-len(leads) / (MEMORY * self.told + 200)), ~np.isnan(leads)
-        leads = self._in_deviations(leads, kinds == PLAIN, fade)
+        self.noise.learn(leads[kinds == PLAIN], fade)  # a scout's lead can be a thousand times theirs
+        leads = self.noise.in_deviations(leads)
         leads = np.where(kinds == PLAIN, leads, np.clip(leads, -SCOUT_CLIP, SCOUT_CLIP))
         expected = np.subtract(*cost(proposal["reaches"] * self._size))  # by kind: what the lean should cost
-        surprises = np.where(known, leads + expected[kinds], 0)
+        lean_costs = np.where(kinds == PLAIN, self.noise.lean_cost(expected[PLAIN]), expected[kinds])
+        surprises = np.where(known, leads + lean_costs, 0)
         if not space.is_number.all():
             self.options.learn(first[:, ~space.is_number], second[:, ~space.is_number], surprises, np.sqrt(fade))
         if len(self.centre):
@@ -166,27 +169,14 @@ class Mirrored(DuelMethod):
         self._take_back()
 
     def _take_back(self) -> None:
-        """Steps that were taken while a knob's probes were far too wide shrink with those probes, unless plainly real."""
+        """Steps taken while a knob's probes were far too wide shrink with those probes, unless plainly real."""
         allowed = np.minimum(self.stride, OVERSHOT * self.widths)
-        doubtful = (self.centre - self._start) ** 2 < PLAINLY_REAL**2 * self.drift.centre[CAUTIOUS]
+        doubtful = (self.centre - self._start) ** 2 < PLAINLY_REAL**2 * self.drift.centre[LIKELY]
         shares = np.where(doubtful & (self.ages < YOUNG), allowed / self.stride, 1)
         self.stride = np.maximum(allowed, self.widths)
         self.centre = self._start + shares * (self.centre - self._start)
         self.average = self._start + shares * (self.average - self._start)
         self.drift.shrink(shares)
-
-    def _in_deviations(self, leads: Floats, is_plain: NDArray[np.bool_], fade: float) -> Floats:
-        """So no constant depends on the game, or on the units of a score."""
-        (deviation, samples), finite = self.noise, np.isfinite(leads)
-        usual = leads[finite & is_plain]  # a scout's lead can be a thousand times theirs
-        if unit := max(deviation, np.abs(usual).max(initial=0)):
-            squares = fade * samples * (deviation / unit) ** 2 + np.sum((usual / unit) ** 2)
-            samples = fade * samples + len(usual)
-            self.noise = np.array([unit * np.sqrt(squares / samples), samples])
-        if not self.noise[0]:
-            return np.nan_to_num(np.sign(leads))
-        limit = CLIP * self.noise[0]
-        return np.where(finite, np.clip(leads, -limit, limit) / self.noise[0], np.nan_to_num(2 * np.sign(leads)))
 
     def _step(self, proposal: State, slopes: Floats, variances: Floats, count: int) -> None:
         widths, knobs = proposal["widths"], len(self.centre)
@@ -256,7 +246,7 @@ class Mirrored(DuelMethod):
     def restart_at(self, row: Floats) -> None:
         self.centre, self.average = self.space.points(row).copy(), self.space.points(row).copy()
         self.ages, self.streak, self.drift = 0 * self.ages, 0 * self.streak, Drift(len(self.centre))
-        self.options, self.noise = Options(self.space), np.zeros(2)
+        self.options, self.noise = Options(self.space), Noise()
         self._fit_widths()
 
     def inherit(self, state: State, before: Space, most_samples: float) -> None:

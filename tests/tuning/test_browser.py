@@ -59,7 +59,7 @@ def test_the_report_and_the_dashboard_show_the_verdict_and_charts_and_markup_as_
 def test_the_plain_dashboards_note_keeps_up_with_a_running_study(tune, spawn, page):
     file = python_game('time.sleep(0.002); return [seat["x"] + random.random() for seat in seats]')
     spawn("start", file, "--time", "1h", "--jobs", 1, stderr=subprocess.DEVNULL)
-    wait_until(lambda: "Running estimate" in tune("status", "game").out)
+    wait_until(lambda: re.search(r"Running estimate: [+-]", tune("status", "game").out))
     port, plain = free_port(), [str(Path(sys.executable).with_name("optuna-dashboard"))]
     spawn("sqlite:///studies.db", "--port", port, program=plain, stderr=subprocess.DEVNULL)
     wait_until(lambda: is_listening(port))
@@ -67,7 +67,7 @@ def test_the_plain_dashboards_note_keeps_up_with_a_running_study(tune, spawn, pa
     def estimate():
         page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1/note")
         page.get_by_text("search games").first.wait_for()
-        return re.search(r"Running estimate: .*|$", page.inner_text("body"))[0]
+        return re.search(r"Running estimate: [+-].*|$", page.inner_text("body"))[0]
 
     first = wait_until(estimate)
     assert wait_until(lambda: estimate() not in ("", first))

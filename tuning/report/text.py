@@ -35,14 +35,25 @@ def amount(measure: Measure, number: float) -> str:
     return format(number, "+z.2%" if measure.relative else "+.4g" if measure.solo else "+z.0f")
 
 
+def has_figure(measure: Measure) -> bool:
+    """An interval that spans much of the scale, and does not even tell the sign, says nothing."""
+    _, low, high = measure.interval
+    boundless = not measure.solo and low < 0 < high and high - low > OFF_THE_SCALE
+    return not (boundless or (isinstance(measure, MatchResult) and measure.too_few))
+
+
 def interval(measure: Measure, brief: bool = False) -> str:
-    if isinstance(measure, MatchResult) and measure.too_few:
+    if not has_figure(measure):
         return "too few games for a figure"
     middle, low, high = (amount(measure, number) for number in measure.interval)
     unit = "in the score" if measure.solo else "Elo"
     if not measure.solo and (top := measure.interval.high > OFF_THE_SCALE) != (measure.interval.low < -OFF_THE_SCALE):
         return f"{low} Elo or more (at 95%)" if top else f"{high} Elo or less (at 95%)"
     return f"{middle} {unit} ({'' if brief else '95% interval '}{low} to {high})"
+
+
+def standing(elo: float) -> str:
+    return "won all" if elo > OFF_THE_SCALE else "lost all" if elo < -OFF_THE_SCALE else f"{elo:+z.0f}"
 
 
 def match_sentence(match: MatchResult) -> str:
@@ -84,6 +95,11 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
 def strength_lines(strength: Strength | None, minimise: bool = False) -> list[str]:
     if not strength:
         return []
+    if not has_figure(strength):
+        return ["Running estimate: too few games yet."]
+    estimate = f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}."
+    if not has_figure(strength.lately):
+        return [estimate]
     _, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
     outlook = (
         "It is still gaining"
@@ -93,7 +109,7 @@ def strength_lines(strength: Strength | None, minimise: bool = False) -> list[st
         else "The games do not show whether it is still gaining"
     )
     return [
-        f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}.",
+        estimate,
         f"{outlook}: the second half of the search added {interval(strength.lately, brief=True)}. "
         "As long again would likely add less.",
     ]

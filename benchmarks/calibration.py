@@ -1,6 +1,6 @@
 """Does the verdict hold up? Studies, judged as `tune start` judges them, on games whose truth is known.
 
-python -m benchmarks.calibration [--studies 400]
+python -m benchmarks.calibration [--studies 1000]
 """
 
 import argparse
@@ -13,6 +13,7 @@ from benchmarks.objectives import TableTarget
 from benchmarks.running import quiet_arena, study_in_memory
 from params.schema import Values, number
 from sim.contract import FORFEIT, VOID, Floats, Player, Seeds, Target
+from tuning.judge.comparison import fixed_comparison
 from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import ratings
 from tuning.judge.results import Interval, Verdict
@@ -66,6 +67,30 @@ class Disasters(Coin):
         return 100 + 20 * chance_of(seeds)[:, None] + (tables[0] != START) * gain[:, None]
 
 
+class NoisyShares(Coin):
+    """Alone, as an annealer that is seeded by the time: the knob does nothing, and scores vary by a third."""
+
+    seats, relative = 1, True
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        size = 1 + 99 * chance_of(seeds)
+        score = size * (700 + 600 * chance_of(seeds + 2**40, *tables))
+        return (-score if self.minimise else score)[:, None]
+
+
+class NoisyCosts(NoisyShares):
+    minimise = True
+
+
+class HeavyTail(Coin):
+    """Alone, the knob does nothing, and a few games score a hundred times the usual."""
+
+    seats = 1
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        return (chance_of(seeds, *tables) ** -0.7)[:, None]
+
+
 class FewStarts(Coin):
     starts = 24
 
@@ -94,6 +119,9 @@ FAMILIES: dict[str, Callable[[int], Target]] = {
     "one-sided void games": lambda _: OneSidedVoids("voids", KNOBS),
     "rare crashes": lambda _: RareCrashes("crashes", KNOBS),
     "skewed solo scores": lambda _: Disasters("disasters", KNOBS),
+    "a heavy tail": lambda _: HeavyTail("tail", KNOBS),
+    "noisy relative scores": lambda _: NoisyShares("shares", KNOBS),
+    "noisy relative costs": lambda _: NoisyCosts("costs", KNOBS),
     "24 starts, declared": lambda _: FewStarts("starts", KNOBS),
     "three to eight players": _crowd,
     "a true gain of 20 Elo": lambda _: TrueGain("gain", KNOBS),
@@ -107,6 +135,16 @@ def verdict(target: Target, seed: int, games: int = 1000) -> Verdict:
     if record.params["x"] == START:
         record.params = {"x": START + 0.5 * np.random.default_rng(seed).random()}
     return Judging(context, [record], []).run().verdict
+
+
+def called_better(family: str, comparisons: int, games: int) -> int:
+    """Of so many matches between a changed set and the start, with no search before them."""
+    count = 0
+    for seed in range(comparisons):
+        arena = quiet_arena(FAMILIES[family](seed))
+        changed = Player({"x": START + 0.5 * np.random.default_rng(seed).random()})
+        count += fixed_comparison(arena, changed, Player({"x": START}), "only", games, seed).result == "better"
+    return count
 
 
 def ever_better(seed: int, attempts: int = 6) -> bool:
@@ -189,7 +227,7 @@ def print_intervals(seeds: range) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400)
+    parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--only", choices=["verdicts", "intervals"])
     options = parser.parse_args()
     for name, part in (("verdicts", print_verdicts), ("intervals", print_intervals)):

@@ -20,12 +20,13 @@ KEPT_ASIDE = "breakthrough"  # played for the first time after the search's cons
 class TableTarget(Target):
     """Plays from tables, with a row a game and a column a knob."""
 
-    version, efforts = "1", ("only",)
+    efforts = ("only",)
     plan = Plan(60, (("only", 1.0),), "only", 1000)
 
     def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
         self.name = self.reference = name
         self.schema = Schema(tuple(knobs))
+        self.fingerprint = {}
 
     def row(self, values: Values) -> Floats:
         return np.array([knob.code(values[knob.name]) for knob in self.schema])

@@ -1,7 +1,10 @@
 """The errors that reach a user as a message instead of a traceback."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+PASSWORD = re.compile(r"(?i)(://[^\s:/@]*:)\S+(?=@)|(\b\w*password\s*=\s*)('[^']*'|[^\s&;]+)")
 
 
 class TuneError(Exception):
@@ -26,12 +29,18 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}."
 
 
+def without_passwords(text: str) -> str:
+    return PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", text)
+
+
 def shown(value: object) -> str:
     """A user's value, short enough to quote in a message."""
-    text = repr(value)
+    text = without_passwords(repr(value))
     return text if len(text) <= 60 else text[:57] + "..."
 
 
 def printable(text: str) -> str:
-    """Another program's words, with nothing in them that a terminal would obey."""
-    return "".join(char if char.isprintable() or char in "\n\t" else repr(char)[1:-1] for char in text)
+    """Another program's words, with no password and nothing that a terminal would obey."""
+    return "".join(
+        char if char.isprintable() or char in "\n\t" else repr(char)[1:-1] for char in without_passwords(text)
+    )

@@ -4,7 +4,8 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from params.errors import InputError, RunError, shown
 from params.schema import Schema, Values
 
 MAX_BYTES = 2_000_000
+MAX_HEAD = 10_000_000  # characters; a page with plotly in it has 5 million before its own
 LOOKALIKES = {
     "\u00a0": "a no-break space",
     "\u200b": "a zero-width space",
@@ -68,7 +70,7 @@ def _syntax_error(path: Path, language: str, text: str, error: Exception) -> Inp
     return InputError(f"{path} is not valid {language}: {detail}.{cause or ' Correct it there.'}")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key.strip() in found:
@@ -91,7 +93,7 @@ def read_flat(path: Path) -> dict[str, Any]:
         return read_toml(path)
     text = read_text(path)
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise _syntax_error(path, "JSON", text, error) from None
     if not isinstance(document, dict):
@@ -110,7 +112,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: give a file name in a folder that exists.")
     real = path.resolve()
-    draft = real.with_name(f".{real.name}.{os.getpid()}.tmp")
+    draft = real.with_name(f".{real.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
             path.write_bytes(data)
@@ -131,3 +133,14 @@ def write_atomically(path: Path, data: bytes) -> None:
 def file_stem(name: str) -> str:
     """A name that is safe as part of a file's."""
     return re.sub(r"[^\w.-]", "_", name)
+
+
+def is_empty_or(path: Path, is_of_its_kind: Callable[[str], bool]) -> bool:
+    """Whether writing there would lose nothing, or only an earlier output. The test is given the file's start."""
+    if path.name.endswith(("-wal", "-shm")):  # SQLite's, which come and go
+        return False
+    if not path.is_file():
+        return True
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        head = file.read(MAX_HEAD)
+    return not head or is_of_its_kind(head)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import tomlkit
 
 from params.errors import InputError
-from params.schema import Schema, Value, Values, as_text
+from params.schema import Knob, Schema, Value, Values, as_text
 
 # Names in capitals that the standard headers of C and C++ take for themselves.
 TAKEN_IN_CPP = re.compile(
@@ -29,11 +29,19 @@ def variable_name(knob: str) -> str:
     return f"TUNE_{constant_name(knob)}"
 
 
+def decimal(number: float) -> str:
+    """With a point, even before an exponent: YAML reads 2e-05 as text."""
+    text = repr(float(number))
+    return text if "." in text else text.replace("e", ".0e")
+
+
 def literal(value: Value, language: str) -> str:
     if isinstance(value, str):
         return '"' + "".join(_escaped(char, language) for char in value) + '"'
     if isinstance(value, bool):
         return str(value) if language == "python" else as_text(value)
+    if isinstance(value, float):
+        return decimal(value)
     return f"{value}L" if language == "java" and _is_long(value) else repr(value)
 
 
@@ -79,12 +87,25 @@ def _cpp(values: Values, schema: Schema) -> str:
     return _declarations(values, "cpp", "constexpr {type} {name} = {value};", types)
 
 
+def _c_end(knob: Knob, value: float) -> float:
+    """A twentieth of the range. It is added on a straight scale, so on a log scale it must stay below the value."""
+    c_end = value * (1 - (knob.low / knob.high) ** (1 / 20)) if knob.log else knob.span / 20
+    return c_end if knob.kind == "float" else max(0.5, c_end)
+
+
+def _json(values: Values, schema: Schema) -> str:
+    def text(value: Value) -> str:
+        return decimal(value) if isinstance(value, float) else json.dumps(value)
+
+    return "{\n" + ",\n".join(f"  {json.dumps(name)}: {text(value)}" for name, value in values.items()) + "\n}\n"
+
+
 def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
     """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice."""
     for knob in (knob for knob in schema if knob.kind != "choice" and not knob.held):
         cast, value = float if knob.kind == "float" else int, values[knob.name]
         ranged = knob.around(float(value))
-        c_end = knob.step or (ranged.span / 20 if knob.kind == "float" else max(0.5, ranged.span / 20))
+        c_end = knob.step or _c_end(ranged, float(value))
         yield [
             knob.name,
             cast.__name__,
@@ -95,7 +116,7 @@ def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
 
 
 FORMATS: dict[str, Callable[[Values, Schema], str]] = {
-    "json": lambda values, _: json.dumps(values, indent=2) + "\n",
+    "json": _json,
     "toml": lambda values, _: tomlkit.dumps(values),
     "env": lambda values, _: "".join(
         f"{variable_name(name)}={shlex.quote(as_text(value))}\n" for name, value in values.items()

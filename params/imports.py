@@ -1,5 +1,6 @@
 """Knobs from the files that other tuners read: SPSA text, and JSON configurations."""
 
+import ast
 import math
 import re
 from collections.abc import Iterator
@@ -10,15 +11,14 @@ from tree_sitter import Node
 
 from params.errors import InputError, shown
 from params.files import blaming, read_flat
-from params.formats import constant_name
 from params.marks.comments import KnobKeys, as_number
 from params.marks.literals import Literal, Mark
 from params.marks.source import SourceFile
 from params.marks.syntax import parsed, text_of
-from params.schema import Values
+from params.schema import Value
 
 RANGE_KEYS = {"min": "min", "min_value": "min", "max": "max", "max_value": "max", "step": "step"}
-SKOPT_RANGE = re.compile(r"\s*(Integer|Real)?\s*[(\[]\s*([^,\s]+)\s*,\s*([^,\s)\]]+)\s*(,.*)?[)\]]\s*")
+PRIORS = ("uniform", "log-uniform")
 
 
 @dataclass
@@ -62,7 +62,7 @@ def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
             f"cannot read {shown(line)} as SPSA text: name, start, min, max, c_end, r_end. "
             "(An arena's configuration needs cmd_play_game or cmd_play_match, and source a 'tune:' mark.)"
         ) from None
-    whole = kind == "int" or (kind is None and all(isinstance(each, int) for each in (start, low, high)))
+    whole = kind == "int" or (kind is None and isinstance(start + low + high, int) and not 0 < c_end < 0.5)
     start, low, high = (round(each) if whole else float(each) for each in (start, low, high))
     return (
         KnobKeys(default=start, min=low, max=high, step=c_end)
@@ -108,13 +108,6 @@ class JsonConfig(SourceFile):
     def _literal(node: Node) -> Literal:
         return Literal(node.start_byte - 1, node.end_byte - 1, text_of(node), "json")
 
-    def keep_only(self, values: Values) -> None:
-        """A configuration has other settings than a study's knobs."""
-        names = set(map(constant_name, values))
-        self.marks = [mark for mark in self.marks if constant_name(mark.name) in names]
-        if not self.marks:
-            raise InputError(f"{self.path} has a value for none of the study's knobs. Is it the right file?")
-
     def imported(self) -> Imported:
         if isinstance(ranges := self.document.get("parameter_ranges"), dict):
             with blaming(f"{self.path}: parameter_ranges"):
@@ -123,27 +116,63 @@ class JsonConfig(SourceFile):
                 knobs, ["The file has no starting values, so each is the middle of its range. Put the engine's own in."]
             )
         found = Imported()
+        # JSON has one kind of number, and many programs write 1.0 as 1.
+        with_fractions = {_table_of(mark) for mark in self.marks if _has_fractions(mark)}
         for mark in self.marks:
-            fractional = type(mark.value) is int and any(
-                isinstance(mark.keys.get(key), float) for key in ("min", "max")
-            )
+            fractional = type(mark.value) is int and _table_of(mark) in with_fractions
             found.knobs[mark.name] = KnobKeys(default=float(mark.value) if fractional else mark.value) | mark.keys
+        whole = [name for name, keys in found.knobs.items() if type(keys["default"]) is int]
+        if whole and with_fractions:
+            found.notes.append(
+                f"These are whole numbers, unless you write their defaults with a point: {', '.join(whole)}."
+            )
         return found
 
 
-def _ranged_knob(name: str, text: str) -> KnobKeys:
-    """As chess-tuning-tools writes it: `Integer(20, 200)`, `Real(0.5, 4.0, prior="log-uniform")` or `(1, 9)`."""
-    try:
-        kind, *ends, rest = (SKOPT_RANGE.fullmatch(text) or re.match("", "")).groups()  # type: ignore[union-attr]
-        low, high = (as_number(re.sub("^(low|high)=", "", end)) for end in ends)
-        log = "log" in (rest or "")
-        middle = math.sqrt(low * high) if log else (low + high) / 2
-    except ValueError:
-        raise InputError(f"{name} cannot be {shown(text)}. Write it like Integer(20, 200) or Real(0.5, 4.0).") from None
-    whole = kind == "Integer" or (not kind and isinstance(low + high, int))
-    keys = (
-        KnobKeys(default=round(middle), min=low, max=high)
-        if whole
-        else KnobKeys(default=middle, min=float(low), max=float(high))
+def _table_of(mark: Mark) -> str:
+    """The name that all the entries of a list, or of a list of lists, share."""
+    return re.sub(r"\[\d+\]", "", mark.name)
+
+
+def _has_fractions(mark: Mark) -> bool:
+    step = mark.keys.get("step", 1)
+    return step < 0.5 or any(
+        isinstance(each, float) for each in (mark.value, mark.keys.get("min"), mark.keys.get("max"))
     )
+
+
+def _ranged_knob(name: str, text: str) -> KnobKeys:
+    """As chess-tuning-tools writes it: `Integer(20, 200)`, `Real(0.5, 4.0, prior="log-uniform")` or `(1, 9)`.
+
+    As in scikit-optimize, three or more values are choices.
+    """
+    try:
+        kind, values, keywords = _dimension(text)
+        if not kind and len(values) == 3 and values[2] in PRIORS:
+            keywords["prior"] = values.pop()
+        if kind == "Categorical" or (not kind and (len(values) > 2 or any(isinstance(each, str) for each in values))):
+            return KnobKeys(default=values[len(values) // 2], choices=values)
+        if kind not in ("", "Integer", "Real"):
+            raise ValueError(kind)
+        keywords |= zip(("low", "high", "prior"), values, strict=False)
+        low, high = (as_number(str(keywords[end])) for end in ("low", "high"))
+        log = keywords.get("prior") == "log-uniform"
+        middle = math.sqrt(low * high) if log else (low + high) / 2
+    except (SyntaxError, ValueError, TypeError, LookupError):
+        raise InputError(f"{name} cannot be {shown(text)}. Write it like Integer(20, 200) or Real(0.5, 4.0).") from None
+    if kind == "Integer" or (not kind and isinstance(low + high, int)):
+        keys = KnobKeys(default=round(middle), min=low, max=high)
+    else:
+        keys = KnobKeys(default=middle, min=float(low), max=float(high))
     return keys | KnobKeys(log=True) if log else keys
+
+
+def _dimension(text: str) -> tuple[str, list[Value], dict[str, Value]]:
+    """The name that is called, if any, with its values and keywords."""
+    node = ast.parse(text.strip(), mode="eval").body
+    if not isinstance(node, ast.Call):
+        return "", list(ast.literal_eval(node)), {}
+    values = [ast.literal_eval(each) for each in node.args]
+    keywords = {str(each.arg): ast.literal_eval(each.value) for each in node.keywords}
+    kind = ast.unparse(node.func)
+    return kind, list(keywords.get("categories") or values[0]) if kind == "Categorical" else values, keywords

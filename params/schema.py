@@ -1,7 +1,7 @@
 """A knob is declared once; validation, search spaces, kernel records and exports derive from it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypedDict, Unpack
@@ -72,6 +72,10 @@ class Knob:
                 return float(value)
             if value == int(value):
                 return int(value)
+        if self.numeric and isinstance(value, int | float) and MAX_MAGNITUDE < abs(value) < math.inf:
+            raise InputError(
+                f"{self.name} cannot be {shown(value)}: the limit is +/-{MAX_MAGNITUDE:g}. Tune a factor of it."
+            )
         raise InputError(f"{self.name} cannot be {shown(value)}. Use {self.allowed()}.")
 
     def _holds(self, value: float) -> bool:
@@ -288,6 +292,13 @@ class Schema:
         if not equals:
             raise InputError(f"{shown(text)} is not an assignment. Write it as name=value.")
         return name.strip(), self[name.strip()].parsed(value)
+
+    def assignments(self, texts: Iterable[str]) -> Values:
+        values: Values = {}
+        for name, value in map(self.assignment, texts):
+            if values.setdefault(name, value) != value:
+                raise InputError(f"{name} is given two values. Keep one.")
+        return values
 
     def holding(self, *names: str) -> "Schema":
         return replace(self, knobs=tuple(replace(knob, held=True) if knob.name in names else knob for knob in self))

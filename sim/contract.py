@@ -83,10 +83,10 @@ class Outcomes:
             faults += [replace(fault, row=row) for fault in new_faults]
         return Outcomes(scores, faults)
 
-    def with_failed_scores(self, failure: float | None) -> "Outcomes":
-        """A seat forfeits if its score is not a finite number, or is the one that means a `failure`."""
+    def with_failed_scores(self, failures: Sequence[float]) -> "Outcomes":
+        """A seat forfeits if its score is not a finite number, or is one of the `failures`."""
         scores, faults, void = self.scores.copy(), list(self.faults), {fault.row for fault in self.faults}
-        for row, seat in np.argwhere(~np.isfinite(scores) | (scores == failure)).tolist():
+        for row, seat in np.argwhere(~np.isfinite(scores) | np.isin(scores, failures)).tolist():
             if row not in void:
                 faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))
                 scores[row, seat] = FORFEIT
@@ -115,8 +115,8 @@ class Target(ABC):
     name: str
     reference: str  # what `load_target` needs to make this target again, on any machine
     options: tuple[str, ...] = ()  # what a command needs beside the reference
-    version: str  # changes whenever the same parameters and seed could give another game
-    imports_version: str = ""  # likewise, for the files that the programs' own files bring in
+    # By part: a hash that changes whenever the same values and seed could give another game. Known once it is built.
+    fingerprint: dict[str, str]
     schema: Schema
     efforts: tuple[str, ...]  # cheapest first
     plan: Plan
@@ -124,14 +124,16 @@ class Target(ABC):
     seats: int = 2
     symmetric: bool = False  # swapping the seats would replay the same game
     deterministic: bool = True
-    source: str | None = None  # the one file that has the knobs' marks
+    sources: tuple[str, ...] = ()  # the files that have the knobs' marks
     notes: tuple[str, ...] = ()  # what looks amiss in its files
     may_ignore_knobs: bool = False  # its bot reads its values with code of its own, which may miss one
     real_game: "Target | None" = None  # of a solo target that stands in for one
     starts: int | None = None  # if seeds that differ by a multiple of this give the same start
     start_names: Sequence[str] = ()  # of those starts, if they are inputs or openings
-    relative: bool = False  # a solo score counts as a share of the baseline's on the same seed
+    relative: bool = False  # a solo score counts as a share of the larger of two on the same seed
     minimise: bool = False  # a solo score that is reported negated, so that higher is better
+    # Whether a solo score of 0 or better, among worse ones, may be a judge's way to say that a run failed.
+    may_mark_failures: bool = False
     seats_programs: bool = True  # whether a Player may be a command
     preparation: str = ""  # what `prepare` does, for the progress line
 
@@ -158,6 +160,10 @@ class Target(ABC):
     def recipe(self) -> Callable[[], "Target"]:
         """Makes this very target on another machine, once cloudpickle has taken it there."""
         return lambda: self
+
+    def files(self) -> list[str]:
+        """Those that it is known to be made of, once it is built. No output may replace one."""
+        return []
 
     def effort_values(self, effort: str) -> Values:
         """What that effort sets in every seat, whatever the players' own values."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from params.errors import InputError, RunError, TuneError
     from tuning.api.conformance import check_target
+    from tuning.api.exporting import export
     from tuning.api.measuring import compare
     from tuning.api.result import Result, load
     from tuning.api.starting import start
@@ -23,6 +24,7 @@ __all__ = [
     "Verdict",
     "check_target",
     "compare",
+    "export",
     "load",
     "start",
 ]
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "params.errors": ("InputError", "RunError", "TuneError"),
     "tuning.api.conformance": ("check_target",),
+    "tuning.api.exporting": ("export",),
     "tuning.api.measuring": ("compare",),
     "tuning.api.result": ("Result", "load"),
     "tuning.api.starting": ("start",),

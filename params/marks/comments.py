@@ -11,8 +11,8 @@ NUMBER = r"[-+]?(?:0[xX][\da-fA-F_']+|(?:\d[\d_']*(?:\.\d[\d_']*)?|\.\d+)(?:[eE]
 _BOUND = rf"({NUMBER})(?:_?[iuf](?:8|16|32|64|size)|[fFL])?"
 MARK = re.compile(r"(?://+|/\*+|#)\s*tune(?:\s*:(?P<words>.*)|\s*(?P<help> -- .*)?(?:\*/.*)?$)")
 OPTION = re.compile(
-    rf"[\s,\[\]]*(?:(?P<range>{_BOUND}\s*(?:\.\.=?|[:,\s])\s*{_BOUND})|(?P<key>min|max|step)\s*=\s*(?P<limit>{NUMBER})"
-    r"|(?P<log>log)\b|choices\s*=\s*(?P<choices>\S+)|(?:name\s*=\s*)?(?P<name>[A-Za-z_][\w.-]*))[\s,\]]*"
+    rf"[\s,\[\]]*(?:(?P<range>{_BOUND}\s*(?:\.\.[.=]?+|…|[:,\s])\s*{_BOUND})|(?P<key>min|max|step)\s*=\s*(?P<limit>{NUMBER})"
+    r"|(?P<log>log)\b|choices\s*=\s*[\[({]?\s*(?P<choices>[^\s,\])}]+(?:\s*,\s*[^\s,\])}]+)*)\s*[)}]?|(?:name\s*=\s*)?(?P<name>[A-Za-z_][\w.-]*))[\s,\]]*"
 )
 
 
@@ -47,14 +47,17 @@ def read_mark(words: str) -> tuple[str | None, KnobKeys]:
         if not found or (found["name"] and position):
             raise InputError(f"cannot read {shown(text[position:])} in the mark. Write it like: {EXAMPLE}")
         position, name = found.end(), name or found["name"]
+        if keys.keys() & ({"min", "max"} if found["range"] else {found["key"], found["choices"] and "choices"}):
+            raise InputError(
+                f"{shown(text)} says one thing twice. Give one range, MIN..MAX, or list values as choices=8,16,32."
+            )
         if found["range"]:
             keys["min"], keys["max"] = as_number(found[2]), as_number(found[3])
         elif found["key"]:
             keys[found["key"]] = as_number(found["limit"])  # type: ignore[literal-required]
         elif found["choices"]:
-            keys["choices"] = [
-                as_number(each) if re.fullmatch(NUMBER, each) else each for each in found["choices"].split(",")
-            ]
+            options = [each.strip().strip("\"'") for each in found["choices"].split(",")]
+            keys["choices"] = [as_number(each) if re.fullmatch(NUMBER, each) else each for each in options]
         elif found["log"]:
             keys["log"] = True
     return name, keys

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from params.errors import InputError, shown
-from params.formats import literal
+from params.formats import decimal, literal
 from params.marks.comments import KnobKeys
 from params.schema import Value
 
@@ -106,11 +106,11 @@ class Literal:
             return str(bool(value)) if self.text.istitle() else str(bool(value)).lower()
         if not (self.is_text or self.is_switch or isinstance(value, str)):
             if self.is_fractional:
-                return repr(float(value)) + (self.suffix if self.looks_fractional else self._float_suffix())
+                return decimal(value) + (self.suffix if self.looks_fractional else self._float_suffix())
             if value == int(value):
                 return repr(int(value)) + self.suffix * (not self.looks_fractional)
             if self.language in ("python", "javascript", "json"):
-                return repr(value)
+                return decimal(value)
         raise InputError(f"{shown(value)} does not fit {self.text}. Give the line a literal of that type.")
 
     def _float_suffix(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from params.errors import InputError, shown, suggestion
+from params.errors import InputError, shown
 from params.files import blaming, read_bytes
 from params.formats import constant_name
 from params.marks.comments import EXAMPLE, KnobKeys
@@ -47,13 +47,11 @@ class SourceFile:
         return code.decode(errors="surrogateescape").encode(self._encoding, "surrogateescape")
 
     def rewritten(self, values: Values, force: bool = False) -> tuple[bytes, list[Change]]:
-        """`force` writes even a value that its mark does not allow."""
+        """Marks of other knobs stay as they are. `force` writes even a value that its mark does not allow."""
         by_constant, edits = {constant_name(name): value for name, value in values.items()}, []
         for mark in self.marks:
             with blaming(f"{self.path}, line {mark.line}"):
-                if constant_name(mark.name) not in by_constant:
-                    raise InputError(f"the study has no knob {shown(mark.name)}. {suggestion(mark.name, values)}")
-                if (value := by_constant[constant_name(mark.name)]) != mark.value:
+                if (value := by_constant.get(constant_name(mark.name), mark.value)) != mark.value:
                     if not force:
                         _check_allowed(mark, value, "Widen it, or add --force.")
                     edits.append((mark.literal.start, mark.literal.stop, self._in_place(mark, value).encode()))

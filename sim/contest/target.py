@@ -16,24 +16,30 @@ from params.schema import Values
 from sim.contest.game import Game
 from sim.contest.seats import OwnSeat, play_at_table, refereed_game
 from sim.contract import Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
+from sim.machine.cache import game_hash
 from sim.outside.process import Launch
 from sim.outside.snapshot import Snapshot
 
 TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
+# The code that each target's `version` stands for. With any other, studies of this code do not resume.
+RELEASED_CODE = {"puzzle": "55003f560edb37f4", "forest": "97ea7d86c3c47928"}
 
 Memory = TypeVar("Memory")
 
 
 class BuiltInTarget(Target):
     bot = ""  # which of the game's searches plays, unless a player names another
+    version = "1"  # raised when a release changes how it plays
     preparation = "Compiling (once per installation)"
     _per_thread = threading.local()
 
     def __init__(self, name: str, game: Game) -> None:
         self.name = self.reference = name
         self.game, self._snapshot = game, Snapshot()
+        code = game_hash(game.name)
+        self.fingerprint = {"programs": self.version if code == RELEASED_CODE[game.name] else f"{self.version}+{code}"}
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))

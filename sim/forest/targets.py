@@ -10,7 +10,6 @@ from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
 
 
 class ForestMcts(BuiltInTarget):
-    version = "1"
     schema = SCHEMA
     efforts = tuple(EFFORTS)
     plan = Plan(400, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import register_jitable
 
-from sim.machine.cache import cache_folder
+from sim.machine.cache import kernel_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """An entry point: called from Python, cached on disk, and run without the GIL."""
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_folder(function.__module__))
     try:
         return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     finally:

@@ -20,7 +20,7 @@ import numpy as np
 from llvmlite import binding
 
 from params.files import write_atomically
-from sim.machine.cache import cache_folder
+from sim.machine.cache import kernel_folder
 
 SYMBOL = "evaltune_entry"
 # Error reporting and memory management. The searches raise nothing and allocate nothing, so these are never reached.
@@ -69,7 +69,7 @@ def _compiled(module_name: str, name: str) -> bytes:
 @cache
 def _linked(module_name: str, name: str) -> Any:
     key = hashlib.sha256(repr((_processor(), llvmlite.__version__)).encode()).hexdigest()[:12]
-    path = cache_folder() / f"{module_name}.{name}.{key}.o"
+    path = kernel_folder(module_name) / f"{module_name}.{name}.{key}.o"
     if not path.exists():
         write_atomically(path, _compiled(module_name, name))
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())

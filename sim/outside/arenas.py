@@ -92,7 +92,7 @@ def scored_game(template: Launch, bots: Sequence[Launch], seed: int, setup: Setu
             return _void(len(bots), error, referee)
         reasons = {seat: FAILED + NEGATIVE * ('"ranks"' not in output) for seat in range(len(bots)) if failed[seat]}
         reasons = {} if match.negative_scores and '"ranks"' not in output else reasons
-        if solo and scores[0] == match.failure:
+        if solo and scores[0] in match.failure_scores:
             reasons[0] = f"was given the score that match.failure names, {scores[0]:g}"
         elif solo and scores[0] == 0 and Path(f"{paths[0]}.failed").exists():
             reasons[0] = "exited with an error and was given a score of 0"

@@ -73,7 +73,7 @@ def _state(command: Sequence[str], folder: Path) -> str | None:
 
 
 def build_if_changed(command: Sequence[str], folder: Path) -> None:
-    stamp = cache_folder() / f"build-{hashlib.sha256(repr((command, folder)).encode()).hexdigest()[:16]}"
+    stamp = cache_folder("builds") / f"build-{hashlib.sha256(repr((command, folder)).encode()).hexdigest()[:16]}"
     words = {os.path.basename(part) for word in command for part in word.split()}
     with one_at_a_time(stamp):
         if words.isdisjoint(BUILD_TOOLS) and stamp.read_text() == _state(command, folder):

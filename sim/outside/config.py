@@ -5,7 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_toml
@@ -96,7 +104,7 @@ class MatchSection(Section):
     score_line: int | None = None
     send_seed: bool | None = None
     score: str | None = None
-    failure: float | None = None
+    failure: Literal[False] | float | list[float] | None = None  # false: every score is a real one
     scorer: str | None = None
     # Chess.
     openings: str | None = None
@@ -111,6 +119,17 @@ class MatchSection(Section):
     @classmethod
     def _solvers_play_alone(cls, keys: object) -> object:
         return {"players": 1} | keys if isinstance(keys, dict) and "inputs" in keys else keys
+
+    @field_validator("failure", mode="wrap")
+    @classmethod
+    def _zero_is_not_false(cls, given: object, validated: ValidatorFunctionWrapHandler) -> object:
+        return float(given) if type(given) in (int, float) else validated(given)  # type: ignore[arg-type]
+
+    @property
+    def failure_scores(self) -> list[float]:
+        if isinstance(self.failure, list):
+            return self.failure
+        return [self.failure] if isinstance(self.failure, float) else []
 
     def check(self) -> None:
         needs = {
@@ -182,7 +201,7 @@ class Config(Section):
             raise InputError("opponent.options is for another engine. Give its command, or use set for your own.")
 
     def knob_schema(self) -> Schema:
-        """A knob that an effort sets is held, at the last effort's value."""
+        """A knob that an effort sets is held."""
         if not self.params:
             raise InputError("[params] is missing or empty. Add a knob, or name a marked file in bot.source.")
         fixed: dict[str, Value] = {name: value for effort in self.effort for name, value in effort.set.items()}
@@ -190,10 +209,7 @@ class Config(Section):
         knobs = []
         with blaming("[params]"):
             for name, section in self.params.items():
-                held = (
-                    {"held": True, "default": self.effort[-1].set.get(name, section.default)} if name in fixed else {}
-                )
-                knobs.append(replace(section.knob(name), **held))  # type: ignore[arg-type]
+                knobs.append(replace(section.knob(name), held=section.held or name in fixed))
         return Schema(tuple(knobs), tuple(map(_ordered_pair, self.constraints)))
 
 

@@ -14,7 +14,7 @@ import uuid
 from functools import cache
 from pathlib import Path
 
-from params.errors import RunError
+from params.errors import PASSWORD, RunError
 from sim.machine.cache import cache_folder
 
 SWEEPER = Path(__file__).with_name("sweeper.py")
@@ -25,7 +25,7 @@ _left_to_parent = threading.Event()
 
 def _scratch_parent() -> str:
     """Launchers are run from it, and referees split their paths on spaces."""
-    for folder in (tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev/shm", str(cache_folder()), os.getcwd()):
+    for folder in (tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev/shm", str(cache_folder("scratch")), os.getcwd()):
         usable = re.fullmatch(r"[\w/.+-]+", folder) and os.access(folder, os.W_OK | os.X_OK)
         if usable and not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
             return folder
@@ -50,10 +50,18 @@ def leave_to_parent() -> None:
 
 
 def marked_environment() -> dict[str, str]:
+    """Without any database's password, which no bot needs and any may print."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name != "PGPASSWORD" and not ("postgres" in value.lower() and PASSWORD.search(value))
+    }
+    if PASSWORD.search(environment.get("TUNE_STORAGE", "")):
+        del environment["TUNE_STORAGE"]
     if _left_to_parent.is_set():
-        return dict(os.environ)
+        return environment
     with _starting:
-        return {**os.environ, _keeper(os.getpid())[0]: "1"}
+        return environment | {_keeper(os.getpid())[0]: "1"}
 
 
 def scratch_folder() -> Path:

@@ -110,7 +110,7 @@ class FunctionReferee(Referee):
         while spans:
             start, stop = spans.pop()
             spans += reversed(self._play_span(players, seeds, start, stop, scores, faults)) if start < stop else []
-        return Outcomes(scores, faults).with_failed_scores(self.setup.config.match.failure)
+        return Outcomes(scores, faults).with_failed_scores(self.setup.config.match.failure_scores)
 
     def _play_span(
         self, players: Sequence[Player], seeds: Seeds, start: int, stop: int, scores: Floats, faults: list[Fault]

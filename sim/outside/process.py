@@ -8,7 +8,8 @@ import shutil
 import signal
 import subprocess
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -23,8 +24,17 @@ MAX_OUTPUT = 1_000_000  # bytes of unread stdout
 TAIL = 2_000  # bytes of stderr kept
 POLL_SECONDS = 0.02
 
-_running: set["Program"] = set()
-_starting = threading.Lock()
+
+class _Owner:
+    """The programs of one command or call. Its threads share it, by running in copies of its context."""
+
+    def __init__(self) -> None:
+        self.programs: set[Program] = set()
+        self.lock = threading.Lock()
+        self.ended = False
+
+
+_owner: ContextVar[_Owner | None] = ContextVar("owner", default=None)
 
 
 class ProgramError(Exception):
@@ -85,7 +95,10 @@ class Program:
     def __init__(self, launch: Launch, also_drain: Iterable[Tail] = (), keep: Sequence[int] = ()) -> None:
         pipe = subprocess.PIPE
         environment = marked_environment() | dict(launch.environment)
-        with _starting:
+        self._owner = _owner.get() or _Owner()
+        with self._owner.lock:
+            if self._owner.ended:
+                raise ProgramError("was not started, as the run is over")
             try:
                 self._process = process = subprocess.Popen(
                     launch.command, cwd=launch.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe,
@@ -93,7 +106,7 @@ class Program:
                 )  # fmt: skip
             except OSError as error:
                 raise ProgramError(f"could not start: {error.strerror} ({launch.command[0]})") from None
-            _running.add(self)
+            self._owner.programs.add(self)
         assert process.stdin and process.stdout and process.stderr
         self._input, self._output = process.stdin.fileno(), process.stdout.fileno()
         os.set_blocking(self._input, False)
@@ -112,7 +125,7 @@ class Program:
 
     def close(self) -> None:
         self.kill()
-        _running.discard(self)
+        self._owner.programs.discard(self)
         with contextlib.suppress(BrokenPipeError):
             self._process.__exit__(None, None, None)
 
@@ -229,8 +242,16 @@ class Program:
         return f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
 
 
-def end_all_programs() -> None:
-    """For a command or a call that is over, though threads may still be waiting for its games."""
-    with _starting:
-        for program in list(_running):
-            program.kill()
+@contextlib.contextmanager
+def owning_programs() -> Iterator[None]:
+    """Programs started inside end on the way out, though threads may still be waiting for their games."""
+    owner = _Owner()
+    token = _owner.set(owner)
+    try:
+        yield
+    finally:
+        _owner.reset(token)
+        with owner.lock:
+            owner.ended = True
+            for program in list(owner.programs):
+                program.kill()

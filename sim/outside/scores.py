@@ -7,10 +7,12 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from params.errors import InputError
+from params.errors import InputError, shown
 from sim.outside.process import ProgramError
 
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,_' \u00a0\u202f])\d{3}(\1\d{3})*(\.\d+)?(?![.,]?\d)")  # such as 1 234 567
+GOES_ON = re.compile(r"\d|[.,_']\d|[eE][-+]?\d|[ \u00a0\u202f]\d{3}(?!\w)")  # after what was taken for a whole number
 USUAL_SCORE = re.compile(r"(?im)^[^\w\n]*(?:final |total )?score\s*=\s*(\S+)")
 
 
@@ -29,16 +31,36 @@ def score_pattern(text: str | None) -> re.Pattern[str]:
 def labelled_score(pattern: re.Pattern[str], *streams: str) -> float | None:
     """The last that the first such stream has."""
     group = pattern.groupindex.get("score", 1)
-    for found in filter(None, ([each[group] or "" for each in pattern.finditer(stream)] for stream in streams)):
-        text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", found[-1].rstrip(".,;"))
-        if not _is_number(text):
-            raise ProgramError(f"gave {found[-1][:40]!r} as the score, which is not a number")
-        return float(text)
+    for stream in streams:
+        if matches := list(pattern.finditer(stream)):
+            return _whole_score(stream, *matches[-1].span(group))
     return None
 
 
+def _whole_score(stream: str, start: int, stop: int) -> float:
+    """A number that cannot be read for certain stops the run, because it would be no failure of the bot's."""
+    grouped = GROUPED.match(stream, start)
+    if grouped and not stream[grouped.end() : stop].strip(".,;"):
+        return float(grouped[0].replace(grouped[1], ""))
+    text = stream[start:stop].rstrip(".,;")
+    if not re.fullmatch(r"[-+]?\.?\d[-+.,_'\deE]*", text):
+        raise ProgramError(f"gave {text[:40]!r} as the score, which is not a number")
+    is_cut = GOES_ON.match(stream, start + len(text)) or re.search(r"\d[.,]?$", stream[max(0, start - 2) : start])
+    if is_cut or not NUMBER.fullmatch(text):
+        line = stream[:start].rpartition("\n")[2] + stream[start:].partition("\n")[0]
+        raise InputError(
+            f"The score in {shown(line.strip())} could be read in more than one way. Print it like 1234.5, and have "
+            "match.score, if there is one, take the whole number."
+        )
+    if not _is_number(text):
+        raise ProgramError(f"gave {text[:40]!r} as the score, which is not finite")
+    return float(text)
+
+
 def lone_number(text: str) -> float | None:
-    return float(text) if _is_number(text.strip()) else None
+    text = text.strip()
+    is_numeric = GROUPED.fullmatch(text) or re.fullmatch(r"[-+]?\.?\d[-+.,_'\deE]*", text)
+    return _whole_score(text, 0, len(text)) if is_numeric else None
 
 
 def _is_number(word: str) -> bool:
@@ -87,6 +109,12 @@ def read_result(output: str, seats: int, score_line: int | None = None) -> tuple
     long = [run for run in runs if len(run.numbers) >= seats]
     if not long:
         raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
+    first_line = next(line.strip() for line in lines[long[0].line - 1 :] if line.strip())
+    if not score_line and len(long[0].numbers) > seats and GROUPED.fullmatch(first_line):
+        raise InputError(
+            f"The referee's line {shown(first_line)} could be one score or several. Print scores without spaces in "
+            f"them, or if these are several, say score_line = {long[0].line} in [match]."
+        )
     # What follows the scores is usually the game's data, as key=value.
     if (
         len(long) > 1

@@ -68,4 +68,4 @@ class ServerReferee(Referee):
                     rows.append([VOID] * seats)
                     server.close()
         scores = np.array(rows, float).reshape(len(seeds), seats)
-        return Outcomes(scores, faults).with_failed_scores(setup.config.match.failure)
+        return Outcomes(scores, faults).with_failed_scores(setup.config.match.failure_scores)

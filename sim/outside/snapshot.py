@@ -121,6 +121,10 @@ class Snapshot:
             if not movable or path not in self.contents:
                 self._unmovable.add(path)
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._signatures)
+
     def imports_version(self) -> str:
         return hashlib.sha256(b"\0".join(self.contents.get(path, b"") for path in self._imports)).hexdigest()[:16]
 

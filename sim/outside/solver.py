@@ -98,7 +98,7 @@ class SolverReferee(ProgramReferee):
             if match.scorer is not None:
                 run = _run(self._scorer(source, answer), answer, scratch / "score.txt", self.setup.timeout)
         score = self._score_in(run)
-        if score == match.failure:
+        if score in match.failure_scores:
             raise Unsolved(f"was given the score that match.failure names, {score:g}", run.stderr)
         return score, solved.stdout
 

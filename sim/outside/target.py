@@ -1,6 +1,7 @@
 """A tune.toml as a target, or whatever stands for one."""
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,7 @@ class OutsideTarget(Target):
         config, match = setup.config, setup.config.match
         self.name, self._built = config.name or setup.folder.name, False
         self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
+        self.may_mark_failures = match.failure is not False and (match.minimize or match.inputs is not None)
         with blaming(setup.label):
             asked = [key for key in kinds if getattr(match, key) is not None]
             if len(asked) != 1:
@@ -102,12 +104,20 @@ class OutsideTarget(Target):
             self._referee.check()
             self._ask_referee()
             self._read_opponents()
-        self.version, self.imports_version, self._built = self._version(), setup.snapshot.imports_version(), True
+        failure = setup.config.match.failure
+        self.fingerprint = {
+            "programs": self._version(),
+            "imports": setup.snapshot.imports_version(),
+            "failure": "" if failure is None else json.dumps(failure),
+        }
+        self._built = True
         self.notes += tuple(setup.notes)
 
     def _version(self) -> str:
         setup = self.setup
-        match = setup.config.match.model_dump(exclude={"timeout", "referee", "python", "pgn"}, exclude_defaults=True)
+        match = setup.config.match.model_dump(
+            exclude={"timeout", "referee", "python", "pgn", "failure"}, exclude_defaults=True
+        )
         commands = {key: command for key, command in setup.commands.items() if not key.startswith("opponent")}
         if setup.source:
             commands["bot.command"] = (setup.source.version,)
@@ -120,6 +130,9 @@ class OutsideTarget(Target):
         self.setup.snapshot.pin(player.command, Path(player.folder or "."))
         if player.command and player not in [opponent.player for opponent in self.opponents]:
             self._referee.check_player(player)
+
+    def files(self) -> list[str]:
+        return sorted({*map(str, self.setup.snapshot.paths), *map(os.path.abspath, self.sources)})
 
     def prepare(self) -> None:
         self._referee.prepare()

@@ -118,7 +118,7 @@ class PrivateBot:
         ]
         self.version = _digest([build, command, portable])
         files = self._project() | files
-        home = cache_folder() / f"bot-{_digest([build, files, str(root), shutil.which(build[0])])}"
+        home = cache_folder("builds") / f"bot-{_digest([build, files, str(root), shutil.which(build[0])])}"
         with one_at_a_time(home.with_suffix(".lock")):
             if not (home / ".built").exists():
                 self._build_in(home / here, files, build, dict(zip(paths, self._sources, strict=True)))

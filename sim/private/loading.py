@@ -1,6 +1,7 @@
 """From a file to a target: a tune.toml, a marked source, or the one that names the other."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ def file_target(path: Path, match: MatchOptions | None, kinds: RefereeKinds) -> 
     with blaming(path):
         config = _with_marks(config, bot.knobs) if bot else config
     target = OutsideTarget(Setup(config, folder, path, bot), str(path.resolve()), kinds)
-    target.notes, target.source = tuple(notes), str(folder / listed[0]) if len(listed) == 1 else None
+    target.notes, target.sources = tuple(notes), tuple(str(folder / name) for name in listed)
     return target
 
 
@@ -84,7 +85,7 @@ def _source_target(path: Path, match: MatchOptions, kinds: RefereeKinds) -> Outs
     target = OutsideTarget(
         Setup(config, Path.cwd(), path, bot), str(path.resolve()), kinds if plays else {"referee": _Unsaid}
     )
-    target.options, target.source = match.words(), str(path)
+    target.options, target.sources = match.words(), (str(path.resolve()),)
     return target
 
 
@@ -105,14 +106,24 @@ def _with_marks(config: Config, knobs: dict[str, KnobKeys]) -> Config:
     return config.model_copy(update={"params": parsed_config({"params": merged, "match": {}}).params})
 
 
-def _marks_beside(config: Config, folder: Path) -> dict[str, KnobKeys]:
+def _marked_files(config: Config, folder: Path) -> list[MarkedSource]:
     """Of the files that a bot with reading code of its own is built from or run with."""
     words = f"{config.bot.build or ''} {config.bot.command or ''}".replace("'", " ").split()
-    knobs: dict[str, KnobKeys] = {}
-    for path in (folder / word for word in words if Path(word).suffix):
+    found = []
+    for path in (folder / word for word in dict.fromkeys(words) if Path(word).suffix):
         with suppress(InputError):  # such marks are not what the study goes by
-            knobs |= knobs_of([MarkedSource(path, needs_marks=False)])
-    return knobs
+            source = MarkedSource(path)
+            knobs_of([source])
+            found.append(source)
+    return found
+
+
+def _marks_beside(config: Config, folder: Path) -> dict[str, KnobKeys]:
+    return {name: keys for source in _marked_files(config, folder) for name, keys in knobs_of([source]).items()}
+
+
+def _from_words(config: Config, folder: Path) -> list[str]:
+    return [word for source in _marked_files(config, folder) for word in ("--from", str(source.path))]
 
 
 def _drift(path: Path, config: Config, marked: dict[str, KnobKeys], live: bool) -> Iterator[str]:
@@ -120,7 +131,8 @@ def _drift(path: Path, config: Config, marked: dict[str, KnobKeys], live: bool) 
     fix = (
         "The source's is used; take it out of [params]."
         if live
-        else f"To take the marks in: tune init --from FILE -o {path} --force"
+        else "To take the marks in: "
+        + shlex.join(["tune", "init", *_from_words(config, path.parent), "-o", str(path), "--force"])
     )
     for name, keys in marked.items():
         section = written.get(constant_name(name))

@@ -41,7 +41,6 @@ COSTS = DEPTHS | {"contest": 300}
 
 class PuzzleEval(BuiltInTarget):
     bot = "eval"
-    version = "1"
     symmetric = True
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL

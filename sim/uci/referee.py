@@ -8,10 +8,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 from typing import cast
 
 from params.errors import InputError
-from params.files import blaming
+from params.files import blaming, is_empty_or
 from params.schema import Value, Values, as_text
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Outcomes, Player, Seeds
 from sim.outside.config import LIMIT
@@ -42,7 +43,7 @@ class ChessReferee(Referee):
         super().__init__(setup)
         config, match = setup.config, setup.config.match
         if not find_spec("chess"):
-            raise InputError("chess needs python-chess. Install it with: pip install 'evaltune[chess]'")
+            raise InputError("chess needs python-chess. Install it with: pip install chess")
         if setup.seats != 2 or match.symmetric:
             raise InputError("chess has two players, and White moves first. Remove match.players and match.symmetric.")
         setup.declare_bot()
@@ -75,6 +76,8 @@ class ChessReferee(Referee):
             raise InputError(f"match.pgn: cannot write {pgn}. Name a file in a folder that exists.")
         if pgn and book and os.path.realpath(pgn) == os.path.realpath(self.setup.folder / book):
             raise InputError("match.pgn names the book, which games would be added to. Name another file.")
+        if pgn and not is_empty_or(Path(pgn), lambda head: head.lstrip("\ufeff \n").startswith("[Event")):
+            raise InputError(f"match.pgn: {pgn} is no PGN, and games would be added to it. Name another file.")
         self._check_own_engine()
         for number, opponent in enumerate(self.setup.config.opponent, 1):
             if opponent.command is not None:

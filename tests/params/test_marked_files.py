@@ -38,7 +38,6 @@ def test_every_other_byte_is_kept(encoding):
     ("line", "message"),
     [
         ("int k = j; // tune:", "line 1: a marked line needs a number"),
-        ("int kk = 1; // tune:", "Did you mean 'k'"),
         ("int k = 1; // tune: k", "does not fit"),
         ("int k = 1; // tune: k 1..", "cannot read"),
         ("int k = 1;", "no marked line"),

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from params.errors import InputError
+from params.formats import decimal
 from params.marks.source import MarkedSource, knobs_of
 
 
@@ -137,5 +138,5 @@ def test_only_the_marked_literals_change_and_they_read_back(name, encoding, line
 
     Path(name).write_bytes(saved(3, 0.5))
     Path(name).write_bytes(data := MarkedSource(Path(name)).rewritten({"n": whole, "w": fraction})[0])
-    assert data == saved(whole, fraction)
+    assert data == saved(whole, decimal(fraction))
     assert {mark.name: mark.value for mark in MarkedSource(Path(name)).marks} == {"n": whole, "w": fraction}

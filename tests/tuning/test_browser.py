@@ -51,7 +51,7 @@ def test_the_report_and_the_dashboard_show_the_verdict_and_charts_and_markup_as_
     for words in ("Strength against games", "Each knob's path", MARKUP):
         page.get_by_text(words).first.wait_for()
     page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1/note")
-    for words in ("Verdict: better", "is not the recommendation", "Recommended values"):
+    for words in ("Verdict: better", "The best trial is the result", "Recommended values"):
         page.get_by_text(words).first.wait_for()
     assert page.locator("img[src=x]").count() == 0
 

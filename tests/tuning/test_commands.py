@@ -32,7 +32,10 @@ def test_every_sampler_improves_a_poor_start_within_its_budget(tune, sampler):
     summary = tune("start", PIG, "--sampler", sampler, "--games", 2400, "--confirm-games", 1000, "--json").json
     assert summary["verdict"]["result"] == "better"
     assert 2300 <= summary["games"] <= 2400
-    assert rows("select state, count(*) from trials group by state") == [("COMPLETE", summary["trials"])]
+    assert rows("select state, count(*) from trials group by state") == [
+        ("COMPLETE", 1),
+        ("PRUNED", summary["trials"] - 1),
+    ]
 
 
 def test_only_extend_adds_budget_and_it_is_judged_more_strictly(tune):

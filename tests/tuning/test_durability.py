@@ -1,4 +1,6 @@
+import gzip
 import io
+import json
 import os
 import resource
 import signal
@@ -9,13 +11,14 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
+import optuna
 import pytest
 
 from benchmarks.kills import WAYS, stress
 from sim.machine import clock
 from sim.outside import custody
 from tests.conftest import wait_until
-from tests.helpers import PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
+from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
 
 # A game that waits while the file `hold` exists, so that a test decides how long a study runs.
 GATED = 'while os.path.exists("hold"): time.sleep(0.02)\n    return [seat["x"] + random.random() for seat in seats]'
@@ -35,7 +38,7 @@ def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tu
     ran = tune("start", PIG, "--json")
     assert "carries on from its present recommendation" in ran.err
     assert (ran.json["games"], ran.json["verdict"]["result"], ran.json["search_version"]) == (6000, "better", 3)
-    assert rows("select max(version) from evaltune_format") == [(2,)]
+    assert rows("select max(version) from evaltune_format") == [(3,)]
 
 
 def test_a_study_waits_for_a_locked_store_and_says_so(tune, spawn):
@@ -126,14 +129,14 @@ def test_a_changed_bot_or_schema_is_never_mixed_in(tune):
         "start", python_game(GATED + " # edited", params="x = { default = 0.2, min = 0.0, max = 2.0 }"), "--extend"
     )
     assert ran.status == 2
-    assert all(words in ran.err for words in ("files of the bot", "the schema: x", "--name game-2 --from game"))
+    assert all(words in ran.err for words in ("code of the game", "the schema: x", "--name game-2 --from game"))
     assert tune("status", "game", "--json").json == found
     fresh = tune("start", "tune.toml", "--name", "game-2", "--from", "game", *SHORT, "--json").json
     assert fresh["knobs"][0]["start"] == found["params"]["x"]
 
 
 def test_a_store_from_a_newer_release_is_refused_untouched(tune):
-    rows("create table evaltune_format as select 3 as version")
+    rows("create table evaltune_format as select 99 as version")
     before = Path("studies.db").read_bytes()
     for command in (["start", PIG], ["status"]):
         ran = tune(*command)
@@ -149,7 +152,7 @@ def test_a_store_of_format_1_opens_whole(tune):
     assert tune("report", "kept").status == 0
     assert rows("select version from evaltune_format") == [(1,)]  # reading changes nothing
     tune("start", "puzzle-eval", "--from", "kept", "--effort", "depth1", "--games", 100, "--confirm-games", 4)
-    assert rows("select max(version) from evaltune_format") == [(2,)]
+    assert rows("select max(version) from evaltune_format") == [(3,)]
     assert tune("status", "kept", "--json").json == summary
 
 
@@ -190,3 +193,35 @@ def test_signals_that_wait_out_a_pause_stop_a_study_whose_game_hangs(spawn):
         time.sleep(0.2)
         study.send_signal(number)
     assert study.wait(180) == 130
+
+
+def test_a_store_of_format_2_opens_whole(tune):
+    def has_all(new, old):
+        if isinstance(old, dict):
+            return all(has_all(new[key], value) for key, value in old.items() if key != "commands")
+        if isinstance(old, list):
+            return len(new) == len(old) and all(map(has_all, new, old))
+        return new == pytest.approx(old) if isinstance(old, float) else new == old
+
+    restore("format-2.sql.gz")
+    printed_then = json.loads(gzip.decompress((DATA / "format-2-status.json.gz").read_bytes()))
+    for old in printed_then:
+        assert has_all(tune("status", old["study"], "--json").json, old), old["study"]
+        assert tune("export", old["study"], "--force").json == old["params"]
+        assert tune("report", old["study"]).status == 0
+    assert tune("export", "kept", "--minimal").status == 0
+    assert tune("start", "puzzle-eval", "--name", "half", "--json").json["games"] == 6000
+    assert tune("start", PIG, "--name", "kept", "--extend", "--games", 100).status == 0
+
+
+@pytest.mark.parametrize("fixture", ["format-1.sql.gz", "format-2.sql.gz"])
+def test_the_dashboard_shows_an_old_studys_result_as_its_best_trial(tune, monkeypatch, fixture):
+    restore(fixture)
+    before = stored_trials()
+    monkeypatch.setattr("optuna_dashboard.run_server", lambda *_: None)
+    tune("dashboard")
+    added = stored_trials() - before
+    tune("dashboard")
+    assert stored_trials() == before + added > before
+    best = optuna.load_study(study_name="kept", storage="sqlite:///studies.db").best_params
+    assert best == tune("export", "kept", "--force").json

@@ -15,7 +15,7 @@ from params.files import blaming
 from params.schema import Value, as_text
 from sim.contract import Player, Target
 from sim.outside.config import parsed_config
-from sim.outside.process import end_all_programs
+from sim.outside.process import owning_programs
 from sim.private.loading import MatchOptions
 from sim.registry import FROM_PYTHON, function_target, load_target
 from tuning.play import interrupts
@@ -25,8 +25,6 @@ from tuning.play.workers import new_workers
 from tuning.report.progress import Progress
 from tuning.store.database import Store
 from tuning.study.watcher import Phase
-
-DEFAULT_STORAGE = "studies.db"
 
 PathLike = str | os.PathLike[str]
 TargetLike = PathLike | Callable[..., object]
@@ -56,6 +54,7 @@ class MatchKeys(TypedDict, total=False):
     relative: bool
     symmetric: bool
     starts: int
+    failure: float | Sequence[float] | bool
     timeout: str | float
     deterministic: bool
     constraints: Sequence[str]
@@ -108,8 +107,7 @@ def assignments(given: Assignments | None) -> list[str]:
 
 @contextmanager
 def opened_store(location: PathLike | None) -> Iterator[Store]:
-    usual = os.environ.get("TUNE_STORAGE") or DEFAULT_STORAGE
-    with closing(Store(usual if location is None else os.fspath(location))) as store:
+    with closing(Store(location)) as store:
         yield store
 
 
@@ -147,12 +145,8 @@ def _target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Tar
 @contextmanager
 def opened_target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Iterator[Target]:
     """It has not been built yet."""
-    with closing(_target(target, knobs, keys)) as loaded:
-        try:
-            yield loaded
-        except BaseException:
-            end_all_programs()
-            raise
+    with owning_programs(), closing(_target(target, knobs, keys)) as loaded:
+        yield loaded
 
 
 @contextmanager

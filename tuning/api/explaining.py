@@ -4,6 +4,7 @@ from contextlib import closing
 
 from params.errors import InputError
 from sim.contract import Player
+from sim.outside.process import owning_programs
 from sim.private.loading import MatchOptions
 from sim.registry import load_target
 from tuning.api.arguments import opened_arena
@@ -12,7 +13,8 @@ from tuning.judge.results import Explanation
 from tuning.report.progress import Progress
 from tuning.store.database import Store
 from tuning.store.ownership import Claim, refuse_if_running
-from tuning.study.records import explanation_key
+from tuning.study.differences import changed_parts
+from tuning.study.records import Effect, explanation_key, judgement_key
 from tuning.study.summary import StoredStudy
 
 GAMES_PER_KNOB, FEWEST_GAMES = 600, 3000
@@ -28,8 +30,11 @@ def explain(
     settings = study.settings
     if not study.judgements:
         raise InputError(f"The study '{name}' has no verdict yet. Finish it with the command that started it.")
-    with closing(load_target(settings.target, match=MatchOptions.of(settings.target_options))) as target:
-        if target.version != settings.version or settings.imports_version not in ("", target.imports_version):
+    with (
+        owning_programs(),
+        closing(load_target(settings.target, match=MatchOptions.of(settings.target_options))) as target,
+    ):
+        if changed_parts(settings.fingerprint, target.fingerprint):
             raise InputError(
                 f"The bot or the referee has changed since the study '{name}'. "
                 "Put it back, or start a new study --from it."
@@ -44,8 +49,12 @@ def explain(
         progress.warn(f"{store.label} is read-only, so this is not stored.")
     else:
         store.create()
-        claim = Claim(
-            store, name, row.settings, row, {explanation_key(len(study.judgements)).name: found.model_dump_json()}
-        )
+        effects = [Effect.of(each) for each in found.knobs]
+        judgement, attempt = study.judgements[-1].model_copy(update={"effects": effects}), len(study.judgements)
+        documents = {
+            explanation_key(attempt).name: found.model_dump_json(),
+            judgement_key(attempt).name: judgement.model_dump_json(),
+        }
+        claim = Claim(store, name, row.settings, row, documents)
         claim.write({}, row.progress, row.state if row.state != "running" else "stopped")
     return found

@@ -50,7 +50,7 @@ def _changed(
     target: Target, values: Values, changes: Sequence[str], effort: str, warn: Callable[[str], None]
 ) -> Values:
     with blaming("--set"):
-        insisted = dict(map(target.schema.assignment, changes))
+        insisted = target.schema.assignments(changes)
         if changes:
             target.schema.check_order(target.schema.defaults() | values | insisted)
     return as_played(target, values | insisted, effort, insisted, warn)
@@ -122,8 +122,10 @@ def compare(
             if len(sets) > 2:
                 return ratings(arena, named, effort, games, seed)
             if sprt:
-                return comparison.sequential_comparison(arena, players[0], players[1], effort, games, seed, elo0, elo1)
-            return comparison.fixed_comparison(arena, players[0], players[1], effort, games, seed)
+                found = comparison.sequential_comparison(arena, players[0], players[1], effort, games, seed, elo0, elo1)
+            else:
+                found = comparison.fixed_comparison(arena, players[0], players[1], effort, games, seed)
+            return found.model_copy(update={"against": "the defaults" if names[1] in ("default", "{}") else names[1]})
 
 
 def scan(
@@ -138,7 +140,7 @@ def scan(
     seed: int,
     jobs: int | None,
     scheduler: str | None,
-    storage: str,
+    storage: str | None,
 ) -> tuple[Value, list[ScanPoint]]:
     """The knob's value in the base set, and a match for each value tried."""
     progress, effort = Progress(), target.checked_effort(effort or target.plan.verdict_effort)

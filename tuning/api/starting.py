@@ -91,7 +91,8 @@ def start(
         launcher = Launcher(store, loaded, name, given, budget, extend, progress)
         if launcher.has_work and detach:
             log = launcher.detach(jobs, scheduler)
-            progress.warn(f"Running in the background, with its output in {log}. See tune status, or tune stop.")
+            status = store.command("status", launcher.settings.name)
+            progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
         elif launcher.has_work:
             launcher.run(jobs, scheduler, publish)
         return Result(store, launcher.settings.name)

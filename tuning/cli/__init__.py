@@ -12,6 +12,7 @@ import typer
 
 from params.errors import InputError, TuneError, printable
 from tuning.cli import exporting, games, measuring, starting, studies, targets
+from tuning.cli.parsing import StrictCommand
 
 app = typer.Typer(
     help="Tune a game bot's numbers by self-play, and find out whether the result is better.",
@@ -40,7 +41,7 @@ for _command in (
     games.replay,
     games.bench,
 ):
-    app.command()(_command)
+    app.command(cls=StrictCommand)(_command)
 
 _signals: list[int] = []
 
@@ -108,8 +109,6 @@ def main() -> NoReturn:
             traceback.print_exc()
     finally:
         try:
-            if processes := sys.modules.get("sim.outside.process"):
-                processes.end_all_programs()
             sys.stderr.flush()
         finally:
             os._exit(status)  # a normal exit would wait for threads that are still in a game or in the compiler

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from sim.contract import Target
     from tuning.store.database import Store
 
-DEFAULT_STORAGE = "studies.db"
 MAX_GAMES = 100_000_000
 
 TargetName = Annotated[
@@ -21,7 +20,7 @@ TargetName = Annotated[
 ]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="puzzle or forest.")]
-Storage = Annotated[str, typer.Option(envvar="TUNE_STORAGE", help="A path or an SQLAlchemy URL.")]
+Storage = Annotated[str | None, typer.Option(help="A path or a PostgreSQL URL. [default: TUNE_STORAGE, or studies.db]")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at a time. [default: one a core]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")]
@@ -46,15 +45,15 @@ def print_lines(lines: Iterable[str]) -> None:
     print(printable("\n".join(lines)))
 
 
-def opened_store(location: str) -> "closing[Store]":
+def opened_store(location: str | None) -> "closing[Store]":
     from tuning.store.database import Store
 
     return closing(Store(location))
 
 
-def opened_target(reference: str, game: str | None, referee: str | None, players: int | None) -> "closing[Target]":
-    """It has not been built yet."""
-    from sim.private.loading import MatchOptions
-    from sim.registry import load_target
+def opened_target(
+    reference: str, game: str | None, referee: str | None, players: int | None
+) -> "AbstractContextManager[Target]":
+    from tuning.api import arguments
 
-    return closing(load_target(reference, build=False, match=MatchOptions(game, referee, players)))
+    return arguments.opened_target(reference, None, {"game": game, "referee": referee, "players": players})

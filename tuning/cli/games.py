@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from params.errors import InputError, RunError, shown
-from tuning.cli.common import DEFAULT_STORAGE, AsJson, GameName, Storage, print_json, print_lines
+from tuning.cli.common import AsJson, GameName, Storage, print_json, print_lines
 
 Option = typer.Option
 
@@ -19,7 +19,7 @@ def bot(
     target: Annotated[str | None, Option(help="Which of the game's bots. [default: the one the set is for]")] = None,
     effort: Annotated[str | None, Option(help="Play at this effort, repeatably, instead of by the clock.")] = None,
     warm: Annotated[bool, Option("--warm", help="Compile, so that later runs start in time, and exit.")] = False,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
 ) -> None:
     """Play the contest's protocol on stdin and stdout."""
     from sim.registry import game_named
@@ -45,17 +45,20 @@ def referee(
     import random
     import re
 
-    from params.files import write_atomically
+    from params.files import is_empty_or, write_atomically
     from sim.contest.seats import refereed_game
-    from sim.outside.process import Launch, split_command
+    from sim.outside.process import Launch, owning_programs, split_command
     from sim.registry import game_named
 
     found = re.fullmatch(r"\s*seed\s*=\s*(-?\d{1,19})\s*", data or f"seed={random.randrange(2**31 - 1)}")
     if not found or not -(2**63) <= (seed := int(found[1])) < 2**63:
         raise InputError(f"-d cannot be {shown(data)}. Write -d seed=N, with a whole number that fits in 64 bits.")
+    if log and not is_empty_or(log, lambda head: head.count("\n") <= 1 and '"errors": {"0"' in head):
+        raise InputError(f"{log} is not an earlier log of one game, and -l would replace all of it. Name another file.")
     players = [Launch(split_command(command, Path.cwd())) for command in (first, second)]
     table = game_named(game).table(seed)
-    _, faults = refereed_game(table, players, time_scale)
+    with owning_programs():
+        _, faults = refereed_game(table, players, time_scale)
     print_lines([*map(str, table.scores()), f"seed={seed}"])
     for fault in faults:
         print(fault.told(), file=sys.stderr)

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from tuning.cli.common import (
-    DEFAULT_STORAGE,
     AsJson,
     Effort,
     Game,
@@ -49,7 +48,7 @@ def compare(
     players: Players = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
     as_json: AsJson = False,
 ) -> None:
     """Is the first parameter set better than the second? With three or more, rate them all."""
@@ -76,7 +75,7 @@ def explain(
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure what undoing each change costs, and find the fewest changes that keep the gain."""
@@ -88,7 +87,9 @@ def explain(
     if as_json:
         print_json(found)
     else:
-        offer = ["To take only those, add --minimal to tune export."] * bool(found.minimal_against_start)
+        offer = [f"To take only those: {store.command('export', study, '--minimal')}"] * bool(
+            found.minimal_against_start
+        )
         print_lines([*explanation_lines(found), *offer])
 
 
@@ -112,12 +113,13 @@ def scan(
     players: Players = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure strength along one knob, with error bars."""
     from params.files import write_atomically
     from tuning.api import measuring
+    from tuning.api.outputs import check_output, is_page
     from tuning.report.charts import scan_chart
     from tuning.report.progress import warn
     from tuning.report.text import scan_lines
@@ -125,6 +127,9 @@ def scan(
     with opened_target(target, game, referee, players) as loaded:
         loaded.build()
         moved = loaded.schema[knob]
+        chart = output or Path(f"scan-{knob.replace('/', '_')}.html")
+        with opened_store(storage) as store:
+            check_output(chart, is_page, store, loaded.files())
         base, found = measuring.scan(
             loaded, moved, values, points, origin, changes or [], effort, games, seed, jobs, scheduler, storage
         )
@@ -132,6 +137,5 @@ def scan(
         print_json({"knob": knob, "base": base, "points": found})
     else:
         print_lines(scan_lines(knob, found))
-    chart = output or Path(f"scan-{knob.replace('/', '_')}.html")
     write_atomically(chart, scan_chart(knob, found, moved.log).to_html().encode())
     warn(f"Wrote {chart}.")

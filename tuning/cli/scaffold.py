@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,11 +55,16 @@ def _is_engine(path: Path) -> bool:
     return False
 
 
+def is_tune_toml(text: str) -> bool:
+    return bool(re.search(r"(?m)^\s*\[\s*(match|params|bot)\s*\]", text))
+
+
 @dataclass
 class Draft:
     name: str
     knobs: dict[str, KnobKeys] = field(default_factory=dict)
     marked: dict[str, KnobKeys] = field(default_factory=dict)  # by the sources, which the file then only names
+    guessed: dict[str, KnobKeys] = field(default_factory=dict)  # ranges, where the sources gave none
     sources: list[str] = field(default_factory=list)
     offered: dict[str, KnobKeys] = field(default_factory=dict)  # by an engine, for want of a list of knobs
     template: str = templates.REFEREED
@@ -119,12 +124,8 @@ class Draft:
                 continue
             if not isinstance(default, str | bool) and "choices" not in knob and not {"min", "max"} <= knob.keys():
                 reach = abs(default) or 1
-                knob = (
-                    KnobKeys(
-                        default=default, min=default / 4 if knob.get("log") else default - reach, max=default + reach
-                    )
-                    | knob
-                )
+                low = default / 4 if knob.get("log") else default - reach
+                self.guessed[name] = KnobKeys(default=default, min=low, max=default + reach)
                 guessed.append(name)
             self.knobs[name] = knob
         if guessed:
@@ -182,7 +183,9 @@ class Draft:
         document = tomlkit.parse(self.template)
         document["name"] = self.name
         document["match"].update(self.match)
-        document["params"].update(_tables(self.knobs or ({} if self.sources else EXAMPLE_KNOBS)))
+        document["params"].update(
+            _tables(self._with_guesses(self.knobs, {}) or ({} if self.sources else EXAMPLE_KNOBS))
+        )
         bot = document["bot"]
         bot.update(keys := self._bot_keys())
         unused = {"command", "params"} - keys.keys() if self.sources else set()
@@ -200,10 +203,27 @@ class Draft:
             for key in (key for key in KINDS_OF_GAME if key not in self.match):
                 match.pop(key, None)
         knobs = self.knobs if "source" in bot else self.knobs | self.marked
-        params.update(_tables({name: {**params.get(name, {}), **knob} for name, knob in knobs.items()}))
-        if "source" in bot or "command" not in bot or self.template != templates.REFEREED:
+        for name, knob in self._with_guesses(knobs, params).items():
+            if name not in params:
+                params.update(_tables({name: knob}))
+            elif not isinstance(params[name], Mapping):
+                raise InputError(f"params.{name} must be a table. Write it like {{ default = 3 }}, and try again.")
+            elif not knob.items() <= params[name].items():
+                comment = params[name].trivia.comment
+                params.update(_tables({name: {**params[name], **knob}}))
+                if comment:
+                    params[name].comment(comment)
+        listed = bot.get("source", [])
+        self.sources = list(dict.fromkeys([*([listed] if isinstance(listed, str) else listed), *self.sources]))
+        if "source" in bot or "command" not in bot:
+            bot.update({key: value for key, value in self._bot_keys().items() if key == "source" or key not in bot})
+        if self.template != templates.REFEREED:  # an engine or pahcer's file says how the bot is run
             bot.update(self._bot_keys())
         return tomlkit.dumps(document)
+
+    def _with_guesses(self, knobs: dict[str, KnobKeys], written: Container[str]) -> dict[str, KnobKeys]:
+        """A guess never takes the place of what the user wrote."""
+        return {name: knob if name in written else self.guessed.get(name, {}) | knob for name, knob in knobs.items()}
 
     def _bot_keys(self) -> Mapping[str, str | list[str]]:
         if not self.sources:

@@ -14,7 +14,7 @@ from sim.contest.target import BuiltInTarget
 from sim.contract import Player
 
 
-def chosen_player(game: Game, text: str, target_name: str | None, effort: str | None, storage: str) -> Player:
+def chosen_player(game: Game, text: str, target_name: str | None, effort: str | None, storage: str | None) -> Player:
     """Unless a target is named, the first one plays whose schema has the set's knobs."""
     if target_name is not None and target_name not in game.targets:
         raise InputError(f"{game.name} has no target {shown(target_name)}. {suggestion(target_name, game.targets)}")
@@ -30,7 +30,7 @@ def chosen_player(game: Game, text: str, target_name: str | None, effort: str | 
         return target.seated(Player(target.shipped(text) or target.schema.completed(given)))
 
 
-def _from_study(name: str, storage: str) -> Values:
+def _from_study(name: str, storage: str | None) -> Values:
     from tuning.store.database import Store
     from tuning.study.summary import StoredStudy
 

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from tuning.cli.common import (
-    DEFAULT_STORAGE,
     MAX_GAMES,
     AsJson,
     Game,
@@ -48,7 +47,7 @@ def start(
     players: Players = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
     as_json: AsJson = False,
 ) -> None:
     """Search, then judge. The same command again resumes, or reprints the result."""
@@ -72,10 +71,4 @@ def start(
     elif result.summary.state != "running":
         with opened_store(storage) as store:
             study = StoredStudy.read(store, result.name)
-        print_lines(
-            [
-                *study_lines(study),
-                "",
-                *next_steps(study, [] if storage == DEFAULT_STORAGE else ["--storage", store.label]),
-            ]
-        )
+        print_lines([*study_lines(study), "", *next_steps(study, store)])

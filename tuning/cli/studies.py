@@ -2,14 +2,13 @@
 
 import sys
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from params.errors import InputError, RunError
-from tuning.cli.common import DEFAULT_STORAGE, AsJson, Storage, StudyName, opened_store, print_json, print_lines
-from tuning.cli.exporting import Output, refuse_to_overwrite
+from tuning.cli.common import AsJson, Storage, StudyName, opened_store, print_json, print_lines
+from tuning.cli.exporting import Output
 
 WATCH_SECONDS = 2
 STOP_SECONDS = 30
@@ -18,7 +17,7 @@ STOP_SECONDS = 30
 def status(
     study: Annotated[str | None, typer.Argument(help="A study's name. [default: all of them]")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it while anything is running.")] = False,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
     as_json: AsJson = False,
 ) -> None:
     """Show progress and verdicts."""
@@ -33,7 +32,7 @@ def status(
             if not as_json:
                 if watch and sys.stdout.isatty():
                     print("\x1b[H\x1b[2J", end="")
-                print_lines(overview_lines(summaries, store.label) if study is None else study_lines(found[0]))
+                print_lines(overview_lines(summaries, store) if study is None else study_lines(found[0]))
                 sys.stdout.flush()
             elif last:
                 print_json(summaries if study is None else summaries[0])
@@ -45,17 +44,21 @@ def status(
 def dashboard(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8080,
     host: Annotated[str, typer.Option(help="The dashboard has no login, so think before changing this.")] = "127.0.0.1",
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
 ) -> None:
     """Serve optuna-dashboard for the store."""
     import optuna_dashboard
 
+    from tuning.report.dashboard import publish
     from tuning.store.trials import optuna_storage
+    from tuning.study.mirror import show_missing_results
 
     with opened_store(storage) as store:
         if not store.exists:
             print(f"There are no studies in {store.label} yet. They will show as they start.", file=sys.stderr)
             store.create()
+        if not store.read_only:
+            show_missing_results(store, publish)
         try:
             optuna_dashboard.run_server(optuna_storage(store), host, port)
         except OSError as error:
@@ -63,20 +66,14 @@ def dashboard(
     raise KeyboardInterrupt  # the server returns only because it swallowed one
 
 
-def report(study: StudyName, output: Output = None, storage: Storage = DEFAULT_STORAGE) -> None:
+def report(study: StudyName, output: Output = None, storage: Storage = None) -> None:
     """Write a study as one HTML page, STUDY.html unless -o says otherwise."""
-    from params.files import file_stem, write_atomically
-    from tuning.report.page import report_page
-    from tuning.study.summary import StoredStudy
+    from tuning.api import exporting
 
-    path = output or Path(f"{file_stem(study)}.html")
-    with opened_store(storage) as store:
-        refuse_to_overwrite(store.path, path)
-        write_atomically(path, report_page(StoredStudy.read(store, study)).encode())
-    print(path)
+    print(exporting.report(study, output=output, storage=storage))
 
 
-def stop(study: StudyName, storage: Storage = DEFAULT_STORAGE) -> None:
+def stop(study: StudyName, storage: Storage = None) -> None:
     """Stop a running study cleanly. `tune start` resumes it."""
     from tuning.store.ownership import live_owner, request_stop
 
@@ -96,7 +93,7 @@ def stop(study: StudyName, storage: Storage = DEFAULT_STORAGE) -> None:
 def delete(
     study: StudyName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
 ) -> None:
     """Delete a study with all its stages."""
     from tuning.store.ownership import refuse_if_running
@@ -104,6 +101,7 @@ def delete(
 
     with opened_store(storage) as store:
         refuse_if_running(store.row(study))
+        store.refuse_if_read_only()
         if not yes:
             print(f"Delete the study '{study}' and all its results? [y/N] ", end="", file=sys.stderr, flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):

@@ -1,7 +1,7 @@
 """Commands for describing, setting up and trying a target."""
 
+import shlex
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,6 @@ import typer
 
 from params.errors import InputError, RunError
 from tuning.cli.common import (
-    DEFAULT_STORAGE,
     AsJson,
     Effort,
     Game,
@@ -55,11 +54,11 @@ def init(
     ] = False,
 ) -> None:
     """Write a commented tune.toml."""
-    from tomlkit.exceptions import TOMLKitError
+    from params.files import blaming, file_stem, is_empty_or, read_text, read_toml, write_atomically
+    from tuning.cli.scaffold import Draft, is_tune_toml
 
-    from params.files import blaming, file_stem, read_text, write_atomically
-    from tuning.cli.scaffold import Draft
-
+    if output.name != "tune.toml" and not is_empty_or(output, is_tune_toml):
+        raise InputError(f"{output} is not a tune.toml, and -o would replace all of it. Give -o another name.")
     if output.exists() and not force:
         raise InputError(f"{output} already exists. Add --force to replace it, or give -o another name.")
     draft = Draft(file_stem(output.resolve().parent.name) or "my-bot")
@@ -69,11 +68,13 @@ def init(
             draft.check()
     draft.settle()
     text = draft.text()
-    if sources and output.is_file():
-        with suppress(InputError, TOMLKitError):  # what is no tune.toml is just replaced
-            text = draft.merged_into(read_text(output))
+    if sources and output.is_file() and output.stat().st_size:
+        read_toml(output)  # a mistake in it is named, and the file is left as it is
+        text = draft.merged_into(read_text(output))
     write_atomically(output, text.encode(errors="replace"))
-    print_lines([f"Wrote {output}.", *draft.notes, f"Edit its [match] and [bot], then: tune check {output}"])
+    print_lines(
+        [f"Wrote {output}.", *draft.notes, f"Edit its [match] and [bot], then: tune check {shlex.quote(str(output))}"]
+    )
 
 
 def check(
@@ -115,7 +116,7 @@ def play(
     game: Game = None,
     referee: Referee = None,
     players: Players = None,
-    storage: Storage = DEFAULT_STORAGE,
+    storage: Storage = None,
 ) -> None:
     """Play one game and print the scores. Fault messages give this command, to repeat a game."""
     import numpy as np

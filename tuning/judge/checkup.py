@@ -109,7 +109,7 @@ class Checkup:
             yield Finding(
                 "doubt",
                 "Games do not repeat, so this cannot tell whether the parameters reach the bot. "
-                "Try tune scan on one knob.",
+                "A scan of one knob can.",
             )
         reach = Z_95 * (np.std(plain, ddof=1) * 2 if target.seats == 1 else 2 * ELO_PER_LOG_ODDS) / math.sqrt(hourly)
         precision = f"+/-{reach:.2g} {'in the score' if target.seats == 1 else 'Elo'}"

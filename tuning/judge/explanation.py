@@ -26,7 +26,8 @@ Knobs = tuple[str, ...]
 class Explainer:
     def __init__(self, arena: Arena, schema: Schema, start: Values, result: Values, effort: str, seed: int) -> None:
         self._arena, self._schema, self._start, self._result, self._effort = arena, schema, start, result, effort
-        self._seeds = SeedStream("explain", seed, starts=arena.target.starts)
+        self._seeds = SeedStream("choose", seed, starts=arena.target.starts)
+        self._unseen = SeedStream("explain", seed, starts=arena.target.starts)
         self._changed = tuple(name for name, value in result.items() if value != start[name])
         self._played: dict[Knobs, list[Played]] = {}
         self._games = 0
@@ -72,12 +73,13 @@ class Explainer:
         singles.sort(key=lambda knobs: -self._cost(knobs)[0])
         groups = self._groups(singles, GROUPS * games)
         kept = self._fewest([name for (name,) in singles], NARROWING * games)
+        self._seeds = self._unseen  # what was chosen is judged on other seeds and starts
         minimal, trials = self._without([name for name in self._changed if name not in kept]), None
         if len(kept) < len(singles):
             trials = list(
                 map(self._judged, self._play([(minimal, self._start), (minimal, self._result)], JUDGING * games))
             )
-        holds = trials is not None and trials[1].result != "worse"
+        holds = trials is not None and trials[1].result != "worse" and not trials[1].too_few
         return Explanation(
             knobs=list(map(self._undoing, singles)),
             groups=list(map(self._undoing, groups)),

@@ -138,8 +138,6 @@ def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) ->
         notes.append(
             f"only {distinct} different games were seen. If there are so few starts, say how many in [match] starts"
         )
-    if target.minimise and (zeros := (played.scores == 0).sum(axis=(1, 2)))[0] > zeros[-1]:
-        notes.append(f"{zeros[0]:,} of its scores were 0. If that means a failed run, say failure = 0 in [match]")
     if played.solo and result == "better":
         notes.append(f"a disaster on fewer than one start in {max(2, count // 3):,} could have been missed")
         if statistics.clearly_more(int((leads < 0).sum()), int((leads > 0).sum())):

@@ -30,7 +30,7 @@ class Measure(BaseModel, frozen=True):
     mean: IfAny[float] = None
     mean_low: IfAny[float] = None
     mean_high: IfAny[float] = None
-    relative: IfAny[bool] = None  # the mean is a share of the baseline's score
+    relative: IfAny[bool] = None  # the mean is a share of the larger score
     games: int
 
     @staticmethod
@@ -61,6 +61,7 @@ class Loss(BaseModel, frozen=True):
 class MatchResult(Measure, frozen=True):
     result: Conclusion
     effort: str
+    against: IfAny[str] = None  # what the first side played, in words
     note: IfAny[str] = None
     too_few: IfAny[bool] = None  # the figures mean nothing
     fails_more: IfAny[bool] = None  # clearly more often than its rival

@@ -19,6 +19,10 @@ def elo(score: float) -> float:
     return ELO_PER_LOG_ODDS * math.log(score / (1 - score))
 
 
+def score_of_elo(elo: float) -> float:
+    return 1 / (1 + math.exp(-elo / ELO_PER_LOG_ODDS))
+
+
 def elo_of_lead(lead: float) -> float:
     return elo((1 + lead) / 2)
 

@@ -10,6 +10,7 @@ import numpy as np
 from params.errors import RunError, TuneError
 from sim.contract import Floats, Player, Target
 from tuning.play import interrupts
+from tuning.play.failure_marks import FailureMarks
 from tuning.play.faults import FaultLog
 from tuning.play.matches import Match, Played
 from tuning.play.workers import BatchResult, Games, Workers
@@ -50,6 +51,7 @@ class Arena:
         self._finished: queue.Queue[tuple[list[Piece], BatchResult | BaseException]] = queue.Queue()
         self._unsent = self._running = 0  # games, and batches
         self._cost: dict[str, tuple[float, float]] = {}  # by effort: fading sums of seconds and of games
+        self._marks = FailureMarks(target)
         self.cpu_seconds = 0.0
 
     def prepare(self) -> None:
@@ -77,6 +79,7 @@ class Arena:
     def result(self, ticket: Ticket) -> Played:
         while ticket.missing:
             self.advance()
+        self._marks.refuse_if_seen()
         return ticket.played()
 
     def advance(self) -> None:
@@ -115,6 +118,7 @@ class Arena:
         self.cpu_seconds += result.cpu_seconds
         for piece, outcomes in zip(pieces, result.outcomes, strict=True):
             self.faults.record(self._games(piece), outcomes.faults)
+            self._marks.note(outcomes.scores)
             piece.ticket.scores[piece.lineup, piece.start : piece.stop] = outcomes.scores
             piece.ticket.missing -= piece.stop - piece.start
         return games

@@ -1,6 +1,5 @@
 """Playing on a Dask cluster. Workers only play: they need the same evaltune, and no access to the store."""
 
-import hashlib
 import logging
 import threading
 import time
@@ -8,8 +7,6 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,10 +29,8 @@ FATAL_DEATHS = 3  # of workers that were playing one task
 _targets: dict[str, Target] = {}  # on a worker, by command
 
 
-@cache
 def code_version() -> str:
-    rules = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("blame.py", "workers.py"))
-    return hashlib.sha256(source_hash().encode() + rules).hexdigest()[:16]
+    return source_hash("params/**/*.py", "sim/**/*.py", "tuning/play/*.py")
 
 
 def enlist(code: str, command: str, recipe: bytes) -> None:

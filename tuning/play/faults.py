@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from params.errors import RunError, printable
+from params.errors import RunError, printable, without_passwords
 from params.schema import Schema, Values
 from sim.contract import Fault, Player, Target
+from sim.registry import FROM_PYTHON, GAME_OF
 from tuning.play.workers import Games
 
 REFEREE, START, CANDIDATES = "the referee", "the starting values", "candidates"
@@ -29,7 +30,7 @@ class FaultCount(BaseModel, frozen=True):
     def described(self) -> str:
         lines = [f"Faults by {self.who}: {self.count}. The latest: it {self.reason}."]
         lines += [f"  stderr | {line[-200:]}" for line in self.stderr.splitlines()[-8:]]
-        return printable("\n".join([*lines, f"  To repeat that game: {self.repeat}"]))
+        return printable("\n".join([*lines, f"  To repeat that game: {self.repeat}"] if self.repeat else lines))
 
 
 class FaultLog:
@@ -59,7 +60,7 @@ class FaultLog:
                 who=name,
                 count=self.counts[name].count + 1 if name in self.counts else 1,
                 reason=fault.reason,
-                stderr=fault.stderr,
+                stderr=without_passwords(fault.stderr),
                 repeat=replay_command(self._target, seated, games.effort, int(games.seeds[row])),
             )
         if faults and self.intolerant:
@@ -76,20 +77,24 @@ class FaultLog:
                 )
 
 
-def seat_text(values: Values, schema: Schema) -> str:
-    defaults = schema.defaults()
+def seat_text(reference: str, values: Values, schema: Schema) -> str:
+    """A SET for the command line. Only a built-in bot's defaults can be left out: an export changes a file's."""
+    defaults = schema.defaults() if reference in GAME_OF else {}
     changes = {name: value for name, value in values.items() if defaults.get(name) != value}
     return json.dumps(changes) if changes else "default"
 
 
 def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
-    def seat(player: Player) -> str:
-        style = next((each.name for each in target.opponents if each.player == player), None)
-        if player.command:
-            return style if style and player.values else f"cmd:{shlex.join(player.command)}"
-        style = style if player.bot else None
-        return style or seat_text(player.values, target.schema)
+    """Empty for a function that was given from Python, which no command can name."""
 
+    def seat(player: Player) -> str:
+        opponent = next((each.name for each in target.opponents if each.player == player), None)
+        if player.command:
+            return opponent or f"cmd:{shlex.join(player.command)}"
+        return opponent if opponent and player.bot else seat_text(target.reference, player.values, target.schema)
+
+    if target.reference.startswith(FROM_PYTHON):
+        return ""
     seats = [word for player in players for word in ("--seat", seat(player))]
     return shlex.join(
         ["tune", "play", target.reference, *target.options, "--effort", effort, "--seed", str(seed), *seats]

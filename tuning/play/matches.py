@@ -65,7 +65,7 @@ class Played:
     seeds: Seeds
     scores: Floats  # by lineup, seed and seat
     apart: bool
-    relative: bool = False  # solo leads are shares of the second's score
+    relative: bool = False  # solo leads are shares of the larger score
 
     @staticmethod
     def joined(parts: Sequence["Played"]) -> "Played":
@@ -127,20 +127,27 @@ class Played:
             means = np.where(np.isnan(outcomes), (1 + doubt * signs) / 2, outcomes).mean(axis=1)
             return means[0] - means[1] if self.apart else 2 * means[0] - 1
         if self.relative and self.apart:
-            outcomes, known = _as_shares(outcomes), (0.0, 0.0)
+            return _relative_leads(outcomes[0, 0], outcomes[1, 0], doubt)
         finished = outcomes[np.isfinite(outcomes)]
         worst, best = float(finished.min(initial=known[0])), float(finished.max(initial=known[1]))
         worst, best = (worst, best) if worst <= best else (0.0, 0.0)
-        crash = worst - (1.0 if self.relative else best - worst or abs(worst) or 1.0)
+        crash = worst - (best - worst or abs(worst) or 1.0)
         priced = np.where(outcomes == FORFEIT, crash, outcomes)
         priced = np.where(np.isnan(priced), np.where(doubt * signs > 0, best, worst), priced)
         leads = (signs * priced).sum(axis=0)[0]
         return leads if doubt or not self.apart else np.where(np.isnan(outcomes.sum(axis=0)[0]), 0.0, leads)
 
 
-def _as_shares(scores: Floats) -> Floats:
-    """Each side's gain over the second's score. Where that is 0 or missing, the first's is the measure."""
-    usable = np.where(np.isfinite(scores), scores, 0.0)
-    reference = np.where(np.isfinite(scores[1]), usable[1], usable[0])
-    size = np.where(reference != 0, np.abs(reference), np.abs(usable[0]))
-    return (scores - reference) / np.where(size > 0, size, 1.0)
+def _relative_leads(first: Floats, second: Floats, doubt: int) -> Floats:
+    """The difference as a share of the larger score, from -1 to 1. Swapping the sides only changes its sign.
+
+    A share of either side's own score would favour the other, whenever scores are noisy.
+    """
+    own, other = (
+        np.where(np.isfinite(scores), scores / 2, 0.0) for scores in (first, second)
+    )  # halves cannot overflow
+    size = np.max(np.abs([own, other, own - other]), axis=0)
+    leads = (own - other) / np.where(size > 0, size, 1.0)
+    own_failed, other_failed = first == FORFEIT, second == FORFEIT
+    leads = np.where(own_failed | other_failed, other_failed.astype(float) - own_failed, leads)
+    return np.where(np.isnan(first) | np.isnan(second), float(doubt), leads)

@@ -6,14 +6,15 @@ import numpy as np
 
 from sim.contract import Seeds
 
-Purpose = Literal["search", "verdict", "compare", "explain"]
+Purpose = Literal["search", "verdict", "compare", "choose", "explain"]
 
 # First seed and number of seeds. All lie below 2^31 - 1, as referees expect.
 RANGES = {
     "search": (0, 2**30),
     "verdict": (2**30, 2**29),
     "compare": (2**30 + 2**29, 2**28),
-    "explain": (2**31 - 2**28, 2**27),
+    "choose": (2**31 - 2**28, 2**26),  # among a result's changes
+    "explain": (2**31 - 2**28 + 2**26, 2**26),
 }
 STRIDE = 0x2F0B4C47  # odd, so no seed repeats; large, because Java's generator starts alike on neighbouring seeds
 
@@ -23,7 +24,9 @@ def _starts_for(purpose: Purpose, count: int) -> Seeds:
     judged = 2 * np.arange(count // 2) + np.random.default_rng(0).integers(2, size=count // 2)
     if purpose == "compare":
         return np.arange(count)
-    return np.delete(np.arange(count), judged) if purpose == "search" else judged
+    if purpose == "search":
+        return np.delete(np.arange(count), judged)
+    return {"verdict": judged, "choose": judged[::2], "explain": judged[1::2]}[purpose]
 
 
 class SeedStream:

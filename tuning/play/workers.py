@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -67,7 +68,7 @@ class Threads:
         self._target, self._jobs, self._closed = target, jobs, False
         self._tasks: queue.SimpleQueue[tuple[Callable[[], BatchResult], Deliver] | None] = queue.SimpleQueue()
         for _ in range(jobs):
-            threading.Thread(target=self._work, daemon=True).start()
+            threading.Thread(target=copy_context().run, args=(self._work,), daemon=True).start()
 
     def _work(self) -> None:
         while (task := self._tasks.get()) and not self._closed:

@@ -1,7 +1,6 @@
 """What optuna-dashboard shows beside the trials. It is kept in the store, so the plain dashboard shows it too."""
 
 import re
-import shlex
 
 import optuna
 import optuna_dashboard
@@ -11,9 +10,8 @@ from tuning.study.summary import StoredStudy
 
 KNOBS_LISTED = 40
 READING = {
-    True: "A trial is the recommendation at one moment, and its value is the running estimate then, which pools all "
-    "the games so far. Early estimates are rough, so one of them may be the highest.",
-    False: "A trial is a candidate scored on a few games, so the best one is mostly the luckiest.",
+    True: "the recommendation at one moment, with the running estimate then",
+    False: "a candidate, with its score on a few games",
 }
 
 
@@ -35,13 +33,8 @@ def note(study: StoredStudy, is_last_stage: bool) -> str:
         )
     for each in summary.verdict.opponents if summary.verdict else ():
         parts.append(f"Against {escaped(text.opponent_name(each))}: {text.interval(each)}.")
-    explain = escaped(shlex.join(["tune", "explain", summary.study]))
-    parts += [
-        f'**"Best Trial" is not the recommendation.** {READING[settings.choices.sampler in ("mirrored", "spsa")]} '
-        "Read the values below, and the strength chart on the History page.",
-        "**The importances are not what the knobs are worth.** They show only which knobs changed while the values "
-        f"rose. To measure what each change is worth, run: {explain}",
-    ]
+    reading = READING[settings.choices.sampler in ("mirrored", "spsa")]
+    parts.append(f"The best trial is the result, with the verdict's figure. Each pruned trial is {reading}.")
     moved = text.by_size(summary.knobs, settings.knob_schema)
     rows = ["| " + " | ".join(map(escaped, row)) + " |" for row in text.knob_rows(moved[:KNOBS_LISTED])]
     parts += ["### Recommended values", "\n".join(["| Knob | Start | Recommended |", "|---|---|---|", *rows])]

@@ -9,11 +9,11 @@ import jinja2
 
 from sim.contract import Frame, Player
 from sim.registry import GAME_OF, load_target
-from tuning.play.faults import seat_text
 from tuning.play.seeds import SeedStream
 from tuning.report import text
 from tuning.report.drawing import knob_drawing, strength_drawing
 from tuning.report.paths import knob_path, strength_title
+from tuning.study.commands import can_be_typed, set_text
 from tuning.study.summary import StoredStudy
 
 CHARTS_SHOWN = 60
@@ -37,10 +37,10 @@ def _game_to_show(study: StoredStudy) -> list[Frame]:
 def _replays(study: StoredStudy) -> list[tuple[str, str]]:
     """The starts on which the tuned values lost to the starting ones, each with the command that plays it again."""
     settings, verdict = study.settings, study.summary.verdict
-    if not verdict:
+    if not verdict or not can_be_typed(settings):
         return []
-    start = seat_text(settings.start, settings.knob_schema)
-    seats = [word for seat in [settings.name, *[start] * (settings.seats - 1)] for word in ("--seat", seat)]
+    seated = [study.params, *[settings.start] * (settings.seats - 1)]
+    seats = [word for values in seated for word in ("--seat", set_text(settings, values))]
     command = ["tune", "play", settings.target, *settings.target_options, "--effort", verdict.effort]
     return [(loss.name, shlex.join([*command, "--seed", str(loss.seed), *seats])) for loss in verdict.losses or []]
 

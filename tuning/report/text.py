@@ -1,6 +1,5 @@
 """Results in words, for the terminal, the dashboard and the report alike."""
 
-import shlex
 from collections.abc import Sequence
 
 from rich.console import Console
@@ -8,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from params.errors import printable
+from params.files import file_stem
 from params.schema import Knob, Schema, Value, as_text
 from tuning.judge.results import (
     Comparison,
@@ -20,6 +20,8 @@ from tuning.judge.results import (
     Verdict,
 )
 from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.store.database import Store
+from tuning.study.commands import resume_words, set_text, target_words
 from tuning.study.estimate import Strength
 from tuning.study.summary import KnobChange, StoredStudy, Summary
 
@@ -56,9 +58,13 @@ def standing(elo: float) -> str:
     return "won all" if elo > OFF_THE_SCALE else "lost all" if elo < -OFF_THE_SCALE else f"{elo:+z.0f}"
 
 
+def match_headline(match: MatchResult) -> str:
+    return f"{match.result}: {interval(match)}" + (f" against {match.against}" if match.against else "")
+
+
 def match_sentence(match: MatchResult) -> str:
     note = f" Note, {match.note}." if match.note else ""
-    return f"{match.result}: {interval(match)}, over {match.games:,} games at effort {match.effort}.{note}"
+    return f"{match_headline(match)}, over {match.games:,} games at effort {match.effort}.{note}"
 
 
 def starts_line(match: MatchResult) -> list[str]:
@@ -77,7 +83,7 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
     lines = [f"Verdict: {match_sentence(verdict)}", *starts_line(verdict)]
     if verdict.unread:
         lines.append(
-            f"Warning: no value of {', '.join(verdict.unread)} changes a game, so it was put back. Try: tune check"
+            f"Warning: no value of {', '.join(verdict.unread)} changes a game, so it was put back. Is it read?"
         )
     if verdict.real_games:
         lines.append(f"In real games against the start: {match_sentence(verdict.real_games)}")
@@ -180,24 +186,20 @@ def study_lines(study: StoredStudy) -> list[str]:
     return [*lines, *warnings(summary), *(fault.described() for fault in summary.faults)]
 
 
-def next_steps(study: StoredStudy, storage: Sequence[str]) -> list[str]:
-    def command(*words: str) -> str:
-        return shlex.join(["tune", *words, *storage])
-
-    summary, settings = study.summary, study.settings
-    name, verdict, target = summary.study, summary.verdict, [settings.target, *settings.target_options]
-    top_effort, into = settings.top_effort, settings.source
-    resume = ("start", *target, *(() if name == settings.target else ("--name", name)))
-    if summary.state != "finished" or not verdict:
-        return [f"To resume: {command(*resume)}"]
+def next_steps(study: StoredStudy, store: Store) -> list[str]:
+    settings, verdict, name = study.settings, study.verdict, study.settings.name
+    if study.state != "finished" or not verdict:
+        return [f"To resume: {store.command(*resume_words(settings))}"]
     lines = []
-    if top_effort not in (None, verdict.effort):
-        asking = command("compare", *target, name, "default", "--effort", str(top_effort))
-        lines.append(f"The verdict was played at {verdict.effort}, below {top_effort}. To ask there: {asking}")
+    if settings.top_effort != verdict.effort:
+        sets = [name, set_text(settings, settings.start)]
+        asking = store.command("compare", *target_words(settings), *sets, "--effort", settings.top_effort)
+        lines.append(f"The verdict was played at {verdict.effort}, below {settings.top_effort}. To ask there: {asking}")
     if verdict.result != "better":
-        return [*lines, f"Next, to search longer: {command(*resume, '--extend')}"]
-    export = command("export", name, *(("--into", into) if into else ("-o", "best.json")))
-    return [*lines, f"What each change is worth: {command('explain', name)}", f"Next: {export}"]
+        return [*lines, f"Next, to search longer: {store.command(*resume_words(settings), '--extend')}"]
+    into = [word for source in settings.sources for word in ("--into", source)]
+    export = store.command("export", name, *(into or ["-o", f"{file_stem(name)}.json"]))
+    return [*lines, f"What each change is worth: {store.command('explain', name)}", f"Next: {export}"]
 
 
 def bars(measures: Sequence[MatchResult]) -> list[str]:
@@ -220,14 +222,14 @@ def scan_lines(knob: str, points: Sequence[ScanPoint]) -> list[str]:
     return table([[knob, "against the base set", ""], *rows])
 
 
-def overview_lines(summaries: Sequence[Summary], store: str) -> list[str]:
+def overview_lines(summaries: Sequence[Summary], store: Store) -> list[str]:
     if not summaries:
-        return [f"There are no studies in {store}. Start one with: tune start puzzle-eval"]
+        return [f"There are no studies in {store.label}. Start one with: {store.command('start', 'puzzle-eval')}"]
 
     def news(summary: Summary) -> str:
         if summary.state == "running":
             return summary.progress
-        return f"{summary.verdict.result}: {interval(summary.verdict)}" if summary.verdict else ""
+        return match_headline(summary.verdict) if summary.verdict else ""
 
     rows = [[each.study, each.state, f"{each.trials:,}", f"{each.games:,}", news(each)] for each in summaries]
     return table([["study", "state", "trials", "games", "verdict or progress"], *rows])

@@ -29,12 +29,18 @@ class Fences(Stateful):
         self.options_finished[np.arange(len(self._options)), finished[:, ~self._space.is_number].astype(int)] = 1
 
     def learn(self, rows: Floats, failed: NDArray[np.bool_], finished: NDArray[np.bool_]) -> None:
-        """A candidate whose game had no result, or was cut short by the other's failure, is neither."""
+        """`rows` are the first sides of some duels, and then the second sides.
+
+        A candidate whose game had no result, or was cut short by the other's failure, neither failed nor finished.
+        """
+        # Where both sides fail, the cause may be the machine's or the referee's, and says nothing of a knob.
+        failed = failed & ~np.roll(failed, len(failed) // 2)
         if finished.any():
             good = rows if finished.all() else rows[finished]
             ends = SIDES * np.array([good.min(axis=0), good.max(axis=0)])[:, self._space.is_number]
             self.reached = np.maximum(self.reached, ends)
             self._note_options(good)
+            self._lift_disproved()
         self.counts += len(rows), failed.sum()
         self.failed = np.vstack([self.failed, rows[failed]])[-FAILURES_KEPT:]
         if not len(self.failed):
@@ -45,20 +51,31 @@ class Fences(Stateful):
         background = (self.counts[1] * (1 - explained) + 1) / (self.counts[0] + 2)
         guilty = (beyond >= 2) & (background**beyond * self.reached.size < BY_CHANCE) | np.isfinite(self.stops)
         nearest = np.where(places > self.reached, places, np.inf).min(axis=0)
-        earlier = np.where(self.stops > self.reached, self.stops, np.inf)
-        self.stops = np.where(guilty, np.minimum(nearest, earlier), np.inf)
+        self.stops = np.where(guilty, np.minimum(nearest, self.stops), np.inf)
+
+    def _lift_disproved(self) -> None:
+        """A game has finished where one failed before. So that failure, and those further out, had another cause."""
+        disproved = self.stops <= self.reached
+        if disproved.any():
+            places = SIDES * self.failed[:, None, self._space.is_number]
+            self.failed = self.failed[~(disproved & (places >= self.stops)).any(axis=(1, 2))]
+            self.stops = np.where(disproved, np.inf, self.stops)
 
     def untried(self, rows: Floats) -> NDArray[np.bool_]:
         """Whether each row has a number further out than any that has finished a game."""
         return np.sum(SIDES * rows[:, None, self._space.is_number] > self.reached, axis=(1, 2)) > 0
 
     def limits(self, exploring: bool = False) -> Floats:
-        """The lowest and highest numbers to play. Exploring goes half way into a gap that is still wide."""
+        """The lowest and highest numbers to play.
+
+        Exploring goes half way into a gap that is still wide, and else tries again where games failed.
+        """
         stopped = np.isfinite(self.stops)
         gap = np.where(stopped, self.stops - self.reached, 0)
         travelled = np.abs(self.reached - SIDES * self._space.start[self._space.is_number])
         step = np.where(self._space.whole, np.floor(gap / 2), gap / 2 * (gap > 0.04 * travelled))
-        return SIDES * np.where(stopped, self.reached + exploring * step, self._ends)
+        furthest = np.where(step > 0, self.reached + step, self.stops) if exploring else self.reached
+        return SIDES * np.where(stopped, furthest, self._ends)
 
     def findings(self) -> list[str]:
         found = [

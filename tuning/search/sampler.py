@@ -1,7 +1,8 @@
 """The default search as an Optuna sampler.
 
-Trial 0 is the start, and each later two are the sides of a duel. The sampler keeps no state that the study does not
-hold: the method is rebuilt by showing it the finished trials again. So a study resumes exactly, from any storage.
+Its first trial is the start, and each later two are the sides of a duel. It notes on each trial that it is its own, and
+which values it chose. It keeps no other state: the method is rebuilt by showing it those trials again. So a study
+resumes exactly, from any storage, whatever other trials it holds.
 """
 
 import math
@@ -25,11 +26,14 @@ from optuna.trial import FrozenTrial, TrialState
 
 from params.schema import Knob
 from sim.contract import Floats
+from tuning.search.fences import Fences
 from tuning.search.method import State
 from tuning.search.mirrored import Mirrored
 from tuning.search.space import Space
 
 Param = CategoricalChoiceType
+OWNER, CHOSEN = "mirrored:owner", "mirrored:chosen"  # system attributes of a trial
+EXPLORING_DUEL = 4  # every so many may look past a bound that failures have set
 PATIENCE = 64  # later trials, after which one that never finished is passed over
 
 
@@ -69,15 +73,26 @@ def _knob(name: str, distribution: BaseDistribution, given: Mapping[str, Param])
 
 
 def _lead(first: FrozenTrial, second: FrozenTrial, sign: int) -> float:
-    """A trial that failed or was pruned loses to one that was finished; two that were pruned compare where both got."""
-    finished = [trial.state == TrialState.COMPLETE for trial in (first, second)]
-    if all(finished):
-        return 0.0 if first.value == second.value else sign * ((first.value or 0) - (second.value or 0))
+    """A finished trial beats a pruned one, and both beat a failed one. Reports say by how much, if they can."""
     if not (first.state.is_finished() and second.state.is_finished()):
         return math.nan
-    if steps := first.intermediate_values.keys() & second.intermediate_values.keys():
-        return sign * (first.intermediate_values[max(steps)] - second.intermediate_values[max(steps)])
-    return math.nan if not any(finished) else math.inf if finished[0] else -math.inf
+    order = [TrialState.FAIL, TrialState.PRUNED, TrialState.COMPLETE]
+    ahead = order.index(first.state) - order.index(second.state)
+    if TrialState.FAIL in (first.state, second.state):
+        return math.copysign(math.inf, ahead) if ahead else math.nan
+    if first.state == second.state == TrialState.COMPLETE:
+        return 0.0 if first.value == second.value else sign * ((first.value or 0) - (second.value or 0))
+    steps = first.intermediate_values.keys() & second.intermediate_values.keys()
+    if not steps:
+        return math.copysign(math.inf, ahead) if ahead else math.nan
+    lead = sign * (first.intermediate_values[max(steps)] - second.intermediate_values[max(steps)])
+    return math.copysign(lead, ahead) if ahead else lead
+
+
+def _chosen(trial: FrozenTrial) -> dict[str, BaseDistribution]:
+    """Of the parameters that nothing else had fixed. A trial that another process ended has no note of them."""
+    names = trial.system_attrs.get(CHOSEN, trial.params)
+    return {name: trial.distributions[name] for name in names if not trial.distributions[name].single()}
 
 
 class _Replay:
@@ -87,7 +102,9 @@ class _Replay:
         self._start, self._seed = dict(start), seed
         self.distributions: dict[str, BaseDistribution] = {}
         self.method = Mirrored(Space([], {}))
-        self._shown = 0  # trials
+        self._fences = Fences(self.method.space)
+        self._fixed: dict[str, Param] = {}  # by another sampler, or by a range of one value
+        self.shown = 0  # trials
         self._sides: dict[int, tuple[Mirrored, tuple[Floats, Floats]]] = {}  # by duel that is being played
 
     def _method_for(self, distributions: Mapping[str, BaseDistribution]) -> Mirrored:
@@ -100,43 +117,62 @@ class _Replay:
         return method.ask(1, int(seed), 1)
 
     def catch_up(self, trials: Sequence[FrozenTrial], sign: int) -> None:
-        while len(group := trials[self._shown : self._shown + (2 if self._shown else 1)]) == (2 if self._shown else 1):
-            if not all(trial.state.is_finished() for trial in group) and len(trials) < self._shown + PATIENCE:
+        while len(group := trials[self.shown : self.shown + (2 if self.shown else 1)]) == (2 if self.shown else 1):
+            if not all(trial.state.is_finished() for trial in group) and len(trials) < self.shown + PATIENCE:
                 return
             self._widen(group)
-            if self._shown:
-                self._tell(group[0], group[1], sign)
-            self._shown += len(group)
+            if self.shown:
+                self._tell((self.shown + 1) // 2, group[0], group[1], sign)
+            self.shown += len(group)
 
     def _widen(self, trials: Sequence[FrozenTrial]) -> None:
-        seen = {name: each for trial in trials for name, each in trial.distributions.items() if not each.single()}
+        seen = {name: each for trial in trials for name, each in _chosen(trial).items()}
+        for trial in trials:
+            enqueued = trial.system_attrs.get("fixed_params", {})  # only the first can have been, and is then the start
+            self._start = enqueued | self._start
+            if CHOSEN in trial.system_attrs:
+                self._fixed |= {name: value for name, value in trial.params.items() if name not in enqueued}
+        self._fixed = {name: value for name, value in self._fixed.items() if name not in seen}
         if seen.items() - self.distributions.items():
-            if not self._shown:  # an enqueued first trial is a start too
-                own = {name: self.suggest(0, name, each) for name, each in seen.items()}
-                self._start = {
-                    name: trials[0].params[name] for name in own if own[name] != trials[0].params[name]
-                } | self._start
             self.distributions |= seen
             before, self.method = self.method, self._method_for(self.distributions)
             self.method.take_over(before)
+            self._fences = Fences(self.method.space)
 
-    def _tell(self, first: FrozenTrial, second: FrozenTrial, sign: int) -> None:
-        duel, space = second.number // 2, self.method.space
+    def _tell(self, duel: int, first: FrozenTrial, second: FrozenTrial, sign: int) -> None:
+        space, sides = self.method.space, (first, second)
         rows = np.tile(space.start, (2, 1, 1))
         for column, knob in enumerate(space.knobs):
-            if knob.name in first.params and knob.name in second.params:  # else the duel says nothing of it
-                rows[:, 0, column] = [
-                    _code(self.distributions[knob.name], each.params[knob.name]) for each in (first, second)
-                ]
+            if all(knob.name in _chosen(side) for side in sides):  # else the duel says nothing of it
+                rows[:, 0, column] = [_code(self.distributions[knob.name], side.params[knob.name]) for side in sides]
         self._sides.pop(duel, None)
+        failed = np.array([side.state == TrialState.FAIL for side in sides])
+        self._fences.learn(rows[:, 0], failed, ~failed & [side.state.is_finished() for side in sides])
+        space.low, space.high = self._fences.limits()
         self.method.tell(self._proposal(self.method, duel), rows[0], rows[1], np.array([_lead(first, second, sign)]))
 
-    def suggest(self, number: int, name: str, distribution: BaseDistribution) -> Param:
-        duel, side = divmod(number + 1, 2)
+    def _duel(self, duel: int) -> tuple[Floats, Floats]:
+        space = self.method.space
+        space.low, space.high = self._fences.limits(exploring=duel % EXPLORING_DUEL == 0)
+        sides = self.method.duels(self._proposal(self.method, duel))
+        space.low, space.high = self._fences.limits()
+        return sides
+
+    def recommend(self) -> dict[str, Param]:
+        codes = zip(self.method.space.knobs, self.method.conclude(gain_was_seen=False).tolist(), strict=True)
+        searched = {knob.name: _param(self.distributions[knob.name], code) for knob, code in codes}
+        return self._start | searched | self._fixed
+
+    def centre(self, name: str, distribution: BaseDistribution) -> Param:
+        """For a trial that is in no duel."""
+        return _param(distribution, float(_knob(name, distribution, self.recommend()).default))
+
+    def suggest(self, place: int, name: str, distribution: BaseDistribution) -> Param:
+        duel, side = divmod(place + 1, 2)
         if not duel:
             return _param(distribution, float(_knob(name, distribution, self._start).default))
         if duel not in self._sides:
-            self._sides[duel] = self.method, self.method.duels(self._proposal(self.method, duel))
+            self._sides[duel] = self.method, self._duel(duel)
         method, sides = self._sides[duel]
         names = [knob.name for knob in method.space.knobs]
         if method is not self.method or self.distributions.get(name) != distribution:
@@ -151,14 +187,10 @@ class MirroredSampler(BaseSampler):
 
     Args:
         start: The starting value of each parameter. Others start in the middle of their range.
-        n_trials: Accepted and not needed: the search sets its steps by the trials it has seen.
         seed: The same seed and results give the same trials.
-        win_rates: Accepted and not needed: the search measures the noise of any objective.
     """
 
-    def __init__(
-        self, start: Mapping[str, Param] | None = None, *, n_trials: int = 200, seed: int = 0, win_rates: bool = False
-    ) -> None:
+    def __init__(self, start: Mapping[str, Param] | None = None, *, seed: int = 0) -> None:
         self.__setstate__((dict(start or {}), seed))
 
     def __getstate__(self) -> tuple[dict[str, Param], int]:
@@ -166,17 +198,35 @@ class MirroredSampler(BaseSampler):
 
     def __setstate__(self, state: tuple[dict[str, Param], int]) -> None:
         self._start, self._seed = state
+        self._owner = zlib.crc32(repr(sorted((name, str(value)) for name, value in self._start.items())).encode())
         self._lock = threading.Lock()
-        self._replays: weakref.WeakKeyDictionary[Study, _Replay] = weakref.WeakKeyDictionary()
+        # By storage and study. Beside some pruners, each call gets a new Study object.
+        self._replays: weakref.WeakKeyDictionary[object, dict[int, _Replay]] = weakref.WeakKeyDictionary()
+        self._asked: dict[tuple[str, int], set[str]] = {}  # by trial that is running
 
-    def _replay(self, study: Study) -> _Replay:
+    def _own_trials(self, study: Study) -> list[FrozenTrial]:
+        # Beside HyperbandPruner, the object's own get_trials shows one bracket only.
+        trials = Study.get_trials(study, deepcopy=False)
+        return [trial for trial in trials if trial.system_attrs.get(OWNER) == self._owner]
+
+    def _replay(self, study: Study, trials: Sequence[FrozenTrial]) -> _Replay:
         self._check(study)
-        if study not in self._replays:
-            self._replays[study] = _Replay(self._start, self._seed)
-        self._replays[study].catch_up(
-            study.get_trials(deepcopy=False), 1 if study.direction == StudyDirection.MAXIMIZE else -1
-        )
-        return self._replays[study]
+        replays = self._replays.setdefault(study._storage, {})
+        if study._study_id not in replays or len(trials) < replays[study._study_id].shown:  # it was made anew
+            replays[study._study_id] = _Replay(self._start, self._seed)
+        replays[study._study_id].catch_up(trials, 1 if study.direction == StudyDirection.MAXIMIZE else -1)
+        return replays[study._study_id]
+
+    def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        # Optuna gives a sampler no other way to note something on a trial, and its own samplers use this one.
+        if "fixed_params" not in trial.system_attrs or not self._own_trials(study):
+            study._storage.set_trial_system_attr(trial._trial_id, OWNER, self._owner)
+            self._asked[study.study_name, trial.number] = set()
+
+    def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
+        asked = self._asked.pop((study.study_name, trial.number), None)
+        if asked is not None:
+            study._storage.set_trial_system_attr(trial._trial_id, CHOSEN, sorted(asked & trial.params.keys()))
 
     def _check(self, study: Study) -> None:
         if len(study.directions) > 1:
@@ -196,11 +246,17 @@ class MirroredSampler(BaseSampler):
         self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: BaseDistribution
     ) -> Param:
         with self._lock:
-            return self._replay(study).suggest(trial.number, param_name, param_distribution)
+            trials = self._own_trials(study)
+            replay, numbers = self._replay(study, trials), [each.number for each in trials]
+            if trial.number not in numbers:
+                return replay.centre(param_name, param_distribution)
+            self._asked.setdefault((study.study_name, trial.number), set()).add(param_name)
+            return replay.suggest(numbers.index(trial.number), param_name, param_distribution)
 
     def recommend(self, study: Study) -> dict[str, Param]:
         """The values to use. They are not those of the best trial, which is mostly the luckiest."""
         with self._lock:
-            replay = self._replay(study)
-            codes = zip(replay.method.space.knobs, replay.method.recommend().tolist(), strict=True)
-            return self._start | {knob.name: _param(replay.distributions[knob.name], code) for knob, code in codes}
+            trials = self._own_trials(study)
+            if study.trials and not trials:
+                raise ValueError("None of the study's trials came from a MirroredSampler with this start.")
+            return self._replay(study, trials).recommend()

@@ -1,6 +1,7 @@
 """The project's own tables: a row per study, and a journal of JSON documents from which the study can be resumed."""
 
 import os
+import shlex
 import shutil
 import tempfile
 import time
@@ -64,13 +65,14 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 class Store:
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         """Nothing is created or changed until `create` is called."""
+        location = locations.usual_location() if location is None else os.fspath(location)
         self.url = locations.parsed(location)
         self.path = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
-        self.label = str(
-            self.path or self.url.difference_update_query(["password"]).render_as_string(hide_password=True)
-        )
+        self.label = locations.label(self.url)
+        # What another command needs, to find this store.
+        self.options = [] if location == locations.usual_location() else ["--storage", self.label]
         self.connect_args = {"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10}
         self._cleanup = ExitStack()
         self._files: dict[Path, tuple[int, int] | None] = {}  # once it is being written: the database, and its logs
@@ -132,10 +134,17 @@ class Store:
             )
         return version is not None
 
-    def create(self) -> None:
-        """Make the store ready for writing."""
+    def command(self, *words: str) -> str:
+        """A `tune` command on this store, as it can be typed."""
+        return shlex.join(["tune", *words, *self.options])
+
+    def refuse_if_read_only(self) -> None:
         if self.read_only:
             raise RunError(f"{self.label} is read-only. Make it and its folder writable, or choose another --storage.")
+
+    def create(self) -> None:
+        """Make the store ready for writing."""
+        self.refuse_if_read_only()
         with self.explaining():
             retrying(self._create_tables)
         self.exists = True
@@ -178,7 +187,7 @@ class Store:
 
     def row(self, name: str) -> StudyRow:
         if name not in (names := self.names()):
-            hint = suggestion(name, names) if names else "Start one with: tune start puzzle-eval"
+            hint = suggestion(name, names) if names else f"Start one with: {self.command('start', 'puzzle-eval')}"
             raise InputError(f"There is no study {shown(name)} in {self.label}. {hint}")
         with self.transaction() as connection:
             row = StudyRow(*connection.execute(studies.select().where(studies.c.name == name)).one())

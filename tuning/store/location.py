@@ -10,6 +10,10 @@ from params.errors import InputError, RunError, shown, suggestion
 
 SQLITE_HEADER = b"SQLite format 3\0"
 FORMS = "Write postgresql://user:password@host:port/database, or the path of a file."
+DEFAULT_STORAGE = "studies.db"
+# The forms that libpq and ODBC take, and a URL that has lost its beginning.
+KEYWORDS = re.compile(r"(?i)(^|[\s;?&])(host|hostaddr|server|port|user|dbname|database|service|\w*password|pwd)\s*=")
+BARE_LOGIN = re.compile(r"[^\s/\\:]+:[^\\]*@")
 BACKENDS = ("sqlite", "postgresql", "postgres")
 MISTAKES = {  # in PostgreSQL's words and in ours
     "authentication failed|no password supplied|role .* does not exist": "Correct the user name or the password",
@@ -29,6 +33,19 @@ class Locked(RunError):
     """Another process is in the middle of writing the store."""
 
 
+def usual_location() -> str:
+    """Where a command with no --storage looks."""
+    return os.environ.get("TUNE_STORAGE") or DEFAULT_STORAGE
+
+
+def label(url: sa.URL) -> str:
+    """The location with no password, as --storage takes it."""
+    if url.get_backend_name() == "sqlite":
+        return str(Path(url.database or ""))
+    query = {key: value for key, value in url.query.items() if not re.search("(?i)pass|pwd|secret", key)}
+    return sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database, query).render_as_string()
+
+
 def parsed(location: str) -> sa.URL:
     location = location.strip()
     if not location:
@@ -36,6 +53,8 @@ def parsed(location: str) -> sa.URL:
     if "://" not in location:
         if scheme := re.match(r"(sqlite|postgres(ql)?)(\+\w+)?(:|//)", location, re.IGNORECASE):
             raise InputError(f"--storage starts like a URL, but '://' does not follow {scheme[1]}. {FORMS}")
+        if (KEYWORDS.search(location) or BARE_LOGIN.match(location)) and not os.path.isfile(location):
+            raise InputError(f"--storage looks like a database's connection string, but is no URL. {FORMS}")
         return sa.URL.create("sqlite", database=os.path.expanduser(location))
     try:
         url = sa.make_url(location)
@@ -50,6 +69,8 @@ def parsed(location: str) -> sa.URL:
         raise InputError(f"--storage: {shown(backend)} is not supported. {suggestion(backend, BACKENDS[:2])}")
     if driver not in (("", "pysqlite") if backend == "sqlite" else ("", "psycopg", "psycopg2", "pg8000")):
         raise InputError(f"--storage: the driver {shown(driver)} is not supported. Leave '+{driver}' out.")
+    if any(KEYWORDS.search(str(part)) for part in (url.username, url.host, url.database, *url.query.values())):
+        raise InputError(f"--storage mixes a URL with keyword=value settings. {FORMS}")
     if backend == "sqlite":
         if url.host or not url.database:
             raise InputError("--storage: an SQLite URL has three slashes and then a file, as in sqlite:///studies.db.")
@@ -75,7 +96,8 @@ def check_file(path: Path) -> None:
 
 
 def explained(reason: str, url: sa.URL, label: str) -> InputError | RunError:
-    for secret in filter(None, (url.password, url.query.get("password"))):
+    secrets = [url.password, *(value for key, value in url.query.items() if "password" in key.lower())]
+    for secret in filter(None, secrets):
         reason = reason.replace(str(secret), "***")
     if re.search("not a database|malformed", reason):
         return InputError(f"{label} is damaged or not a database ({reason}). Point --storage at another file.")

@@ -53,11 +53,35 @@ def _half_done(parts: dict[str, Json], before: Json, progress: Json) -> Json:
 
 def _checkpoint(point: Json, seats: int) -> Json:
     samples, score = point["samples"], point["score"]
-    lead = score if seats == 1 else 2 * score - 1
+    if seats == 1:  # a score of its own, with no spread, gives no estimate of a lead
+        return {"games": point["games"], "values": point["values"], "mean": score}
+    lead = 2 * score - 1
     return {"games": point["games"], "values": point["values"], "samples": samples, "mean": lead, "deviation": 1.0}
 
 
-STEPS: dict[int, Step] = {1: _from_1}  # by the format that each starts from
+def _from_2(settings: Json, progress: Json, journal: dict[str, Json]) -> None:
+    """Format 3 has one fingerprint, and says outright what format 2 left to be inferred."""
+    parts = {"programs": settings.pop("version"), "imports": settings.pop("imports_version", "")}
+    parts |= {f"opponent {rival['name']}": rival.pop("fingerprint", "") for rival in settings["rivals"]}
+    settings["fingerprint"] = {part: mark for part, mark in parts.items() if mark}
+    settings["top_effort"] = settings.get("top_effort") or settings["attempts"][-1]["verdict_effort"]
+    source = settings.pop("source", None)
+    settings["sources"] = settings["files"] = [source] if source else []
+    settings["set_by_effort"] = []
+    for key, document in journal.items():
+        if key.startswith("stage/") and document.get("search_version") == 1:
+            document["measured_against"] = "the pool"
+        if key.startswith("explanation/"):
+            journal[key.replace("explanation", "verdict")]["effects"] = list(map(_effect, document["knobs"]))
+
+
+def _effect(undoing: Json) -> Json:
+    unit = "elo" if "elo" in undoing else "mean"
+    margin = (undoing[f"{unit}_high"] - undoing[f"{unit}_low"]) / 2
+    return {"name": undoing["name"], "effect": undoing[unit], "error": margin}
+
+
+STEPS: dict[int, Step] = {1: _from_1, 2: _from_2}  # by the format that each starts from
 FORMAT_VERSION = max(STEPS) + 1
 
 

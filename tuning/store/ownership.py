@@ -39,10 +39,11 @@ def live_owner(row: StudyRow) -> str | None:
 
 def refuse_if_running(row: StudyRow) -> None:
     if owner := live_owner(row):
-        raise InputError(f"The study '{row.name}' is already running ({owner}). See tune status, or tune stop.")
+        raise InputError(f"The study '{row.name}' is already running ({owner}). Wait for it, or stop it.")
 
 
 def request_stop(store: Store, name: str) -> None:
+    store.refuse_if_read_only()
     with store.transaction() as connection:
         connection.execute(studies.update().where(studies.c.name == name).values(stop_requested=True))
 

@@ -4,26 +4,36 @@ Trials are copied from the journal after they finish, each in one transaction. S
 crash the copy goes on from the last one that it finds.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import optuna
+import sqlalchemy as sa
 from optuna.storages import RDBStorage
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from tuning.store.database import Store, journal, retrying, studies
 
 STAGE_MARK = "@"  # an earlier stage's Optuna study is called NAME@EFFORT
 PLACE = "checkpoint"
 UNIQUE_STUDY_NAMES = "CREATE UNIQUE INDEX IF NOT EXISTS ix_studies_study_name ON studies (study_name)"
+PRUNE_COMPLETE_TRIALS = sa.text(
+    "UPDATE trials SET state = 'PRUNED' "
+    "WHERE state = 'COMPLETE' AND study_id IN (SELECT study_id FROM studies WHERE study_name = :name)"
+)
+
+_globals = (
+    threading.RLock()
+)  # Optuna's verbosity, and the Alembic with which it opens a storage, are not a thread's own
 
 
 def optuna_storage(store: Store) -> RDBStorage:
     # Optuna runs the URL through str.format.
     url = store.url.render_as_string(hide_password=False).replace("{", "{{").replace("}", "}}")
     store.check_in_place()
-    with store.explaining():
+    with _globals, store.explaining():
         storage = retrying(lambda: RDBStorage(url, engine_kwargs={"connect_args": store.connect_args}))
     if store.path:
         storage.engine.dispose()
@@ -39,6 +49,7 @@ def optuna_names(storage: RDBStorage, name: str) -> list[str]:
 
 
 def delete_study(store: Store, name: str) -> None:
+    store.refuse_if_read_only()
     storage = optuna_storage(store)
     with store.explaining():
         for stage in optuna_names(storage, name):
@@ -53,6 +64,7 @@ class Trials:
     """Optuna's side of the store. Each trial says which checkpoint of which stage it is."""
 
     def __init__(self, store: Store, minimise: bool) -> None:
+        self._store = store
         self._storage = optuna_storage(store)
         self._direction = StudyDirection.MINIMIZE if minimise else StudyDirection.MAXIMIZE
         self._studies: dict[str, optuna.Study] = {}
@@ -74,8 +86,22 @@ class Trials:
 
     def add(self, name: str, stage: int, checkpoint: int, trial: FrozenTrial) -> None:
         trial.user_attrs[PLACE] = [stage, checkpoint]
-        self.study(name).add_trial(trial)
+        if trial.state == TrialState.COMPLETE:
+            self.add_result(name, trial)
+        else:
+            self.study(name).add_trial(trial)
         self._latest[name] = [stage, checkpoint]
+
+    def has_result(self, name: str) -> bool:
+        return any(trial.user_attrs.get("result") for trial in self.study(name).get_trials(deepcopy=False))
+
+    def add_result(self, name: str, trial: FrozenTrial) -> None:
+        """It takes the place of any earlier one."""
+        study = self.study(name)
+        # Optuna has no call that changes a finished trial, and making the study anew could lose it to a kill.
+        with self._store.transaction() as connection:
+            connection.execute(PRUNE_COMPLETE_TRIALS, {"name": name})
+        study.add_trial(trial)
 
     def close(self) -> None:
         self._storage.remove_session()
@@ -85,9 +111,10 @@ class Trials:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Optuna announces every new study. Its verbosity is the user's own, so it is put back."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+    with _globals:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            yield
+        finally:
+            optuna.logging.set_verbosity(verbosity)

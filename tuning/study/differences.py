@@ -1,15 +1,30 @@
 """Whether settings fit a study that already exists. Results are never mixed."""
 
-import shlex
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from params.errors import InputError
+from tuning.store.database import Store
+from tuning.study.budget import Budget
+from tuning.study.commands import can_be_typed, choice_words, target_words
 from tuning.study.settings import Settings
+from tuning.study.summary import StoredStudy
+
+PARTS = {
+    "programs": "the code of the game, the bot or the referee",
+    "imports": "a file that the game or the bot imports",
+    "failure": "match.failure",
+}
 
 
-def differences(old: Settings, new: Settings) -> list[str]:
+def changed_parts(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """The one answer to whether a study's programs are still the same."""
+    return [PARTS.get(part, part) for part in old if part in new and old[part] != new[part]]
+
+
+def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
     def changed(before: Mapping[str, object], after: Mapping[str, object]) -> str:
         return ", ".join(sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key)))
 
@@ -20,10 +35,10 @@ def differences(old: Settings, new: Settings) -> list[str]:
         pool = {rival.name: rival.model_dump(exclude={"folder"}) for rival in settings.rivals}
         return {name: rival | {"values": {}} if name == "start" else rival for name, rival in pool.items()}
 
-    found = {
-        "the version of the game, or the files of the bot or referee": old.version != new.version
-        and f"{old.version} -> {new.version}",
-        "a file that the game or the bot imports": old.imports_version not in ("", new.imports_version) and "changed",
+    # A search stops at the first score that may mark a failure, so it can go on once it is told what that means.
+    settled = {part: mark for part, mark in old.fingerprint.items() if mark or is_judged}
+    found: dict[str, str | bool] = {
+        **dict.fromkeys(changed_parts(settled, new.fingerprint), "changed"),
         "the schema": changed(knobs(old), knobs(new)),
         "the starting values": changed(old.start, new.start),
         "the knobs searched": ", ".join(sorted(set(old.searched) ^ set(new.searched))),
@@ -38,12 +53,23 @@ def differences(old: Settings, new: Settings) -> list[str]:
     return [f"{what}: {how}" for what, how in found.items() if how]
 
 
-def refuse_if_different(old: Settings, new: Settings, taken: list[str]) -> None:
-    if found := differences(old, new):
-        fresh = next(name for number in range(2, len(taken) + 3) if (name := f"{old.name}-{number}") not in taken)
-        command = shlex.join(["tune", "start", new.target, *new.target_options, "--name", fresh, "--from", old.name])
-        raise InputError(
-            f"The study '{old.name}' was started with other settings, and results are never mixed. What differs:\n"
-            + "".join(f"  - {line}\n" for line in found)
-            + f"To start a new study from its result: {command}"
-        )
+def refuse_if_different(study: StoredStudy, new: Settings, budget: Budget, store: Store) -> None:
+    old = study.settings
+    found = differences(old, new, bool(study.judgements))
+    if not found:
+        return
+    taken = store.names()
+    fresh = next(name for number in itertools.count(2) if (name := f"{old.name}-{number}") not in taken)
+    # Another target under the same name may share no knob with the study.
+    shares_knobs = bool(old.start.keys() & new.start.keys())
+    choices = new.choices.model_copy(update={"origin": old.name}) if shares_knobs else new.choices
+    if can_be_typed(new):
+        words = [*target_words(new), "--name", fresh, *choice_words(choices), *budget.arguments()]
+        way = store.command("start", *words)
+    else:
+        way = f"add name={fresh!r}" + f", from_={old.name!r}" * shares_knobs + " to the call"
+    raise InputError(
+        f"The study '{old.name}' was started with other settings, and results are never mixed. What differs:\n"
+        + "".join(f"  - {line}\n" for line in found)
+        + f"To start a new study{' from its result' * shares_knobs}: {way}"
+    )

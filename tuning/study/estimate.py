@@ -22,7 +22,7 @@ def strength_curve(
     settings: Settings, stages: Sequence[StageRecord], only_now: bool = False, extra: Sequence[Reading] = ()
 ) -> Curve | None:
     """Over the latest stages that measured the same thing."""
-    if not stages or (stages[-1].search_version == 1 and settings.solo):
+    if not stages:
         return None
     kind = stages[-1].effort, stages[-1].search_version
     alike = list(takewhile(lambda stage: (stage.effort, stage.search_version) == kind, reversed(stages)))[::-1]
@@ -32,7 +32,7 @@ def strength_curve(
         if only_now
         else sorted({alike[0].games_before, stages[-1].games, *(point.games for point in points)})
     )
-    from_start = len(alike) == len(stages) and alike[0].origin is None and kind[1] > 1
+    from_start = len(alike) == len(stages) and alike[0].origin is None and alike[0].measured_against == "the start"
     return curve([*(point.reading for point in points), *extra], at, settings.solo, from_start)
 
 
@@ -53,6 +53,6 @@ def strength(settings: Settings, stages: Sequence[StageRecord], found: Curve | N
     return Strength(
         **dict(Measure.of(top, games, settings.solo, settings.relative)),
         effort=stages[-1].effort,
-        against="the start" if stages[-1].search_version > 1 else "the pool",
+        against=stages[-1].measured_against,
         lately=Measure.of(lately, games // 2, settings.solo, settings.relative),
     )

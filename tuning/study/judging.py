@@ -17,7 +17,8 @@ from tuning.play.faults import FaultLog
 from tuning.play.matches import Match, Played, games_per_sample
 from tuning.play.seeds import SeedStream
 from tuning.play.workers import Threads, default_jobs
-from tuning.study.records import Judgement, Scores, StageRecord, scores_key
+from tuning.study.mirror import result_trial
+from tuning.study.records import Judgement, Scores, StageRecord, scores_key, stage_key
 from tuning.study.settings import Attempt, Rival, Settings
 from tuning.study.stage import Context
 from tuning.study.watcher import Phase
@@ -64,6 +65,7 @@ class Judging:
         )
         games = verdict_games(self._settings, self._target, search_games)
         self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
+        self._stage_index = len(stages) - 1
         self._unread: list[str] = []
 
     def run(self) -> Judgement:
@@ -77,7 +79,7 @@ class Judging:
                 matches[f"{side}-{index}"] = Match(player, rival.player, self._effort, seeds)
         played = self._played(matches)
         if played["start"].void_games == played["start"].games:
-            raise RunError("No game of the verdict had a result, because the referee failed. Try: tune check")
+            raise RunError("No game of the verdict had a result, because the referee failed.")
         verdict = Verdict(
             **dict(self._with_earlier_evidence(self._judged(played["start"], self._attempt), params)),
             attempt=self._attempt,
@@ -91,8 +93,17 @@ class Judging:
             unread=self._unread or None,
             real_games=self._real_games(tuned, start),
         )
+        self._add_result_trial(params, verdict)
         games, trials, used = self._stage.games, self._stage.trials, self._seeds.used
         return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
+
+    def _add_result_trial(self, params: Values, verdict: Verdict) -> None:
+        trials = self._stage.new_trials
+        if trials and trials[-1].result:  # the run was killed just here
+            return
+        trials.append(result_trial(self._settings, self._stage, params, verdict))
+        self._stage.trials += 1
+        self._context.journal.write(stage_key(self._stage_index), self._stage)
 
     def _match(self, first: Player, second: Player) -> Match:
         return Match(first, second, self._effort, self._seeds.take(self._samples))

@@ -19,9 +19,10 @@ from tuning.store.ownership import Claim, live_owner, patiently, refuse_if_runni
 from tuning.store.trials import optuna_names, optuna_storage
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.differences import refuse_if_different
+from tuning.study.mirror import Publish
 from tuning.study.procedure import method_state
 from tuning.study.records import INHERITANCE, Inheritance
-from tuning.study.runner import Publish, Runner
+from tuning.study.runner import Runner
 from tuning.study.sets import SetResolver
 from tuning.study.settings import Attempt, Settings
 from tuning.study.setup import settings_for
@@ -56,7 +57,7 @@ class Launcher:
         attempts = [planned_attempt(target, settings.choices.effort, budget)]
         self._finished = bool(self._row and self._row.state == "finished")
         if old:
-            refuse_if_different(old, settings, store.names())
+            refuse_if_different(StoredStudy.read(store, name), settings, budget, store)
             attempts = self._attempts_after(old, attempts[0], budget, extend)
         self.settings = settings.model_copy(update={"attempts": attempts})
         self.has_work = extend or not self._finished
@@ -87,8 +88,8 @@ class Launcher:
             knobs=[knob.described() for knob in old.searched_knobs],
             start=old.start,
             state=method_state(stage.state),
-            same_games=(old.version, old.imports_version, stage.effort, old.choices.against, old.choices.held)
-            == (new.version, new.imports_version, new.stages[0].effort, new.choices.against, new.choices.held),
+            same_games=(old.fingerprint, stage.effort, old.choices.against, old.choices.held)
+            == (new.fingerprint, new.stages[0].effort, new.choices.against, new.choices.held),
         )
         return {INHERITANCE.name: inheritance.model_dump_json()}
 

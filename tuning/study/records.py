@@ -1,9 +1,11 @@
 """Everything that a study writes down, and the key of each."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from params.schema import Description, Value, Values
-from tuning.judge.results import Explanation, Verdict
+from tuning.judge.results import Explanation, Undoing, Verdict
 from tuning.judge.strength import Reading
 from tuning.play.faults import FaultCount
 from tuning.search.method import SEARCH_VERSION
@@ -34,7 +36,7 @@ class Trial(BaseModel, frozen=True):
     values: list[Value]
     score: float
     games: int
-    seconds: float = 0.0
+    result: Values | None = None  # all the values, if it is what an attempt ended with
 
 
 class Round(BaseModel):
@@ -54,6 +56,7 @@ class StageRecord(BaseModel):
 
     search_version: int = SEARCH_VERSION
     effort: str
+    measured_against: Literal["the start", "the pool"] = "the start"  # in its checkpoints
     finished: bool = False
     params: Values
     games: int = 0
@@ -81,9 +84,16 @@ class Inheritance(BaseModel, frozen=True):
 
 
 class Effect(BaseModel, frozen=True):
+    """What undoing a knob's change costs, with a 95% margin."""
+
     name: str
     effect: float
     error: float
+
+    @staticmethod
+    def of(undoing: Undoing) -> "Effect":
+        middle, low, high = undoing.interval
+        return Effect(name=undoing.name, effect=middle, error=(high - low) / 2)
 
 
 class Judgement(BaseModel, frozen=True):
@@ -92,7 +102,7 @@ class Judgement(BaseModel, frozen=True):
     games: int
     trials: int
     verdict_seeds_used: int
-    effects: list[Effect] = []  # as fitted by the search of format 1
+    effects: list[Effect] = []  # once they have been measured
 
 
 class Scores(BaseModel, frozen=True):

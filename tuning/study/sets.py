@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from params.errors import InputError, shown, suggestion
-from params.files import blaming, read_values
+from params.files import blaming, read_values, without_repeats
 from params.schema import Values, as_text
 from sim.contract import Opponent, Player, Target
 from sim.outside.process import split_command
@@ -22,7 +22,10 @@ class SetResolver:
         self._target, self._store, self._warn = target, store, warn
 
     def is_file(self, text: str) -> bool:
-        return os.path.exists(text) and not os.path.isdir(text)
+        """A study is often named after a program beside it, which is no parameter file."""
+        if not os.path.exists(text) or os.path.isdir(text):
+            return False
+        return Path(text).suffix.lower() in (".json", ".toml") or text not in self._store.names()
 
     def is_study(self, text: str) -> bool:
         return self._target.shipped(text) is None and not self.is_file(text) and text in self._store.names()
@@ -39,7 +42,7 @@ class SetResolver:
         if text.startswith("{"):
             with blaming("The JSON parameter set"):
                 try:
-                    return schema.completed(json.loads(text))
+                    return schema.completed(json.loads(text, object_pairs_hook=without_repeats))
                 except (ValueError, RecursionError) as error:
                     raise InputError(f"{error}. Check its quotes.") from None
         known = [name for name in ("default", "tuned") if self._target.shipped(name)] + studies
@@ -70,6 +73,7 @@ class SetResolver:
 
     def player(self, text: str) -> Player:
         """A parameter set, `cmd:COMMAND`, or the name of one of the target's own opponents."""
+        styles = {opponent.name: opponent.player for opponent in self._target.opponents}
         if text.startswith("cmd:"):
             if not self._target.seats_programs:
                 raise InputError(
@@ -77,7 +81,6 @@ class SetResolver:
                 )
             with blaming(shown(text)):
                 return Player(command=split_command(text.removeprefix("cmd:"), Path.cwd()), folder=str(Path.cwd()))
-        styles = {opponent.name: opponent.player for opponent in self._target.opponents}
         return styles.get(text) or Player(self.values(text))
 
     def opponent(self, text: str) -> Opponent:

@@ -17,7 +17,6 @@ class Rival(BaseModel, frozen=True):
     command: list[str] = []
     folder: str | None = None
     bot: str = ""
-    fingerprint: str = ""  # of the files that its command names
     weight: float = 1.0
     held_out: bool = False
 
@@ -61,10 +60,10 @@ class Settings(BaseModel, frozen=True):
     name: str
     target: str
     target_options: list[str] = []
-    version: str
-    imports_version: str = ""
-    top_effort: str | None = None
-    source: str | None = None  # the one file that has the knobs' marks
+    fingerprint: dict[str, str]  # of the target's parts, and of each opponent that is another program
+    top_effort: str
+    sources: list[str]  # the files that have the knobs' marks
+    files: list[str]  # that the target is known to be made of
     seats: int
     minimise: bool
     relative: bool = False
@@ -73,6 +72,7 @@ class Settings(BaseModel, frozen=True):
     ordered: list[tuple[str, str]]
     start: Values
     searched: list[str]
+    set_by_effort: list[str]  # knobs; `start` has their own values all the same
     rivals: list[Rival]
     rivals_are_chosen: bool  # by the user, who then wants strength against them above all
     attempts: list[Attempt]
@@ -89,6 +89,15 @@ class Settings(BaseModel, frozen=True):
     def searched_schema(self) -> Schema:
         """With every knob that this study did not search as held."""
         return Schema(tuple(replace(knob, held=knob.name not in self.searched) for knob in self.knob_schema))
+
+    @property
+    def held_names(self) -> list[str]:
+        """The knobs of --set."""
+        return [text.partition("=")[0].strip() for text in self.choices.held]
+
+    @property
+    def baseline(self) -> str:
+        return self.choices.origin or "default"
 
     @property
     def solo(self) -> bool:

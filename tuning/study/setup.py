@@ -77,16 +77,17 @@ def _searched(
 
 def _rival(opponent: Opponent, start: Values) -> Rival:
     player = opponent.player or Player(start)
-    rival = Rival(
+    return Rival(
         name=opponent.name, values=player.values, command=list(player.command), folder=player.folder, bot=player.bot,
         weight=opponent.weight, held_out=opponent.held_out,
     )  # fmt: skip
-    return _fingerprinted(rival)
 
 
-def _fingerprinted(rival: Rival) -> Rival:
-    mark = fingerprint(rival.command, Path(rival.folder or ".")) if rival.command else ""
-    return rival.model_copy(update={"fingerprint": mark})
+def _fingerprint(target: Target, rivals: list[Rival]) -> dict[str, str]:
+    programs = [rival for rival in rivals if rival.command]
+    return target.fingerprint | {
+        f"opponent {rival.name}": fingerprint(rival.command, Path(rival.folder or ".")) for rival in programs
+    }
 
 
 def settings_for(
@@ -103,7 +104,7 @@ def settings_for(
         raise InputError(f"There is no sampler {shown(choices.sampler)}. {suggestion(choices.sampler, METHODS)}")
     schema = target.schema
     with blaming("--set"):
-        held = dict(map(schema.assignment, choices.held))
+        held = schema.assignments(choices.held)
     # Another study moves on, and may be deleted, so what was taken from one is not looked up again.
     if (
         old
@@ -121,19 +122,21 @@ def settings_for(
     if fixed:
         for effort in target.efforts:
             as_played(target, start, effort, held, lambda _: None)
-        start = as_played(target, start, target.plan.verdict_effort, held, warn)
         if not old:
             warn(f"Note: {', '.join(fixed)} is set by an effort, so it is not searched.")
     with blaming("--range"):
         knobs = schema.by_name | {
             knob.name: knob for knob in (_narrowed(schema, text, start) for text in choices.ranges)
         }
-    for clash in fixed.keys() & {text.partition("=")[0].strip() for text in choices.ranges}:
+    narrowed = [text.partition("=")[0].strip() for text in dict.fromkeys(choices.ranges)]
+    for twice in (name for name in narrowed if narrowed.count(name) > 1):
+        raise InputError(f"--range: {twice} is given two ranges. Keep one.")
+    for clash in fixed.keys() & narrowed:
         raise InputError(f"--range: the effort '{fixed[clash]}' sets {clash}. Take it out of that effort's set.")
     if choices.against and target.seats == 1:
         raise InputError(f"{target.name} has one player, so it cannot play --against anyone. Leave that out.")
     if old and choices.against and choices.against == old.choices.against:
-        rivals = list(map(_fingerprinted, old.rivals))
+        rivals = old.rivals
     else:
         pool = [
             *map(sets.opponent, choices.against),
@@ -145,10 +148,10 @@ def settings_for(
         name=name if old else checked_name(name),
         target=target.reference,
         target_options=list(target.options),
-        version=target.version,
-        imports_version=target.imports_version,
+        fingerprint=_fingerprint(target, rivals),
         top_effort=target.efforts[-1],
-        source=target.source,
+        sources=list(target.sources),
+        files=target.files(),
         relative=target.relative,
         seats=target.seats,
         minimise=target.minimise,
@@ -157,6 +160,7 @@ def settings_for(
         ordered=list(schema.ordered),
         start=start,
         searched=searched,
+        set_by_effort=list(fixed),
         rivals=rivals,
         rivals_are_chosen=bool(choices.against) or any(rival.command and not rival.held_out for rival in rivals),
         attempts=old.attempts if old else [],

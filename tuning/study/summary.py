@@ -1,6 +1,5 @@
 """What the store knows about a study. It needs neither the target nor Optuna."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +12,7 @@ from tuning.judge.strength import Curve
 from tuning.play.faults import FaultCount
 from tuning.store.database import Store, StudyRow
 from tuning.store.ownership import live_owner
+from tuning.study.commands import repeating_commands
 from tuning.study.estimate import Strength, strength, strength_curve
 from tuning.study.records import Judgement, Progress, StageRecord, explanation_key, judgement_key, stage_key
 from tuning.study.settings import Settings
@@ -48,6 +48,7 @@ class Summary(BaseModel, frozen=True):
     verdict: Verdict | None
     strength: Strength | None
     target: str
+    baseline: str  # `default`, or what --from named
     attempt: int
     search_version: int | None
     knobs: list[KnobChange]
@@ -90,6 +91,12 @@ class StoredStudy:
         latest = self.judgements or self.stages
         return latest[-1].params if latest else self.settings.start
 
+    @property
+    def verdict(self) -> Verdict | None:
+        if not self.judgements:
+            return None
+        return self.judgements[-1].verdict.model_copy(update={"against": _start_in_words(self.settings)})
+
     @cached_property
     def curve(self) -> Curve | None:
         return strength_curve(self.settings, self.stages)
@@ -103,9 +110,10 @@ class StoredStudy:
             trials=stage.trials if stage else 0,
             games=stage.games if stage else 0,
             params=self.params,
-            verdict=self.judgements[-1].verdict if self.judgements else None,
+            verdict=self.verdict,
             strength=strength(settings, self.stages, self.curve),
             target=settings.target,
+            baseline=settings.baseline,
             attempt=len(settings.attempts),
             search_version=stage.search_version if stage else None,
             knobs=knob_changes(settings, stage, self.params, self._effects),
@@ -118,12 +126,13 @@ class StoredStudy:
 
     @cached_property
     def _effects(self) -> dict[str, tuple[float, float]]:
-        if not self.explanation:
-            return {
-                each.name: (each.effect, each.error) for judgement in self.judgements[-1:] for each in judgement.effects
-            }
-        intervals = {each.name: each.interval for each in self.explanation.knobs}
-        return {name: (middle, (high - low) / 2) for name, (middle, low, high) in intervals.items()}
+        effects = self.judgements[-1].effects if self.judgements else []
+        return {each.name: (each.effect, each.error) for each in effects}
+
+
+def _start_in_words(settings: Settings) -> str:
+    origin = "the defaults" if settings.baseline == "default" else settings.baseline
+    return f"{origin} with {', '.join(settings.choices.held)}" if settings.choices.held else origin
 
 
 def knob_changes(
@@ -156,26 +165,3 @@ def _rests_on_a_bound(knob: Knob, start: float, value: float) -> bool:
     fenced = knob.fenced(start)
     bound = 1.0 if value > start else 0.0
     return abs(fenced.fraction(value) - bound) < BOUND_MARGIN * abs(fenced.fraction(start) - bound)
-
-
-def study_command(settings: Settings) -> list[str]:
-    return ["tune", "start", settings.target, *settings.target_options, "--name", settings.name]
-
-
-def repeating_commands(settings: Settings) -> list[str]:
-    choices = settings.choices
-    options = {
-        "--seed": [str(choices.seed)],
-        "--sampler": [choices.sampler] if choices.sampler != "mirrored" else [],
-        "--effort": [choices.effort] if choices.effort else [],
-        "--from": [choices.origin] if choices.origin else [],
-        "--only": choices.only,
-        "--set": choices.held,
-        "--range": choices.ranges,
-        "--against": choices.against,
-    }
-    words = [word for flag, values in options.items() for value in values for word in (flag, value)]
-    return [
-        shlex.join([*study_command(settings), *(["--extend"] if number else words), *attempt.arguments])
-        for number, attempt in enumerate(settings.attempts)
-    ]

@@ -9,10 +9,19 @@ from tuning.judge.statistics import skewed_floor
 from tuning.study.budget import Budget
 from tuning.study.procedure import run_stage
 
+# Of 1,000 null comparisons. A true rate of 2.5% passes it once in 80 times, and one of 5% nearly always.
+MOST_FALSE = 36
+
 
 @pytest.mark.parametrize("family", [name for name in FAMILIES if "gain" not in name])
-def test_a_worthless_change_is_seldom_better(family):
-    assert sum(verdict(FAMILIES[family](seed), seed).result == "better" for seed in range(20)) <= 2
+def test_a_worthless_change_is_better_no_more_often_than_promised(family):
+    has_rare_events = family in ("rare crashes", "skewed solo scores")
+    assert calibration.called_better(family, 1000, 1000 if has_rare_events else 96) <= MOST_FALSE
+
+
+def test_a_verdict_on_a_true_gain_is_often_better():
+    results = [verdict(FAMILIES["a true gain of 20 Elo"](seed), seed, 4000).result for seed in range(10)]
+    assert results.count("better") >= 8
 
 
 def test_the_skewed_bound_is_that_of_plain_dirichlet_sampling():

@@ -45,7 +45,7 @@ def objective(trial):
 
 def test_the_sampler_works_in_a_users_own_study_and_resumes_exactly():
     def sampler():
-        return MirroredSampler({"x": 0.0, "n": 8}, n_trials=150, seed=4)
+        return MirroredSampler({"x": 0.0, "n": 8}, seed=4)
 
     whole = optuna.create_study(sampler=sampler())
     whole.optimize(objective, 150, catch=ArithmeticError)

@@ -163,7 +163,7 @@ def test_an_effort_never_silently_overrides(tune):
         ran = tune(*command)
         assert (ran.status, "effort 'quick' sets depth" in ran.err) == (2, True)
     ran = tune("start", file, *SHORT, "--json")
-    assert (ran.json["params"]["depth"], "not searched" in ran.err) == (2, True)
+    assert (ran.json["params"]["depth"], "not searched" in ran.err) == (3, True)
 
 
 def test_a_studys_values_are_never_silently_clamped(tune):

@@ -13,10 +13,10 @@ from sim.machine.records import Array
 from sim.puzzle import kernels as puzzle_kernels
 from sim.puzzle import records as puzzle
 from sim.registry import load_target
+from tuning.display.text import interval
 from tuning.judge.matches import judged
 from tuning.play.matches import Played
 from tuning.play.seeds import SeedStream
-from tuning.report.text import interval
 
 GAMES = 400
 EFFORTS = ("quick", "tiny")  # the first has four times the budget of the second

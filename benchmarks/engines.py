@@ -22,12 +22,14 @@ import tomlkit
 from benchmarks.rivals import Problem, spsa
 from benchmarks.running import TUNE, quiet_arena
 from benchmarks.samplers import mirrored
+from params.files import read_toml
 from params.schema import as_text
+from sim.config import parsed_config
 from sim.contract import Player
-from sim.outside.config import read_config
+from sim.referees.chess.keys import ChessKeys
 from sim.registry import load_target
+from tuning.display.text import interval
 from tuning.judge.comparison import fixed_comparison
-from tuning.report.text import interval
 
 OPENBENCH_C_END, OPENBENCH_R_END, OPENBENCH_PAIRS = 1 / 20, 0.002, 8  # of the range; its rate; pairs a step
 JUDGING_GAMES = 1500
@@ -59,8 +61,9 @@ def _games_in(path: Path) -> list[tuple[str, list[str], str]]:
 
 def speed(file: Path, fastchess: str, nodes: int, games: int, jobs: int) -> None:
     """The engine plays itself on the first openings of the book, each with both colours."""
-    config, document = read_config(file), tomlkit.parse(file.read_text())
+    config, document = parsed_config(read_toml(file), [ChessKeys]), tomlkit.parse(file.read_text())
     match, engine = config.match, shlex.split(config.bot.command or "")[0]
+    assert isinstance(match, ChessKeys)
     with tempfile.TemporaryDirectory() as name:
         folder, lines = Path(name), (file.parent / (match.openings or "")).read_text().splitlines()[: games // 2]
         (folder / "book.epd").write_text("\n".join(lines))

@@ -14,13 +14,13 @@ import numpy as np
 
 from sim.contest.seats import ProgramSeat, play_at_table
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS
-from sim.outside.process import Launch
-from sim.registry import GAMES
+from sim.games import GAMES
+from sim.process.program import Launch
+from tuning.display.text import interval
 from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import elo
 from tuning.play.seeds import SeedStream
 from tuning.play.workers import default_jobs
-from tuning.report.text import interval
 
 PATIENCE = 20  # times the contest's limits
 

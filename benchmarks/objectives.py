@@ -26,7 +26,9 @@ class TableTarget(Target):
     def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
         self.name = self.reference = name
         self.schema = Schema(tuple(knobs))
-        self.fingerprint = {}
+
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        return {}
 
     def row(self, values: Values) -> Floats:
         return np.array([knob.code(values[knob.name]) for knob in self.schema])

@@ -102,7 +102,7 @@ class JsonConfig(SourceFile):
             for key, each in entries.items():
                 yield from self._marks(each, f"{name}.{str(key).strip()}".removeprefix("."), {})
         elif node.type in ("number", "unary_expression", "true", "false", "string"):
-            yield Mark(node.start_point.row + 1, name, self._literal(node), keys)
+            yield Mark(node.start_point[0] + 1, name, self._literal(node), keys)
 
     @staticmethod
     def _literal(node: Node) -> Literal:

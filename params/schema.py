@@ -125,6 +125,22 @@ class Knob:
         """With bounds that are fit to draw or to scan."""
         return self if self.bounded else self._within(value, 3 if self.log else 1)
 
+    def far_values(self, value: Value) -> tuple[Value, Value]:
+        """Two that are as unlike `value` as is sensible."""
+        if self.numeric:
+            reach = self.around(float(value))
+            return self.checked(reach.low), self.checked(reach.high)
+        others = [option for option in self.options if option != value]
+        return others[0], others[-1]
+
+    def nudged(self, value: Value) -> Value:
+        """Another value, near enough to `value` to play a sensible game."""
+        low, high = self.far_values(value)
+        if not self.numeric:
+            return high
+        step = (float(high if high != value else low) - float(value)) / 8
+        return self.checked(float(value) + (math.copysign(math.ceil(abs(step)), step) if self.kind == "int" else step))
+
     def tidied(self, value: float, precision: float) -> float:
         """Without the digits that are finer than `precision`."""
         precision = min(precision, abs(value) / 100) if self.log else precision

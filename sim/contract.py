@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 Rows = slice | NDArray[np.int64]
 FORFEIT = -np.inf  # the score of a seat whose bot failed
 VOID = np.nan  # every score of a game whose referee failed
+FROM_PYTHON = "python:"  # a reference starts so if its game is a function that was given to `tuning.start`
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Player:
     folder: str | None = None  # where the command runs
     bot: str = ""  # another of a built-in game's bots than the target's own
     probes: Probes | None = None  # they take the place of those `values`
+    searching: bool = field(default=False, compare=False)  # a short cut may stand in for its real program
 
     def part(self, rows: Rows) -> "Player":
         return replace(self, probes=Probes(self.probes.knobs, self.probes.table[rows])) if self.probes else self
@@ -72,6 +74,7 @@ GameResult = tuple[list[float], list[Fault]]  # each seat's score
 class Outcomes:
     scores: Floats  # a row per seed and a column per seat; higher is better
     faults: Sequence[Fault] = ()
+    build_seconds: float = 0.0  # spent waiting for programs to be built
 
     @staticmethod
     def one_by_one(
@@ -111,12 +114,25 @@ class Frame:
     lines: Sequence[str]
 
 
+class Description(ABC):
+    """What is known of a target before anything is built or started."""
+
+    name: str
+    schema: Schema
+    efforts: tuple[str, ...]
+    notes: tuple[str, ...]  # what looks amiss in its files
+
+    @abstractmethod
+    def open(self) -> "Target":
+        """Make whatever the games need, and raise InputError if something is missing."""
+
+
 class Target(ABC):
+    """An open target. Whoever opened it closes it."""
+
     name: str
     reference: str  # what `load_target` needs to make this target again, on any machine
     options: tuple[str, ...] = ()  # what a command needs beside the reference
-    # By part: a hash that changes whenever the same values and seed could give another game. Known once it is built.
-    fingerprint: dict[str, str]
     schema: Schema
     efforts: tuple[str, ...]  # cheapest first
     plan: Plan
@@ -141,8 +157,22 @@ class Target(ABC):
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         """One game per seed, with `players[i]` in seat i. Called from many threads at once."""
 
-    def build(self) -> None:  # noqa: B027
-        """Make whatever the games need, and raise InputError if something is missing."""
+    @abstractmethod
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        """By part: a hash that changes whenever these values and the same seed could give another game."""
+
+    def check_knobs(self, knobs: Sequence[Knob], start: Values, thorough: bool = False) -> None:  # noqa: B027
+        """Raise InputError for a knob that provably does not reach the bot."""
+
+    def prepare_search(self, knobs: Sequence[Knob], start: Values) -> None:  # noqa: B027
+        """Find out which short cuts a search of these knobs may take."""
+
+    def build_seconds(self) -> float:
+        """What a search pays for each new set before it can play. 0 if nothing is built."""
+        return 0.0
+
+    def foresee(self, players: Sequence[Player], effort: str) -> None:  # noqa: B027
+        """These will play soon, so their programs may be built meanwhile."""
 
     def prepare(self) -> None:
         """Do any slow one-time work, so that it does not count as search time."""
@@ -157,12 +187,8 @@ class Target(ABC):
         Raises InputError if it plainly cannot play.
         """
 
-    def recipe(self) -> Callable[[], "Target"]:
-        """Makes this very target on another machine, once cloudpickle has taken it there."""
-        return lambda: self
-
     def files(self) -> list[str]:
-        """Those that it is known to be made of, once it is built. No output may replace one."""
+        """Those that it is known to be made of. No output may replace one."""
         return []
 
     def effort_values(self, effort: str) -> Values:

@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 LAYERS = [
     *({f"tuning.{name}"} for name in ("cli", "api", "report", "study", "judge", "search", "play", "store")),
     {"sim.registry"},
-    {"sim.puzzle", "sim.forest", "sim.private", "sim.uci"},
+    {"sim.puzzle", "sim.forest", "sim.private", "sim.referees.chess"},
     *({f"sim.{name}"} for name in ("contest", "outside", "machine", "contract")),
     {"params"},
 ]

@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from params.errors import InputError
 from params.files import blaming
-from params.marks.comments import EXAMPLE, MARK, KnobKeys, read_mark, words_of
+from params.marks.comments import EXAMPLE, KnobKeys, picked, read_mark, words_in
 from params.marks.literals import Mark
 from params.marks.plain import plain_marks
-from params.marks.syntax import Candidate, Syntax
+from params.marks.syntax import Candidate, Span, Syntax
 
 SUGGESTIONS = 40
 KEYWORDS = {"if", "elif", "else", "while", "for", "in", "and", "or", "not", "return", "self", "this", "std", "Math"}
@@ -23,6 +24,12 @@ class Finder:
     def __init__(self, code: bytes, language: str, path: object) -> None:
         self._code, self._path, self._syntax = code, path, Syntax(code, language)
         self._starts = [0, *(found.end() for found in re.finditer(rb"\r\n?|\n", code))]
+        self._tables: defaultdict[int, list[Span]] = defaultdict(list)  # of several lines, by the first and the last
+        for span in self._syntax.bindings():
+            first, last = map(self._line, span)
+            for line in (first, last) if first < last else ():
+                self._tables[line].append(span)
+        self._kin: dict[Span, Counter[str | None]] = {}  # by binding: its numbers of each name
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._starts, offset)
@@ -31,13 +38,14 @@ class Finder:
         """Each mark's place, its words, and whether it has its line to itself."""
         for offset, comment in sorted(self._syntax.comments):
             alone = not self._code[self._starts[self._line(offset) - 1] : offset].strip(b"\xef\xbb\xbf \t")
-            found = MARK.search(comment.splitlines()[0].rstrip())
-            if found and not (alone and found.start()):  # that would be a marked line that is commented out
-                yield offset, words_of(found).strip(), alone
+            with blaming(f"{self._path}, line {self._line(offset)}"):
+                words = words_in(comment.splitlines()[0], alone)
+            if words is not None:
+                yield offset, words, alone
 
     def marks(self) -> list[Mark]:
         garbled = {line for span in self._syntax.errors for line in range(self._line(span[0]), self._line(span[1]) + 1)}
-        plain = {mark.line: mark for mark in plain_marks(self._code, self._path, garbled)}
+        plain = {mark.line: mark for mark in plain_marks(self._code, self._path, garbled)} if garbled else {}
         found = {
             mark.literal.start: replace(mark, literal=replace(mark.literal, language=self._syntax.language))
             for mark in plain.values()
@@ -46,11 +54,12 @@ class Finder:
         previous = 0
         for offset, words, alone in self._comments():
             with blaming(f"{self._path}, line {self._line(offset)}"):
-                if alone and re.match(r"begin\b", words) and not opened:
-                    opened = offset, words.removeprefix("begin")
+                if alone and re.match(r"(?i)begin\b", words) and not opened:
+                    opened = offset, words[len("begin") :]
                     read_mark(opened[1])
-                elif alone and words == "end" and opened:
-                    found = {mark.literal.start: mark for mark in self._in_block(*opened, offset)} | found
+                elif alone and words.lower() == "end" and opened:
+                    for mark in self._in_block(*opened, offset):
+                        found.setdefault(mark.literal.start, mark)
                     opened = None
                 elif alone:
                     raise InputError(
@@ -66,40 +75,36 @@ class Finder:
             )
         return [found[start] for start in sorted(found)]
 
-    def _between(self, start: int, stop: int) -> list[Candidate]:
-        return [each for each in self._syntax.candidates if start <= each.literal.start < stop]
-
     def _in_block(self, start: int, words: str, stop: int) -> list[Mark]:
-        prefix, keys = read_mark(words)
-        chosen = [each for each in self._between(start, stop) if _is_tunable(each)]
+        comment = read_mark(words)
+        prefix = comment.name
+        chosen = [each for each in self._syntax.between(start, stop) if _is_tunable(each)]
         if not chosen:
             raise InputError("the block that ends here has no number in it. Put it round the weights.")
         self._check_understood(chosen)
-        marks = self._named(chosen, None, keys, "knob")
+        marks = self._named(picked(chosen, comment.at), None, comment.keys, "knob")
         return [replace(mark, name=f"{prefix}_{mark.name}") for mark in marks] if prefix else marks
 
     def _on_line(self, offset: int, words: str, previous: int) -> list[Mark]:
-        (name, keys), line = read_mark(words), self._line(offset)
+        comment = read_mark(words)
+        line = self._line(offset)
         start = self._starts[line - 1]
-        here = self._between(max(start, previous), offset)
+        here = self._syntax.between(max(start, previous), offset)
         free = [each for each in here if not each.is_fixed]
         chosen = [each for each in free if _is_tunable(each)] or free[-1:]
         # A mark on the first or last line of a table means all of it.
         tables = [
             each
-            for each in self._syntax.candidates
-            if _is_tunable(each) and self._bounds(each, line, bool(chosen), previous)
+            for span in sorted(set(self._tables[line]))
+            for each in self._syntax.between(*span)
+            if each.binding == span and _is_tunable(each) and self._bounds(each, line, bool(chosen), previous)
         ]
-        chosen = tables or chosen
+        # Sizes, indices and labels are left out only where the line has other numbers.
+        chosen = tables or chosen or [each for each in here if not each.literal.is_text]
         if not chosen:
-            raise InputError(
-                "the number here is a size, an index or a label, which cannot change while the bot runs. "
-                "Mark a weight instead."
-                if here
-                else f"a marked line needs a number, true or false, or a string, as in: {EXAMPLE}"
-            )
+            raise InputError(f"a marked line needs a number, true or false, or a string, as in: {EXAMPLE}")
         self._check_understood(chosen)
-        return self._named(chosen, name, keys, None)
+        return self._named(picked(chosen, comment.at), comment.name, comment.keys, None)
 
     def _bounds(self, candidate: Candidate, line: int, has_own: bool, previous: int) -> bool:
         first, last = map(self._line, candidate.binding)
@@ -120,38 +125,46 @@ class Finder:
     def _named(
         self, chosen: Sequence[Candidate], given: str | None, keys: KnobKeys, fallback: str | None
     ) -> list[Mark]:
-        def name_of(each: Candidate) -> str:
+        has_several_names = len({each.name for each in chosen}) > 1
+        chosen_kin = Counter((each.binding, each.name) for each in chosen if not each.is_fixed)
+
+        def stem_of(each: Candidate) -> str:
             own = each.name or fallback
+            if given:
+                return f"{given}_{own.lower()}" if own and has_several_names else given
+            return (own or self._words_before(each)).lower()
+
+        def name_of(each: Candidate) -> str:
             if given and len(chosen) == 1:
                 return given
-            if given:
-                own = f"{given}_{own.lower()}" if own and len({other.name for other in chosen}) > 1 else given
-            own = own or self._words_before(each)
-            kin = [
-                other
-                for other in self._syntax.candidates
-                if (other.binding, other.name) == (each.binding, each.name) and not other.is_fixed
-            ]
-            places = (
-                each.places if len(kin) > 1 and (each.is_plain or sum(other in chosen for other in kin) > 1) else ()
-            )
-            return "_".join([own if given else own.lower(), *map(str, places)])
+            is_entry = self._count_of_kin(each) > 1 and (each.is_plain or chosen_kin[each.binding, each.name] > 1)
+            return "_".join([stem_of(each), *map(str, each.places if is_entry else ())])
 
-        names = list(map(name_of, chosen))
-        marks = []
-        for at, (each, name) in enumerate(zip(chosen, names, strict=True)):
-            twins = [
-                place
-                for place, other in enumerate(chosen)
-                if names[place] == name and (given or not other.is_plain or other.binding == each.binding)
-            ]
-            name = f"{name}_{twins.index(at)}" if len(twins) > 1 and at in twins else name
-            own = KnobKeys(help=keys["help"]) if "help" in keys else KnobKeys()
-            shared = own if each.literal.is_switch and len(chosen) > 1 else keys
-            marks.append(
-                Mark(self._line(each.literal.start), name, each.literal, shared, None if given else each.scope)
+        # Declarations of one name are told apart later, by where they are. Other numbers of one name are counted.
+        families = [each.binding if each.is_plain and not given else None for each in chosen]
+        names = _numbered(list(map(name_of, chosen)), families)
+        if len(set(zip(names, families, strict=True))) < len(names):
+            names = _numbered(list(map(stem_of, chosen)), families)
+        help_only = KnobKeys(help=keys["help"]) if "help" in keys else KnobKeys()
+        return [
+            Mark(
+                self._line(each.literal.start),
+                name,
+                each.literal,
+                help_only if each.literal.is_switch and len(chosen) > 1 else keys,
+                None if given else each.scope,
+                each.owner if each.is_plain else "",
             )
-        return marks
+            for each, name in zip(chosen, names, strict=True)
+        ]
+
+    def _count_of_kin(self, candidate: Candidate) -> int:
+        """The numbers that have its name in its declaration, itself included."""
+        span = candidate.binding
+        if span not in self._kin:
+            inside = self._syntax.between(*span)
+            self._kin[span] = Counter(each.name for each in inside if each.binding == span and not each.is_fixed)
+        return self._kin[span][candidate.name]
 
     def _words_before(self, candidate: Candidate) -> str:
         """For a number that nothing names: `gap_min` in `if (gap > min(best, 6))`."""
@@ -164,7 +177,7 @@ class Finder:
     def likely_weights(self) -> list[tuple[int, str]]:
         """The lines that give a name a number, or multiply by one, other than the usual sizes and counters."""
         scores: dict[int, int] = {}
-        for each in filter(_is_tunable, self._syntax.candidates):
+        for each in filter(_is_tunable, self._syntax.outside_tables()):
             if (
                 each.name
                 and not each.literal.is_switch
@@ -180,6 +193,19 @@ class Finder:
         lines = self._code.splitlines()
         best = sorted(sorted(scores, key=lambda line: -scores[line])[:SUGGESTIONS])
         return [(line, lines[line - 1].decode(errors="replace").strip()[:100]) for line in best]
+
+
+def _numbered(names: Sequence[str], families: Sequence[Span | None]) -> list[str]:
+    """Names that repeat within a family get `_0`, `_1` and so on. Numbers of no family belong to every one."""
+    totals = Counter(zip(names, families, strict=True))
+    seen: Counter[tuple[str, Span | None]] = Counter()
+    numbered = []
+    for name, family in zip(names, families, strict=True):
+        kin = {(name, family), (name, None)}
+        is_repeated = sum(totals[each] for each in kin) > 1
+        numbered.append(f"{name}_{sum(seen[each] for each in kin)}" if is_repeated else name)
+        seen[name, family] += 1
+    return numbered
 
 
 def _is_tunable(candidate: Candidate) -> bool:

@@ -126,6 +126,7 @@ class Mark:
     literal: Literal
     keys: KnobKeys  # those that the comment gives
     scope: str | None = None  # of a name that the comment did not give: the struct or function that it is in
+    owner: str = ""  # the variable whose field it is
 
     @property
     def value(self) -> Value:

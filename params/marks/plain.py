@@ -1,4 +1,4 @@
-"""Marks in a language that has no grammar here, or on a line that its grammar fails on. Each has one literal."""
+"""Marks in a language that has no grammar here, or on a line that its grammar fails on."""
 
 import re
 from collections.abc import Container, Iterator
@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from params.errors import InputError
 from params.files import blaming
-from params.marks.comments import EXAMPLE, read_mark
+from params.marks.comments import EXAMPLE, picked, read_mark, words_in
 from params.marks.literals import Literal, Mark
 
 STRING = r""""(?:[^"\\]|\\.)*"|(?<![\w&])'(?:[^'\\]|\\.)*'"""
-COMMENT = re.compile(rf"{STRING}|(?P<opener>//+|/\*+|#(?!\s*define))\s*(?P<mark>tune\s*(?::|$))?")
+# These open a comment in some languages and are operators in others, so they count only just before a mark.
+COMMENT = re.compile(rf"(?i){STRING}|(?P<opener>//+|/\*+|#(?!\s*define)|(?:--+|;+|%+|\(\*)(?=\s*tune\b))")
 DECLARATION = re.compile(
     r"#\s*define\s+(?P<macro>\w+)\s"
     r"|(?<!\w)(?P<name>[A-Za-z_]\w*)\s*(?::[^=:]+)?(?::?=|\{)"  # name = 1, NAME: i32 = 1, name := 1, name{1}
@@ -25,20 +26,21 @@ MAX_LINE = 2_000
 
 
 def _mark_on(line: str, number: int, offset: int) -> Mark | None:
-    if not re.search(r"tune\s*(:|$)", line):
+    if "tune" not in line.lower():
         return None
     if len(line) > MAX_LINE:
-        raise InputError(f"a line with 'tune:' may have at most {MAX_LINE} characters. Break it up.")
-    comments = [found for found in COMMENT.finditer(line) if found["opener"]]
-    mark = next((found for found in comments if found["mark"]), None)
-    if not mark or (comments[0] is not mark and not line[: comments[0].start()].strip("\xef\xbb\xbf \t")):
-        return None  # inside a string, or on a line that is commented out
-    words = line[mark.end() :].split("*/")[0].encode("latin-1").decode(errors="replace")
-    (name, keys), code_end = read_mark(words), comments[0].start()
+        raise InputError(f"a line with 'tune' may have at most {MAX_LINE} characters. Break it up.")
+    code_end = next((found.start() for found in COMMENT.finditer(line) if found["opener"]), len(line))
+    is_alone = not line[:code_end].strip("\xef\xbb\xbf \t")
+    words = words_in(line[code_end:].encode("latin-1").decode(errors="replace"), is_alone)
+    if words is None:
+        return None
+    comment = read_mark(words)
+    name, keys = comment.name, comment.keys
     declaration = DECLARATION.search(line, 0, code_end)
-    literals = list(LITERAL.finditer(line, declaration.end() if declaration else 0, code_end))
+    literals = picked(list(LITERAL.finditer(line, declaration.end() if declaration else 0, code_end)), comment.at)
     if len(literals) != 1:
-        raise InputError(f"a marked line needs exactly one decimal, true/false or string literal, as in: {EXAMPLE}")
+        raise InputError(f"a marked line needs one number, true/false or string, or at=N to pick one, as in: {EXAMPLE}")
     name = name or (declaration[declaration.lastgroup or 0].lower() if declaration else None)
     if not name:
         raise InputError(f"cannot tell which knob this is. Name it in the mark, as in: {EXAMPLE}")

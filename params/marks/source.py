@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from params.errors import InputError, shown
@@ -18,6 +20,7 @@ from params.schema import MAX_KNOBS, Value, Values
 
 Edit = tuple[int, int, bytes]  # a span, and what takes its place
 Change = tuple[int, str, str]  # a line's number, and its text before and after
+BINDS_TIGHTER = re.compile(rb"\s*\*\*|\.[A-Za-z]")  # than a minus sign: a power, or a method
 
 
 def edited(code: bytes, edits: Iterable[Edit]) -> bytes:
@@ -46,29 +49,40 @@ class SourceFile:
     def saved(self, code: bytes) -> bytes:
         return code.decode(errors="surrogateescape").encode(self._encoding, "surrogateescape")
 
-    def rewritten(self, values: Values, force: bool = False) -> tuple[bytes, list[Change]]:
-        """Marks of other knobs stay as they are. `force` writes even a value that its mark does not allow."""
-        by_constant, edits = {constant_name(name): value for name, value in values.items()}, []
+    def with_values(self, values: Values, force: bool = False) -> bytes:
+        """The file as it would be saved. `force` writes even a value that its mark does not allow."""
+        return self.saved(self._edited(values, force))
+
+    def changes(self, values: Values) -> list[Change]:
+        before, after = (
+            [line.decode(errors="replace").strip() for line in code.splitlines()]
+            for code in (self.code, self._edited(values, force=True))
+        )
+        return [(line, old, new) for line, (old, new) in enumerate(zip(before, after, strict=False), 1) if old != new]
+
+    def without_values(self) -> bytes:
+        """What stays the same whatever is exported into it."""
+        code = edited(self.code, [(mark.literal.start, mark.literal.stop, b"\0") for mark in self.marks])
+        return code.replace(b"(\0)", b"\0")
+
+    def _edited(self, values: Values, force: bool) -> bytes:
+        """Marks of other knobs stay as they are."""
+        by_constant = {constant_name(name): value for name, value in values.items()}
+        edits = []
         for mark in self.marks:
-            with blaming(f"{self.path}, line {mark.line}"):
-                if (value := by_constant.get(constant_name(mark.name), mark.value)) != mark.value:
+            value = by_constant.get(constant_name(mark.name), mark.value)
+            if value != mark.value:
+                with blaming(f"{self.path}, line {mark.line}"):
                     if not force:
                         _check_allowed(mark, value, "Widen it, or add --force.")
                     edits.append((mark.literal.start, mark.literal.stop, self._in_place(mark, value).encode()))
-        code = edited(self.code, edits)
-        before, after = (
-            [line.decode(errors="replace").strip() for line in each.splitlines()] for each in (self.code, code)
-        )
-        lines = enumerate(zip(before, after, strict=False), 1)
-        return self.saved(code), [(line, old, new) for line, (old, new) in lines if old != new]
+        return edited(self.code, edits)
 
     def _in_place(self, mark: Mark, value: Value) -> str:
         with blaming(mark.name):
             text = mark.literal.written(value)
-        before, after = self.code[: mark.literal.start], self.code[mark.literal.stop :]
-        binds_wrongly = (
-            before.endswith(b"-") or re.match(rb"\s*\*\*|\.[A-Za-z]", after) or re.search(rb"[\w)]$", before[-1:])
-        )
+        before = self.code[max(0, mark.literal.start - 1) : mark.literal.start]
+        binds_wrongly = re.match(rb"[-\w)]", before) or BINDS_TIGHTER.match(self.code, mark.literal.stop)
         return f"({text})" if text.startswith("-") and binds_wrongly else text
 
 
@@ -93,14 +107,21 @@ class MarkedSource(SourceFile):
 
 
 def _told_apart(marks: Sequence[Mark]) -> list[Mark]:
-    """Fields of one name in two structs get their struct's name too."""
-    scopes: dict[str, set[str | None]] = {}
-    for mark in marks:
-        scopes.setdefault(mark.name, set()).add(mark.scope)
-    return [
-        replace(mark, name=f"{mark.scope.lower()}_{mark.name}") if mark.scope and len(scopes[mark.name]) > 1 else mark
-        for mark in marks
-    ]
+    """Fields of one name get their struct's name too, or else their variable's."""
+    for holder in (attrgetter("scope"), attrgetter("owner")):
+        holders: defaultdict[str, set[str | None]] = defaultdict(set)
+        for mark in marks:
+            holders[mark.name].add(holder(mark))
+        marks = [
+            replace(mark, name=f"{holder(mark).lower()}_{mark.name}")
+            if len(holders[mark.name]) > 1
+            and mark.scope is not None
+            and holder(mark)
+            and holder(mark).lower() != mark.name
+            else mark
+            for mark in marks
+        ]
+    return list(marks)
 
 
 def _check_allowed(mark: Mark, value: Value, fix: str) -> None:
@@ -129,15 +150,17 @@ def _knob_keys(mark: Mark) -> KnobKeys:
 
 def _distinct(sources: Iterable[SourceFile]) -> Iterator[tuple[str, Mark]]:
     """Each knob's first mark, with its place. One knob may be marked again, if that says the same."""
-    first: dict[str, tuple[str, Mark]] = {}
+    first: dict[str, tuple[SourceFile, Mark]] = {}
     for source in sources:
         for mark in source.marks:
-            with blaming(place := f"{source.path}, line {mark.line}"):
-                where, earlier = first.setdefault(constant_name(mark.name), (place, mark))
-                if earlier.value != mark.value or mark.keys not in ({}, earlier.keys):
-                    raise InputError(
-                        f"{mark.name} is also a knob at {where}. Name one of them in its mark: tune: other"
-                    )
+            place = f"{source.path}, line {mark.line}"
+            file, earlier = first.setdefault(constant_name(mark.name), (source, mark))
+            by_chance = file is not source and mark.scope is not None and earlier.scope is not None
+            if earlier.value != mark.value or mark.keys not in ({}, earlier.keys) or by_chance:
+                raise InputError(
+                    f"{place}: {mark.name} is also a knob at {file.path}, line {earlier.line}. Name one of them in its "
+                    "mark: tune: other. Or, if they are one knob, give both one name and one value."
+                )
             if earlier is mark:
                 yield place, mark
 

@@ -1,12 +1,30 @@
-"""Source as tree-sitter sees it: the literals that could be knobs, with the names and types that their places give."""
+"""Source as tree-sitter sees it: the literals that could be knobs, with the names and types that their places give.
+
+Each language has one query in `queries/`, which gives its nodes these roles:
+
+    comment, literal    what is looked for
+    sign, operation     a unary and a binary operator
+    table, call         what holds values in order; `untyped_list` if they are of one kind that nothing declares
+    wrapper             what holds one value and leaves it as it is, such as brackets
+    binding, target     what gives a value a name, and that name; `assignment` if it is declared elsewhere
+    targets             several names that are bound at once
+    macro, alias        a `target` that stands for a `body`
+    declaration         what has a type, and names of that type
+    scope               a struct or a function; `named_by_type` if its type is all the name that it has
+    block               no name reaches into it from outside
+    fixed               a number inside it is a size, an index or a label
+"""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from importlib import import_module
+from pathlib import Path
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from params.marks.literals import FLOAT_TYPES, INT_TYPES, Literal
 
@@ -25,44 +43,11 @@ LANGUAGES = {
     for suffix in suffixes.split()
 }
 
-# Kinds of node, across the eight grammars.
-NUMBER = re.compile(r"number|integer|float|(number|\w*integer|int|float|real|decimal_floating_point)_literal")
-SWITCHES = ("true", "false", "boolean_literal")
-STRINGS = ("string", "string_literal", "interpreted_string_literal")
-SIGNS = ("unary_expression", "unary_operator", "prefix_unary_expression")
-# What gives a value a name, with the fields that hold that name.
-BINDINGS = {
-    **dict.fromkeys(("init_declarator", "field_declaration", "optional_parameter_declaration"), "declarator"),
-    **dict.fromkeys(("assignment", "assignment_expression", "assignment_statement", "assignment_pattern"), "left"),
-    **dict.fromkeys(("augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr"), "left"),
-    **dict.fromkeys(
-        ("const_item", "static_item", "const_spec", "var_spec", "variable_declarator", "parameter"), "name"
-    ),
-    **dict.fromkeys(
-        ("default_parameter", "typed_default_parameter", "keyword_argument", "property_declaration"), "name"
-    ),
-    **dict.fromkeys(("pair", "keyed_element"), "key"),
-    "short_var_declaration": "left",
-    "let_declaration": "pattern",
-    "field_initializer": "field",
-    "initializer_pair": "designator",
-    "field_definition": "property",
-    "enumerator": "name",
-}
-LISTS = re.compile(
-    r"\w*(initializer_list|array_initializer|initializer_expression|array_expression|tuple_expression)|literal_value|expression_list|list|tuple|array|collection_expression|token_tree"
-)
-CALLS = ("argument_list", "arguments")
-WRAPPERS = re.compile(
-    r"parenthesized_expression|literal_element|composite_literal|\w*array_creation_expression|collection_element|expression_element"
-)
-SCOPES = re.compile(r"(struct|class)_\w+|impl_item|function_\w+|method_\w+|namespace_\w+")
-# Where a number is a size, an index or a label.
-FIXED_PLACES = re.compile(
-    r"array_declarator|array_type|array_rank_specifier|dimensions_expr|template_argument_list|type_arguments|bitfield_clause"
-    r"|attribute\w*_(item|list|specifier)|annotation|switch_label|case_pattern|match_pattern|constant_pattern|preproc_\w*call"
-)
-INDEXING = re.compile(r"subscript\w*|index_expression|array_access|bracketed_argument_list|field_expression")
+Span = tuple[int, int]
+LARGE_TABLE = 64  # entries and commas
+DEEPEST_ALIAS = 3
+WORD = re.compile(r"[^\W\d]\w*")
+MACRO_OPENING = b"int x = "  # the grammar leaves a macro's body as text, so it is parsed again after this
 
 
 @dataclass(frozen=True)
@@ -70,189 +55,262 @@ class Candidate:
     literal: Literal
     name: str | None  # of the declaration, field or variable that it is part of
     places: tuple[int, ...]  # in the tables and calls between it and that name
-    is_field: bool
     is_plain: bool  # it is that name's value or an entry of its table, and not a term of an expression
     is_fixed: bool
-    binding: tuple[int, int]  # the span of the outermost declaration or assignment
+    binding: Span  # of the outermost declaration or assignment
+    owner: str  # the name that this outermost one gives
     scope: str
 
 
+@dataclass
+class _Route:
+    """What lies between a literal and the name that it is bound to."""
+
+    places: list[int] = field(default_factory=list)
+    is_plain: bool = True
+    is_fixed: bool = False
+    declared: str = ""
+    binding: Node | None = None
+    target: Node | None = None
+
+
 @cache
-def _parser(language: str) -> Parser:
-    return Parser(Language(import_module(f"tree_sitter_{language}").language()))
+def grammar(language: str) -> Language:
+    return Language(import_module(f"tree_sitter_{language}").language())
+
+
+@cache
+def _query(language: str) -> Query:
+    return Query(grammar(language), (Path(__file__).with_name("queries") / f"{language}.scm").read_text("utf-8"))
 
 
 def parsed(code: bytes, language: str) -> Node:
-    return _parser(language).parse(re.sub(rb"\r(?!\n)", b"\n", code)).root_node
+    return Parser(grammar(language)).parse(re.sub(rb"\r(?!\n)", b"\n", code)).root_node
+
+
+def nodes_of(root: Node, language: str, query: str) -> list[Node]:
+    """Those that the query captures as `@node`, in order."""
+    found = QueryCursor(Query(grammar(language), query)).captures(root)
+    return sorted(found.get("node", []), key=lambda node: node.start_byte)
 
 
 def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def walk(root: Node) -> Iterator[Node]:
-    waiting = [root]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.children)
-
-
 def ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        yield (node := node.parent)
+    parent = node.parent
+    while parent:
+        yield parent
+        parent = parent.parent
 
 
 def name_in(node: Node | None) -> str | None:
     """`weight` for `self.weight`, `*weight`, `"weight"` or `weight[3]`."""
-    while node and (inner := node.child_by_field_name("declarator")):
-        node = inner
-    words = re.findall(r"[^\W\d]\w*", re.sub(r"\[.*", "", text_of(node), flags=re.DOTALL))
+    while node and node.child_by_field_name("declarator"):
+        node = node.child_by_field_name("declarator")
+    words = WORD.findall(text_of(node).partition("[")[0])
     return words[-1] if words else None
 
 
-def _declared_type(binding: Node) -> str:
-    for node in (binding, binding.parent):
-        if node and (kind := node.child_by_field_name("type")):
-            return text_of(kind)
-    return ""
+def _declared_type(node: Node) -> str:
+    own = node.child_by_field_name("type")
+    return text_of(own or (node.parent and node.parent.child_by_field_name("type")))
 
 
-def _place(child: Node, parent: Node) -> tuple[int, int]:
-    siblings = [each for each in parent.named_children if "comment" not in each.type]
-    return next((at for at, each in enumerate(siblings) if each == child), 0), len(siblings)
+def _error_spans(node: Node) -> Iterator[Span]:
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        if node.is_error:
+            yield node.byte_range
+        else:
+            waiting += [child for child in node.children if child.has_error]
 
 
 class Syntax:
+    """A literal is examined only when it is asked for, so an unmarked table costs little."""
+
     def __init__(self, code: bytes, language: str) -> None:
-        self.root, self.language = parsed(code, language), language
-        self.comments: list[tuple[int, str]] = []
-        self.candidates: list[Candidate] = []
-        self.errors = (
-            [(node.start_byte, node.end_byte) for node in walk(self.root) if node.is_error]
-            if self.root.has_error
-            else []
-        )
-        self._types = self._types_by_name()
-        self._collect(self.root, 0, None)
+        self.language = language
+        root = parsed(code, language)
+        self.errors = list(_error_spans(root))
+        self._roles: defaultdict[str, set[Node]] = defaultdict(set)
+        self._targets: defaultdict[Node, list[Node]] = defaultdict(list)  # by binding
+        self._aliases: dict[str, str] = {}
+        self._macros: dict[Node, Node] = {}  # by body
+        for _, captures in QueryCursor(_query(language)).matches(root):
+            self._note(captures)
+        self.comments = sorted((node.start_byte, text_of(node)) for node in self._roles["comment"])
+        for body in (body for body in self._macros if b"tune" in (body.text or b"").lower()):
+            shift, inner = _macro_body(body, language)
+            self.comments += [(start + shift, text) for start, text in inner.comments]
+        self._nodes = sorted([*self._roles["literal"], *self._macros], key=lambda node: node.start_byte)
+        self._examined: dict[Node, list[Candidate]] = {}
+        self._places: dict[Node, dict[Node, int]] = {}  # by table
 
-    def _types_by_name(self) -> dict[str | None, str]:
-        """For a value that is given away from its declaration. Only where all that have the name agree."""
-        found: dict[str | None, set[str]] = {}
-        for node in walk(self.root):
-            if re.search("declar|_spec$|_item$", node.type) and (kind := _declared_type(node)):
-                for each in (*node.children_by_field_name("declarator"), *node.children_by_field_name("name")):
-                    found.setdefault(name_in(each.child_by_field_name("name") or each), set()).add(kind)
-        return {name: kinds.pop() for name, kinds in found.items() if len(kinds) == 1}
+    def _note(self, captures: dict[str, list[Node]]) -> None:
+        for role, nodes in captures.items():
+            self._roles[role].update(nodes)
+        if "binding" in captures:
+            self._targets[captures["binding"][0]] += captures["target"]
+        elif "alias" in captures:
+            self._aliases[text_of(captures["target"][0])] = text_of(captures["body"][0])
+        elif "macro" in captures:
+            self._macros[captures["body"][0]] = captures["macro"][0]
 
-    def _collect(self, root: Node, shift: int, macro: Node | None) -> None:
-        for node in walk(root):
-            if node.type.endswith("comment"):
-                self.comments.append((node.start_byte + shift, text_of(node)))
-            elif node.type == "preproc_arg" and node.parent and "def" in node.parent.type and not macro:
-                opening = b"int x = "  # the grammar leaves a macro's body as text
-                body = parsed(opening + (node.text or b"") + b"\n;", self.language)
-                self._collect(body, node.start_byte - len(opening), node.parent)
-            elif node.is_named and (NUMBER.fullmatch(node.type) or node.type in SWITCHES or node.type in STRINGS):
-                found = self._candidate(node)
-                if macro:
-                    moved = replace(
-                        found.literal, start=found.literal.start + shift, stop=found.literal.stop + shift, declared=""
-                    )
-                    name = text_of(macro.child_by_field_name("name"))
-                    found = replace(found, literal=moved, name=name, binding=(macro.start_byte, macro.end_byte - 1))
-                if node.type not in STRINGS or found.literal.is_text:
-                    self.candidates.append(found)
+    def _is(self, role: str, node: Node | None) -> bool:
+        return node in self._roles[role]
+
+    def bindings(self) -> list[Span]:
+        """Each ends at its last byte. A macro's own node takes in the line break."""
+        macros = [(macro.start_byte, macro.end_byte - 1) for macro in self._macros.values()]
+        return [*(node.byte_range for node in self._targets), *macros]
+
+    def between(self, start: int, stop: int) -> list[Candidate]:
+        # The node before may be a macro's body that reaches in, and the node after may have its sign inside.
+        first, last = (bisect_left(self._nodes, end, key=lambda node: node.start_byte) for end in (start, stop))
+        found = (each for node in self._nodes[max(0, first - 1) : last + 1] for each in self._candidates(node))
+        return [each for each in found if start <= each.literal.start < stop]
+
+    def outside_tables(self) -> list[Candidate]:
+        nodes = (node for node in self._nodes if not (node.parent and node.parent.child_count > LARGE_TABLE))
+        return [each for node in nodes for each in self._candidates(node)]
+
+    def _candidates(self, node: Node) -> list[Candidate]:
+        if node not in self._examined:
+            found = self._in_macro(node) if node in self._macros else [self._candidate(node)]
+            # A string with a prefix, such as an f-string, is code.
+            self._examined[node] = [each for each in found if not re.match(r"\w+[\"']\D|[@$]", each.literal.text)]
+        return self._examined[node]
+
+    def _in_macro(self, body: Node) -> list[Candidate]:
+        macro = self._macros[body]
+        shift, inner = _macro_body(body, self.language)
+        return [
+            replace(
+                each,
+                literal=replace(
+                    each.literal, start=each.literal.start + shift, stop=each.literal.stop + shift, declared=""
+                ),
+                name=text_of(macro.child_by_field_name("name")),
+                binding=(macro.start_byte, macro.end_byte - 1),
+                owner="",
+            )
+            for each in inner.between(0, body.end_byte - shift)
+        ]
 
     def _candidate(self, node: Node) -> Candidate:
-        if (
-            node.parent
-            and node.parent.type in SIGNS
-            and text_of(node.parent)[0] in "+-"
-            and text_of(node)[0] not in "+-"
-        ):
-            node = node.parent
-        child, places, plain, fixed, declared = node, list[int](), True, _is_index(node), ""
-        binding: Node | None = None
-        name: str | None = None
-        for parent in ancestors(node):
-            fixed = fixed or bool(FIXED_PLACES.fullmatch(parent.type))
-            if target := _bound_name(parent, child):
-                fixed = fixed or target.start_byte <= node.start_byte < target.end_byte
-                binding, name = parent, _binding_name(parent, target, places, node, plain)
-                break
-            if re.search("statement|block|body|definition", parent.type):
-                fixed = fixed or (parent.type == "case_statement" and child == parent.child_by_field_name("value"))
-                break
-            (place, count), is_list = _place(child, parent), LISTS.fullmatch(parent.type)
-            if count > 1 and (is_list or parent.type in CALLS):
-                places.insert(0, place)
-            fixed = fixed or (parent.type == "array_expression" and child == parent.child_by_field_name("length"))
-            plain = plain and bool(is_list or WRAPPERS.fullmatch(parent.type))
-            declared = declared or (
-                text_of(parent.child_by_field_name("type")) if WRAPPERS.fullmatch(parent.type) else ""
-            )
-            child = parent
-        if binding and plain:
-            declared = declared or _declared_type(binding) or self._types.get(name_in(_bound_name(binding, child)), "")
-        outer = [each for each in ancestors(node) if each.type in BINDINGS]
-        if FLOAT_TYPES.search(declared) and INT_TYPES.search(declared.replace("long double", "")):
-            declared = ""  # a pair or a map: it could be either
-        scope = next((each for each in ancestors(node) if SCOPES.fullmatch(each.type)), None)
+        parent = node.parent
+        if parent and self._is("sign", parent) and text_of(parent)[0] in "+-" and text_of(node)[0] not in "+-":
+            node = parent
+        route = self._route(node)
+        outermost = next((each for each in reversed([*ancestors(node)]) if each in self._targets), None)
+        name = self._bound_name(route, node) or self._beside(node)
         return Candidate(
-            Literal(node.start_byte, node.end_byte, text_of(node), self.language, declared * plain),
-            name or _beside(node),
-            tuple(places),
-            is_field=len(outer) > 1
-            or (binding is not None and BINDINGS[binding.type] in ("key", "field", "designator")),
-            is_plain=plain and binding is not None,
-            is_fixed=fixed,
-            binding=(outer[-1] if outer else node).byte_range,
-            scope=next(
-                (
-                    name_in(part) or ""
-                    for field in ("name", "type", "declarator")
-                    if scope
-                    and (part := scope.child_by_field_name(field))
-                    and (field != "type" or scope.type == "impl_item")
-                ),
-                "",
-            ),
+            Literal(node.start_byte, node.end_byte, text_of(node), self.language, self._type(route, node)),
+            name,
+            tuple(route.places),
+            is_plain=route.is_plain and route.binding is not None,
+            is_fixed=route.is_fixed,
+            binding=(outermost or node).byte_range,
+            owner=(outermost and name_in(self._targets[outermost][0])) or "",
+            scope=self._scope_name(node),
         )
 
+    def _route(self, node: Node) -> _Route:
+        route = _Route(is_fixed=self._is("fixed", node))
+        child = node
+        for parent in ancestors(node):
+            route.is_fixed |= self._is("fixed", parent)
+            targets = [each for each in self._targets.get(parent, []) if each.start_byte <= child.start_byte]
+            if targets:
+                route.binding, route.target = parent, max(targets, key=lambda each: each.start_byte)
+                route.is_fixed |= node.start_byte < route.target.end_byte
+                break
+            if self._is("block", parent):
+                break
+            if self._is("table", parent) or self._is("call", parent):
+                places = self._places_in(parent)
+                if len(places) > 1:
+                    route.places.insert(0, places.get(child, 0))
+            if self._is("wrapper", parent):
+                route.declared = route.declared or text_of(parent.child_by_field_name("type"))
+            elif not self._is("table", parent):
+                route.is_plain = False
+            child = parent
+        return route
 
-def _is_index(node: Node) -> bool:
-    parent = node.parent.parent if node.parent and node.parent.type == "argument" else node.parent
-    return bool(parent and INDEXING.fullmatch(parent.type) and (parent.start_byte < node.start_byte))
+    def _places_in(self, table: Node) -> dict[Node, int]:
+        if table not in self._places:
+            entries = (each for each in table.named_children if not self._is("comment", each))
+            self._places[table] = {entry: place for place, entry in enumerate(entries)}
+        return self._places[table]
+
+    def _type(self, route: _Route, node: Node) -> str:
+        if not route.is_plain:
+            return ""
+        declared = route.declared
+        if route.binding:
+            declared = declared or _declared_type(route.binding) or self._types_by_name.get(name_in(route.target), "")
+        for _ in range(DEEPEST_ALIAS):
+            declared = WORD.sub(lambda word: self._aliases.get(word[0], word[0]), declared)
+        if FLOAT_TYPES.search(declared) and INT_TYPES.search(declared.replace("long double", "")):
+            return ""  # a pair or a map: it could be either
+        return declared or ("float" if node.parent in self._lists_with_fractions else "")
+
+    @cached_property
+    def _lists_with_fractions(self) -> set[Node]:
+        """In `[1, 0.1, 0]`, every entry may take fractions."""
+        return {
+            table
+            for table in self._roles["untyped_list"]
+            if re.fullmatch(r"[-+\d\s,.e_\[\]]*", text_of(table)) and "." in text_of(table)
+        }
+
+    @cached_property
+    def _types_by_name(self) -> dict[str | None, str]:
+        """For a value that is given away from its declaration. Only where all that have the name agree."""
+        found: defaultdict[str | None, set[str]] = defaultdict(set)
+        for node in self._roles["declaration"]:
+            for each in (*node.children_by_field_name("declarator"), *node.children_by_field_name("name")):
+                found[name_in(each.child_by_field_name("name") or each)].add(_declared_type(node))
+        return {name: kinds.pop() for name, kinds in found.items() if len(kinds) == 1}
+
+    def _bound_name(self, route: _Route, node: Node) -> str | None:
+        """Takes the first of the route's places if several names are bound at once."""
+        binding, target = route.binding, route.target
+        if not binding or not target:
+            return None
+        several = [each for each in binding.children_by_field_name("name") if each.is_named]
+        if self._is("targets", target):
+            several = target.named_children
+        if len(several) > 1 and route.places and route.places[0] < len(several):
+            return name_in(several[route.places.pop(0)])
+        adds_up = re.match(r"[-+*/]=", text_of(target.next_sibling))
+        if adds_up and not route.is_plain and self._beside(node):
+            return self._beside(node)  # in `score += 12 * height`, it is the weight of the height
+        name = name_in(target)
+        indices = re.findall(r"\[\s*(\w+)\s*\]", text_of(target)) if self._is("assignment", binding) else []
+        return name and "_".join([name, *indices])
+
+    def _beside(self, node: Node) -> str | None:
+        """The name of what it multiplies or is compared with."""
+        if not node.parent or not self._is("operation", node.parent):
+            return None
+        others = [text_of(each).partition("(")[0] for each in node.parent.named_children if each != node]
+        words = WORD.findall(re.sub(r"\[.*?\]", "", " ".join(others)))
+        return words[-1] if words else None
+
+    def _scope_name(self, node: Node) -> str:
+        scope = next((each for each in ancestors(node) if self._is("scope", each)), None)
+        if not scope:
+            return ""
+        if self._is("named_by_type", scope):
+            return name_in(scope.child_by_field_name("type")) or ""
+        return name_in(scope.child_by_field_name("name") or scope.child_by_field_name("declarator")) or ""
 
 
-def _bound_name(parent: Node, child: Node) -> Node | None:
-    if parent.type not in BINDINGS:
-        return None
-    targets = parent.children_by_field_name(BINDINGS[parent.type]) or parent.named_children[:1]
-    earlier = [each for each in targets if each.is_named and each.start_byte <= child.start_byte]
-    if parent.type in ("const_spec", "var_spec"):
-        return earlier[0] if earlier else None
-    return earlier[-1] if earlier else None
-
-
-def _binding_name(binding: Node, target: Node, places: list[int], node: Node, plain: bool) -> str | None:
-    """Takes the first of `places` if several names are bound at once."""
-    several = [each for each in binding.children_by_field_name("name") if each.is_named]
-    several = target.named_children if re.search("_list|tuple_pattern", target.type) else several
-    if len(several) > 1 and places and places[0] < len(several):
-        return name_in(several[places.pop(0)])
-    if not plain and re.match(r"\s*[-+*/]=", text_of(binding)[len(text_of(target)) :]) and (other := _beside(node)):
-        return other  # in `score += 12 * height`, it is the weight of the height
-    indices = re.findall(r"\[\s*(\w+)\s*\]", text_of(target)) if "assignment" in binding.type else []
-    return "_".join([name, *indices]) if (name := name_in(target)) else None
-
-
-def _beside(node: Node) -> str | None:
-    """The name of what it multiplies or is compared with."""
-    if not node.parent or not re.match("binary|comparison", node.parent.type):
-        return None
-    others = [
-        re.sub(r"\(.*", "", text_of(each), flags=re.DOTALL) for each in node.parent.named_children if each != node
-    ]
-    words = re.findall(r"[^\W\d]\w*", re.sub(r"\[.*?\]", "", " ".join(others)))
-    return words[-1] if words else None
+def _macro_body(body: Node, language: str) -> tuple[int, Syntax]:
+    """What to add to its offsets, and its syntax."""
+    return body.start_byte - len(MACRO_OPENING), Syntax(MACRO_OPENING + (body.text or b"") + b"\n;", language)

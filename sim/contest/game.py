@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 
 from sim.contest.table import Bot, GameRecord, Table
-from sim.contract import Frame, Player, Target
+from sim.contract import Description, Frame, Player
 
 
 class Game(ABC):
     name: str
-    targets: Mapping[str, Callable[[str, "Game"], Target]]  # by name. `tune bot` plays the first that fits.
+    targets: Mapping[str, Callable[[str, "Game"], Description]]  # by name. `tune bot` plays the first that fits.
 
     @abstractmethod
     def table(self, seed: int) -> Table:

@@ -7,8 +7,8 @@ import numpy as np
 
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
 from sim.contract import FORFEIT, Fault, GameResult
-from sim.machine import clock
-from sim.outside.process import Launch, Program, ProgramError
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError
 
 
 class OwnSeat:

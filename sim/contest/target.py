@@ -13,23 +13,25 @@ import numpy as np
 import params
 from params.files import read_values
 from params.schema import Values
+from sim.build.snapshot import Snapshot
+from sim.cache import game_hash
 from sim.contest.game import Game
 from sim.contest.seats import OwnSeat, play_at_table, refereed_game
-from sim.contract import Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
-from sim.machine.cache import game_hash
-from sim.outside.process import Launch
-from sim.outside.snapshot import Snapshot
+from sim.contract import Description, Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
+from sim.process.program import Launch
 
 TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "55003f560edb37f4", "forest": "97ea7d86c3c47928"}
+RELEASED_CODE = {"puzzle": "b0f8d60ed00c0e85", "forest": "5d83224ca4d44456"}
 
 Memory = TypeVar("Memory")
 
 
-class BuiltInTarget(Target):
+class BuiltInTarget(Target, Description):
+    """It needs nothing built, so it is its own description."""
+
     bot = ""  # which of the game's searches plays, unless a player names another
     version = "1"  # raised when a release changes how it plays
     preparation = "Compiling (once per installation)"
@@ -38,8 +40,13 @@ class BuiltInTarget(Target):
     def __init__(self, name: str, game: Game) -> None:
         self.name = self.reference = name
         self.game, self._snapshot = game, Snapshot()
-        code = game_hash(game.name)
-        self.fingerprint = {"programs": self.version if code == RELEASED_CODE[game.name] else f"{self.version}+{code}"}
+
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        code = game_hash(self.game.name)
+        return {"programs": self.version if code == RELEASED_CODE[self.game.name] else f"{self.version}+{code}"}
+
+    def open(self) -> Target:
+        return self
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numba
 from numba.extending import register_jitable
 
-from sim.machine.cache import kernel_folder
+from sim.cache import kernel_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -20,7 +20,7 @@ import numpy as np
 from llvmlite import binding
 
 from params.files import write_atomically
-from sim.machine.cache import kernel_folder
+from sim.cache import kernel_folder
 
 SYMBOL = "evaltune_entry"
 # Error reporting and memory management. The searches raise nothing and allocate nothing, so these are never reached.

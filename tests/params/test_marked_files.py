@@ -8,7 +8,7 @@ from params.marks.source import MarkedSource
 
 def rewritten(data, values, name="bot.cpp"):
     Path(name).write_bytes(data)
-    return MarkedSource(Path(name)).rewritten(values, force=True)[0]
+    return MarkedSource(Path(name)).with_values(values, force=True)
 
 
 @pytest.mark.parametrize(

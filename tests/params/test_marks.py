@@ -71,6 +71,17 @@ def knobs(name, text):
             {"up": 2, "down": -1.5, "x": 3.0},
         ),
         ("a.js", "const a = 1, b = {c: 0.5}; // tune", {"a": 1, "c": 0.5}),
+        ("a.cpp", "int a[3]; // tune: n", {"n": 3}),
+        ("a.cpp", "int a = 1; // TUNE\nint b = 2; // Tune\uff1a\u00a00..5\n// Tune these later", {"a": 1, "b": 2}),
+        ("a.cpp", "using ld = long double;\ntypedef ld D;\nconst D END = 2; // tune", {"end": 2.0}),
+        ("a.rs", "type S = f32;\nconst A: [S; 1] = [2.]; // tune", {"a": 2.0}),
+        ("a.js", "function f() { return inCheck === 0 && depth <= 4; // tune: at=2\n}", {"depth": 4}),
+        ("a.c", "int t[] = {5, 6, 7}; // tune: at=1,3 0..9", {"t_0": 5, "t_2": 7}),
+        ("a.c", "int r = (7 + 5 * d) / 2 + f(g / 9, 4); // tune", {"r_0": 7, "r_1": 5, "r_2": 2, "r_3": 9, "r_4": 4}),
+        ("a.py", 'a = {"p": 1}  # tune\nb = {"p": 1}  # tune', {"a_p": 1, "b_p": 1}),
+        ("a.py", "w = [1, 0.5]  # tune\npair = (3, 0.5)  # tune", {"w_0": 1.0, "w_1": 0.5, "pair_0": 3, "pair_1": 0.5}),
+        ("a.lua", "local w = 3 -- tune: 0..5", {"w": 3}),
+        ("a.ml", "let w = max 1 3 (* tune: at=2 *)", {"w": 3}),
         ("a.kt", "val w: Double = 3 // tune: 0..5", {"w": 3.0}),
     ],
 )
@@ -92,7 +103,12 @@ def test_a_narrow_type_is_a_fence():
     [
         ("int a = b; // tune", "line 1: a marked line needs a number"),
         ("int a;\n// tune\nint b = 1;", "line 2: this mark has no literal"),
-        ("int a[3]; // tune", "line 1: the number here is a size"),
+        ("int a = 8; // tune 1..20", "line 1: '// tune 1..20' is nearly a mark"),
+        ("int a = 8; // @tune", "nearly a mark"),
+        ("int a = 8; // tuen: 1..20", "nearly a mark"),
+        ("int a = 8; // greed, tune: 1..20", "nearly a mark"),
+        ("// tune begin\nint a = 8;", "line 1: .* nearly a mark"),
+        ("int a = 8; // tune: at=2", "has 1 numbers to pick from"),
         ("int a = 1; // tune: k\nint b = 2; // tune: k", "line 2: k is also a knob at a.cpp, line 1"),
         ("int a = 7; // tune: 0..5", "line 1: a is 7, outside its mark's range"),
         ("int a = 1; // tune: 0.5..5", "line 1: a is an integer"),
@@ -108,8 +124,8 @@ def test_a_bad_mark_is_refused_with_its_line(text, message):
 def test_a_value_outside_its_mark_is_written_only_by_force():
     knobs("a.cpp", "double w = 0.5; // tune: 0..1")
     with pytest.raises(InputError, match=r"line 1: w is 46\.0, outside"):
-        MarkedSource(Path("a.cpp")).rewritten({"w": 46.0})
-    assert b"46.0" in MarkedSource(Path("a.cpp")).rewritten({"w": 46.0}, force=True)[0]
+        MarkedSource(Path("a.cpp")).with_values({"w": 46.0})
+    assert b"46.0" in MarkedSource(Path("a.cpp")).with_values({"w": 46.0}, force=True)
 
 
 TEMPLATES = {
@@ -137,6 +153,6 @@ def test_only_the_marked_literals_change_and_they_read_back(name, encoding, line
         )
 
     Path(name).write_bytes(saved(3, 0.5))
-    Path(name).write_bytes(data := MarkedSource(Path(name)).rewritten({"n": whole, "w": fraction})[0])
+    Path(name).write_bytes(data := MarkedSource(Path(name)).with_values({"n": whole, "w": fraction}))
     assert data == saved(whole, decimal(fraction))
     assert {mark.name: mark.value for mark in MarkedSource(Path(name)).marks} == {"n": whole, "w": fraction}

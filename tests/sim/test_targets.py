@@ -13,11 +13,12 @@ import tuning
 from sim.contest.seats import OwnSeat, play_at_table
 from sim.contest.target import TUNED_SETS
 from sim.contract import Player
+from sim.games import GAME_OF
 from sim.puzzle import kernels
 from sim.puzzle.bot import Bot
 from sim.puzzle.protocol import Table
 from sim.puzzle.records import bot_records, new_memory
-from sim.registry import GAME_OF, load_target
+from sim.registry import load_target
 
 # By target and version: an effort, then hashes of some games and of the defaults. Rows are only ever added.
 FINGERPRINTS = {

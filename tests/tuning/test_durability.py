@@ -15,8 +15,7 @@ import optuna
 import pytest
 
 from benchmarks.kills import WAYS, stress
-from sim.machine import clock
-from sim.outside import custody
+from sim.process import clock, custody
 from tests.conftest import wait_until
 from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
 

@@ -15,10 +15,10 @@ import tuning
 from params.errors import InputError, printable
 from params.marks.comments import read_mark
 from params.schema import number
+from sim.cache import game_hash
 from sim.contest.target import RELEASED_CODE
 from sim.contract import FORFEIT, VOID
-from sim.machine.cache import game_hash
-from sim.outside.scores import labelled_score, read_result, score_pattern
+from sim.referees.scores import labelled_score, read_result, score_pattern
 from tests.helpers import PIG, SHORT, python_game, shell_target, write
 from tuning.play.matches import Played
 from tuning.play.seeds import SeedStream
@@ -115,7 +115,7 @@ def test_a_mark_is_read_whole_or_refused(words, keys):
         with pytest.raises(InputError):
             read_mark(words)
     else:
-        assert read_mark(words)[1] == keys
+        assert read_mark(words).keys == keys
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
+from tuning.display import text
 from tuning.judge.results import Interval, Measure
-from tuning.report import text
 
 
 @pytest.mark.parametrize(

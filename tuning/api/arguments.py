@@ -11,18 +11,16 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from params.errors import InputError, shown, suggestion
-from params.files import blaming
 from params.schema import Value, as_text
-from sim.contract import Player, Target
-from sim.outside.config import parsed_config
-from sim.outside.process import owning_programs
-from sim.private.loading import MatchOptions
-from sim.registry import FROM_PYTHON, function_target, load_target
+from sim.contract import Description, Player, Target
+from sim.custom.loading import MatchOptions
+from sim.process.program import owning_programs
+from sim.registry import describe, describe_python
+from tuning.display.progress import Progress
 from tuning.play import interrupts
 from tuning.play.arena import Arena
 from tuning.play.faults import FaultLog
 from tuning.play.workers import new_workers
-from tuning.report.progress import Progress
 from tuning.store.database import Store
 from tuning.study.watcher import Phase
 
@@ -111,7 +109,7 @@ def opened_store(location: PathLike | None) -> Iterator[Store]:
         yield store
 
 
-def _target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Target:
+def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Description:
     if unknown := keys.keys() - MatchKeys.__annotations__:
         name = min(unknown)
         raise InputError(
@@ -124,7 +122,7 @@ def _target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Tar
         if extra := [*(["knobs"] if knobs else []), *(match.keys() - vars(MatchOptions()).keys())]:
             raise InputError(f"{extra[0]} is for a game that is a function, and {target} has its own. Leave it out.")
         options = MatchOptions(keys.get("game"), keys.get("referee"), keys.get("players"))
-        return load_target(os.fspath(target), build=False, match=options)
+        return describe(os.fspath(target), options)
     name = getattr(target, "__name__", type(target).__name__).strip("<>")
     if not isinstance(knobs, Mapping) or not knobs:
         raise InputError(f'{name} needs its knobs, such as {{"aim": {{"default": 20, "min": 0, "max": 100}}}}.')
@@ -137,15 +135,12 @@ def _target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Tar
         "bot": {"deterministic": match.pop("deterministic", None)},
         "match": match | {"python": name},
     }
-    with blaming(name):
-        config = parsed_config(document)
-    return function_target(target, config, FROM_PYTHON + name)
+    return describe_python(target, document)
 
 
 @contextmanager
 def opened_target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Iterator[Target]:
-    """It has not been built yet."""
-    with owning_programs(), closing(_target(target, knobs, keys)) as loaded:
+    with owning_programs(), closing(described(target, knobs, keys).open()) as loaded:
         yield loaded
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from params.errors import InputError
 from sim.contract import Floats, Player, Probes, Seeds, Target
 from tuning.api.arguments import PathLike, opened_target
-from tuning.judge.checkup import far_values
 from tuning.play.seeds import SeedStream
 
 
@@ -17,7 +16,6 @@ def check_target(target: PathLike, *, games: int = 16) -> None:
     symmetric is so.
     """
     with opened_target(target, None, {}) as loaded:
-        loaded.build()
         if problem := _broken_promise(loaded, SeedStream("compare", 0, starts=loaded.starts).take(games)):
             raise InputError(f"{target}: {problem}.")
 
@@ -33,7 +31,8 @@ def _broken_promise(target: Target, seeds: Seeds) -> str | None:
         return f"a game with the default values failed. {faults[0].told()}"
     sets = [
         target.schema.repaired(
-            defaults | {knob.name: far_values(knob)[row % 2] for knob in knobs[row % 3 :: 3]}, frozenset(defaults)
+            defaults | {knob.name: knob.far_values(knob.default)[row % 2] for knob in knobs[row % 3 :: 3]},
+            frozenset(defaults),
         )
         for row in range(len(seeds))
     ]

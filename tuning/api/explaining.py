@@ -4,13 +4,13 @@ from contextlib import closing
 
 from params.errors import InputError
 from sim.contract import Player
-from sim.outside.process import owning_programs
-from sim.private.loading import MatchOptions
+from sim.custom.loading import MatchOptions
+from sim.process.program import owning_programs
 from sim.registry import load_target
 from tuning.api.arguments import opened_arena
+from tuning.display.progress import Progress
 from tuning.judge.explanation import Explainer
 from tuning.judge.results import Explanation
-from tuning.report.progress import Progress
 from tuning.store.database import Store
 from tuning.store.ownership import Claim, refuse_if_running
 from tuning.study.differences import changed_parts
@@ -34,7 +34,7 @@ def explain(
         owning_programs(),
         closing(load_target(settings.target, match=MatchOptions.of(settings.target_options))) as target,
     ):
-        if changed_parts(settings.fingerprint, target.fingerprint):
+        if changed_parts(settings.fingerprint, target.fingerprint(settings.start)):
             raise InputError(
                 f"The bot or the referee has changed since the study '{name}'. "
                 "Put it back, or start a new study --from it."

@@ -1,4 +1,4 @@
-"""`tuning.export` and `tuning.report`: a study's result as a file."""
+"""`tuning.export` and `tuning.display`: a study's result as a file."""
 
 import re
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
 from tuning.api.outputs import check_output, is_page
 from tuning.api.rewriting import write_into
-from tuning.report import text
-from tuning.report.progress import warn
+from tuning.display import text
+from tuning.display.progress import warn
 from tuning.store.database import Store
 from tuning.study.summary import StoredStudy
 
@@ -100,7 +100,7 @@ def _is_export(head: str, study: StoredStudy, store: Store) -> bool:
 
 def report(study: str, *, output: PathLike | None = None, storage: PathLike | None = None) -> Path:
     """Write a study as one HTML page, and return its path."""
-    from tuning.report.page import report_page
+    from tuning.display.page import report_page
 
     path = Path(output or f"{file_stem(study)}.html")
     with opened_store(storage) as store:

@@ -21,10 +21,10 @@ from tuning.api.arguments import (
     opened_target,
     set_text,
 )
+from tuning.display.progress import Progress
 from tuning.judge import comparison
 from tuning.judge.ratings import ratings
 from tuning.judge.results import Comparison, Ratings, ScanPoint
-from tuning.report.progress import Progress
 from tuning.study.sets import SetResolver, as_played
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
@@ -104,7 +104,6 @@ def compare(
         effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
         if sprt and (loaded.seats == 1 or len(sets) > 2):
             raise InputError("--sprt tests the Elo between two sets, and not a solo target or more sets. Use --games.")
-        loaded.build()
         players = list(map(SetResolver(loaded, store, progress.warn).player, names))
         if changes and players[0].command:
             raise InputError("--set changes the first set, which here is a command. Put a parameter set first.")

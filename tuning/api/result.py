@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
+from tuning.display import text
 from tuning.judge.results import Verdict
-from tuning.report import text
 from tuning.store.database import Store
 from tuning.study.summary import StoredStudy, Summary
 
@@ -52,7 +52,7 @@ class Result:
         return "\n".join(text.study_lines(self._stored))
 
     def _repr_html_(self) -> str:
-        from tuning.report.page import notebook_html
+        from tuning.display.page import notebook_html
 
         return notebook_html(self._stored)
 

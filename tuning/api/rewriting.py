@@ -35,7 +35,7 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
         for source, mark, name in marks:
             _check_as_judged(source, mark, name, values, settings, store)
         _check_all_are_marked(own, {name for _, _, name in marks}, paths, settings)
-    drafts = [(source, *source.rewritten(own, force)) for source in sources]
+    drafts = [(source, source.with_values(own, force), source.changes(own)) for source in sources]
     for source, data, changes in drafts:
         if changes:
             write_atomically(source.path, data)

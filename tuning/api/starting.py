@@ -6,7 +6,7 @@ from typing import Unpack
 
 from params.errors import InputError
 from params.files import blaming
-from sim.outside.config import seconds_in
+from sim.config import seconds_in
 from tuning.api.arguments import (
     Assignments,
     KnobsLike,
@@ -22,8 +22,8 @@ from tuning.api.arguments import (
     set_text,
 )
 from tuning.api.result import Result
-from tuning.report.dashboard import publish
-from tuning.report.progress import Progress
+from tuning.display.dashboard import publish
+from tuning.display.progress import Progress
 from tuning.study.budget import Budget
 from tuning.study.launcher import Launcher
 

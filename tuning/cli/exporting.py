@@ -32,7 +32,7 @@ def export(
 ) -> None:
     """Write the recommended values. The verdict goes to stderr."""
     from tuning.api import exporting
-    from tuning.report.progress import warn
+    from tuning.display.progress import warn
 
     if as_json and format != "json":
         raise InputError("--json and --format each decide what is written. Give one of them.")

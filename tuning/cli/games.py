@@ -22,7 +22,7 @@ def bot(
     storage: Storage = None,
 ) -> None:
     """Play the contest's protocol on stdin and stdout."""
-    from sim.registry import game_named
+    from sim.games import game_named
     from tuning.cli.serving import chosen_player, serve
 
     rules = game_named(game)
@@ -47,8 +47,8 @@ def referee(
 
     from params.files import is_empty_or, write_atomically
     from sim.contest.seats import refereed_game
-    from sim.outside.process import Launch, owning_programs, split_command
-    from sim.registry import game_named
+    from sim.games import game_named
+    from sim.process.program import Launch, owning_programs, split_command
 
     found = re.fullmatch(r"\s*seed\s*=\s*(-?\d{1,19})\s*", data or f"seed={random.randrange(2**31 - 1)}")
     if not found or not -(2**63) <= (seed := int(found[1])) < 2**63:
@@ -77,7 +77,7 @@ def replay(
 ) -> None:
     """Show recorded games."""
     from sim.contest.recordings import expecting_a_game, read_records
-    from sim.registry import game_named
+    from sim.games import game_named
 
     rules, count = game_named(game), 0
     for line, record in read_records(file):
@@ -95,7 +95,7 @@ def replay(
 
 def bench(as_json: AsJson = False) -> None:
     """Measure the speed of the engines and bots, on one core, in CPU time."""
-    from sim.registry import GAMES
+    from sim.games import GAMES
 
     print("Measuring. The first run also compiles.", file=sys.stderr)
     figures = {key: round(value, 1) for game in GAMES.values() for key, value in game.speeds().items()}

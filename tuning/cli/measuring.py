@@ -53,8 +53,8 @@ def compare(
 ) -> None:
     """Is the first parameter set better than the second? With three or more, rate them all."""
     from tuning.api import measuring
+    from tuning.display.text import comparison_lines, ratings_lines
     from tuning.judge.results import Ratings
-    from tuning.report.text import comparison_lines, ratings_lines
 
     found = measuring.compare(
         target, *sets, games=games, sprt=sprt, elo0=elo0, elo1=elo1, set=changes, effort=effort, seed=seed, jobs=jobs,
@@ -80,7 +80,7 @@ def explain(
 ) -> None:
     """Measure what undoing each change costs, and find the fewest changes that keep the gain."""
     from tuning.api import explaining
-    from tuning.report.text import explanation_lines
+    from tuning.display.text import explanation_lines
 
     with opened_store(storage) as store:
         found = explaining.explain(store, study, games, effort, seed, jobs, scheduler)
@@ -120,12 +120,11 @@ def scan(
     from params.files import write_atomically
     from tuning.api import measuring
     from tuning.api.outputs import check_output, is_page
-    from tuning.report.charts import scan_chart
-    from tuning.report.progress import warn
-    from tuning.report.text import scan_lines
+    from tuning.display.charts import scan_chart
+    from tuning.display.progress import warn
+    from tuning.display.text import scan_lines
 
     with opened_target(target, game, referee, players) as loaded:
-        loaded.build()
         moved = loaded.schema[knob]
         chart = output or Path(f"scan-{knob.replace('/', '_')}.html")
         with opened_store(storage) as store:

@@ -52,8 +52,8 @@ def start(
 ) -> None:
     """Search, then judge. The same command again resumes, or reprints the result."""
     from tuning.api import starting
-    from tuning.report.progress import warn
-    from tuning.report.text import next_steps, study_lines
+    from tuning.display.progress import warn
+    from tuning.display.text import next_steps, study_lines
     from tuning.study.summary import StoredStudy
 
     try:

@@ -21,7 +21,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show progress and verdicts."""
-    from tuning.report.text import overview_lines, study_lines
+    from tuning.display.text import overview_lines, study_lines
     from tuning.study.summary import StoredStudy
 
     with opened_store(storage) as store:
@@ -49,7 +49,7 @@ def dashboard(
     """Serve optuna-dashboard for the store."""
     import optuna_dashboard
 
-    from tuning.report.dashboard import publish
+    from tuning.display.dashboard import publish
     from tuning.store.trials import optuna_storage
     from tuning.study.mirror import show_missing_results
 

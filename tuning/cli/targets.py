@@ -28,12 +28,13 @@ def params(
     target: TargetName, game: Game = None, referee: Referee = None, players: Players = None, as_json: AsJson = False
 ) -> None:
     """Show a target's knobs and efforts."""
-    from tuning.report.progress import warn
-    from tuning.report.text import schema_lines
+    from tuning.api.arguments import described
+    from tuning.display.progress import warn
+    from tuning.display.text import schema_lines
 
-    with opened_target(target, game, referee, players) as loaded:
-        for note in loaded.notes:
-            warn(f"Warning: {note}")
+    loaded = described(target, None, {"game": game, "referee": referee, "players": players})
+    for note in loaded.notes:
+        warn(f"Warning: {note}")
     if as_json:
         print_json([knob.described() for knob in loaded.schema])
     else:
@@ -55,7 +56,7 @@ def init(
 ) -> None:
     """Write a commented tune.toml."""
     from params.files import blaming, file_stem, is_empty_or, read_text, read_toml, write_atomically
-    from tuning.cli.scaffold import Draft, is_tune_toml
+    from tuning.init.draft import Draft, is_tune_toml
 
     if output.name != "tune.toml" and not is_empty_or(output, is_tune_toml):
         raise InputError(f"{output} is not a tune.toml, and -o would replace all of it. Give -o another name.")
@@ -83,10 +84,10 @@ def check(
     """Build a target, play a few games, and say what is wrong with it."""
     from sim.contract import Player
     from tuning.api.arguments import opened_arena
+    from tuning.display.progress import Progress
     from tuning.judge.checkup import Checkup, Finding
     from tuning.judge.matches import refuse_too_few_starts
     from tuning.play.faults import START
-    from tuning.report.progress import Progress
     from tuning.study.watcher import Phase
 
     progress = Progress()
@@ -97,8 +98,8 @@ def check(
         sys.stdout.flush()
 
     with opened_target(target, game, referee, players) as loaded:
-        loaded.build()
         refuse_too_few_starts(loaded)
+        loaded.check_knobs([knob for knob in loaded.schema if not knob.held], loaded.schema.defaults(), thorough=True)
         show(Finding("ok", f"{loaded.name} loads and builds, with {len(loaded.schema.knobs)} knobs."))
         for note in loaded.notes:
             show(Finding("warning", note))
@@ -121,14 +122,13 @@ def play(
     """Play one game and print the scores. Fault messages give this command, to repeat a game."""
     import numpy as np
 
-    from tuning.report.progress import warn
+    from tuning.display.progress import warn
     from tuning.study.sets import SetResolver, as_played
 
     with opened_target(target, game, referee, players) as loaded, opened_store(storage) as store:
         if len(seats) != loaded.seats:
             raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
         effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
-        loaded.build()
         seated = list(map(SetResolver(loaded, store, warn).player, seats))
         for player in (player for player in seated if not player.command):
             as_played(loaded, player.values, effort, {}, warn)

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from params.schema import Knob, Value, Values
+from params.schema import Knob, Values
 from sim.contract import Floats, Player, Seeds, Target
-from sim.machine import clock
+from sim.process import clock
 from tuning.judge.matches import judged
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
 from tuning.play.arena import Arena
@@ -24,14 +24,6 @@ class Finding(NamedTuple):
     sentence: str
 
 
-def far_values(knob: Knob) -> tuple[Value, Value]:
-    if knob.numeric:
-        reach = knob.around(float(knob.default))
-        return knob.checked(reach.low), knob.checked(reach.high)
-    options = [option for option in knob.options if option != knob.default]
-    return options[0], options[-1]
-
-
 def silent_knobs(
     arena: Arena, base: Values, knobs: Sequence[Knob], effort: str, seeds: Seeds, gentler: Values | None = None
 ) -> list[Knob]:
@@ -44,7 +36,7 @@ def silent_knobs(
             switches = list({knob.when: None for knob in silent if knob.when not in known})
             changes: list[Values] = [{name: True} if name else {} for name in switches]
             for knob in silent:
-                value = (gentler or base)[knob.name] if end is None else far_values(knob)[end]
+                value = (gentler or base)[knob.name] if end is None else knob.far_values(knob.default)[end]
                 changes.append({knob.name: value} | ({knob.when: True} if knob.when else {}))
             sets = [schema.repaired(base | each, frozenset(base) - each.keys()) for each in changes]
             scores = [
@@ -95,7 +87,9 @@ class Checkup:
                 Finding("warning", each.replace("candidates", f"the opponent {opponent.name}"))
                 for each in self._faults()
             )
-        extremes = [self._with({knob.name: far_values(knob)[end] for knob in self._knobs}) for end in (0, 1)]
+        extremes = [
+            self._with({knob.name: knob.far_values(knob.default)[end] for knob in self._knobs}) for end in (0, 1)
+        ]
         low, high, plain_again, low_again = self._scores([*extremes, self._defaults, extremes[0]], seeds)
         repeats = np.array_equal(plain, plain_again) and np.array_equal(low, low_again)
         yield _seed_finding(target, repeats, varies=any((each != each[:, :1]).any() for each in (plain, low, high)))

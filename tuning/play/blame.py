@@ -20,7 +20,7 @@ def with_blame(target: Target, players: Sequence[Player], effort: str, seeds: Se
         if guilty:
             scores[fault.row] = [FORFEIT if seat in guilty else 0.0 for seat in range(len(seated))]
         faults += [replace(fault, seat=seat) for seat in guilty] or [fault]
-    return Outcomes(scores, faults)
+    return replace(outcomes, scores=scores, faults=faults)
 
 
 def _culprits(target: Target, seated: list[Player], effort: str, seed: Seeds, baseline: Player) -> list[int]:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from params.errors import InputError, RunError
+from sim.cache import source_hash
 from sim.contract import VOID, Fault, Outcomes, Target
-from sim.machine import clock
-from sim.machine.cache import source_hash
+from sim.process import clock
 from tuning.play.workers import BatchResult, Deliver, Games, play_batch
 
 if TYPE_CHECKING:
@@ -33,12 +33,12 @@ def code_version() -> str:
     return source_hash("params/**/*.py", "sim/**/*.py", "tuning/play/*.py")
 
 
-def enlist(code: str, command: str, recipe: bytes) -> None:
+def enlist(code: str, command: str, pickled: bytes) -> None:
     import cloudpickle
 
     if code != code_version():
         raise RunError("it has other evaltune code. Install the same version there, and restart it")
-    target = cloudpickle.loads(recipe)()
+    target = cloudpickle.loads(pickled)
     target.prepare()
     _targets[command] = target
 
@@ -72,7 +72,7 @@ class Cluster:
         except ImportError:
             raise InputError("--scheduler needs Dask. Install evaltune's extra 'cluster'.") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._command, self._recipe = uuid.uuid4().hex, cloudpickle.dumps(target.recipe())
+        self._command, self._pickled = uuid.uuid4().hex, cloudpickle.dumps(target)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -118,7 +118,7 @@ class Cluster:
                 if self._settle(task):
                     self._lost(task)
         for worker in self._threads.keys() - {*self._playing, *self._enlisting, *self._refused}:
-            arguments = code_version(), self._command, self._recipe
+            arguments = code_version(), self._command, self._pickled
             self._enlisting[worker] = self._client.submit(enlist, *arguments, workers=[worker], pure=False)
         if self._playing or self._enlisting:
             self._give_up = self._called + (LOST_WORKERS_SECONDS if self._playing else FIRST_WORKER_SECONDS)

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from params.errors import RunError, printable, without_passwords
 from params.schema import Schema, Values
-from sim.contract import Fault, Player, Target
-from sim.registry import FROM_PYTHON, GAME_OF
+from sim.contract import FROM_PYTHON, Fault, Player, Target
+from sim.games import GAME_OF
 from tuning.play.workers import Games
 
 REFEREE, START, CANDIDATES = "the referee", "the starting values", "candidates"

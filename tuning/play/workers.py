@@ -36,7 +36,8 @@ Deliver = Callable[[BatchResult | BaseException], None]  # called once, on any t
 def play_batch(target: Target, batch: Sequence[Games]) -> BatchResult:
     start, cpu_start = time.perf_counter(), time.thread_time()
     outcomes = [with_blame(target, games.players, games.effort, games.seeds, games.baseline) for games in batch]
-    return BatchResult(outcomes, time.perf_counter() - start, time.thread_time() - cpu_start)
+    playing = time.perf_counter() - start - sum(each.build_seconds for each in outcomes)
+    return BatchResult(outcomes, playing, time.thread_time() - cpu_start)
 
 
 class Workers(Protocol):
@@ -89,6 +90,8 @@ class Threads:
         self._tasks.put((self._prepared, deliver))
 
     def submit(self, batch: Sequence[Games], deliver: Deliver) -> None:
+        for games in batch:
+            self._target.foresee(games.players, games.effort)
         self._tasks.put((partial(play_batch, self._target, batch), deliver))
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import shlex
 
 from params.schema import Values
-from sim.registry import FROM_PYTHON
+from sim.contract import FROM_PYTHON
 from tuning.play.faults import seat_text
 from tuning.study.settings import Choices, Settings
 

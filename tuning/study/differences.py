@@ -16,12 +16,17 @@ PARTS = {
     "programs": "the code of the game, the bot or the referee",
     "imports": "a file that the game or the bot imports",
     "failure": "match.failure",
+    "built": "the program that the build makes",
+    "commands": "bot.build or bot.command",
+    "function": "the function's code",
+    "games": "the data that the function uses, as its games show",
 }
 
 
 def changed_parts(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
     """The one answer to whether a study's programs are still the same."""
-    return [PARTS.get(part, part) for part in old if part in new and old[part] != new[part]]
+    changed = [part for part in old if part in new and old[part] != new[part]]
+    return list(dict.fromkeys(PARTS.get(part.split()[0], part) for part in changed))
 
 
 def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:

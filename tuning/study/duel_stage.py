@@ -40,7 +40,7 @@ class DuelStage(Stage[DuelMethod]):
         if self.plan.seconds:
             queued = self.speed * max(QUEUED_SECONDS, 3 * self.arena.workers.batch_seconds)
             window = max(window, 4 * self.arena.workers.slots(), min(queued, self.games_asked / 4))
-        return int(max(2 * self.unit, min(window, MOST_CELLS / len(self.space.knobs))))
+        return int(max(2 * self.unit * self.repeats, min(window, MOST_CELLS / len(self.space.knobs))))
 
     def next_round(self) -> tuple[int, State] | None:
         window = self._window()
@@ -53,9 +53,15 @@ class DuelStage(Stage[DuelMethod]):
             return None
         route, extra = self._route() if left >= 2 else DIRECT, self._replay(left - 2 * count)
         count = count if route == DIRECT else max(1, count // 2)
-        proposal = self.method.ask(count, self.round_seed(), window // self.unit)
+        repeats = max(1, min(self.repeats, left // (1 if route == DIRECT else 2)))
+        count = 1 if self.arena.target.build_seconds() else count
+        proposal = self.method.ask(count, self.round_seed(), max(1, window // self.unit // repeats))
         limits = self.fences.limits(self.record.rounds % EXPLORING_ROUND == 0)
-        return count, proposal | extra | {"route": np.array(route), "limits": limits}
+        return count * repeats, proposal | extra | {
+            "route": np.array(route),
+            "limits": limits,
+            "repeats": np.array(repeats),
+        }
 
     def _route(self) -> int:
         """Direct duels teach four times as much per game, but only about self-play."""
@@ -67,7 +73,7 @@ class DuelStage(Stage[DuelMethod]):
     def _replay(self, room: int) -> State:
         """An earlier centre to play against the start, if one is due."""
         place, samples = self.guard.to_replay(), min(room, int(self.replays_owed))
-        if place is None or samples < 1:
+        if place is None or samples < self.repeats:
             return {}
         self.replays_owed -= samples
         return {"earlier": self.guard.centres[place], "replay": np.array([self.guard.names[place], samples])}
@@ -81,12 +87,15 @@ class DuelStage(Stage[DuelMethod]):
                     for row in rows
                 ]
             )
-        return Player(self.settings.start, probes=Probes(self.space.knobs, rows))
+        return Player(self.settings.start, probes=Probes(self.space.knobs, rows), searching=True)
 
     def matches(self, round_: Round) -> list[Match]:
         proposal, effort = round_.proposal, self.plan.effort
         self.space.low, self.space.high = proposal["limits"]
-        first, second = map(self._prober, self.method.duels(proposal))
+        first, second = (
+            self._prober(np.repeat(rows, int(proposal.get("repeats", 1)), axis=0))
+            for rows in self.method.duels(proposal)
+        )
         self.space.low, self.space.high = self.fences.limits()
         route = int(proposal["route"])
         via = None if route == DIRECT else self.start if route == THROUGH_START else self.opposition.opponent(route)
@@ -109,7 +118,10 @@ class DuelStage(Stage[DuelMethod]):
             novel = failed & self.fences.untried(np.vstack([first, second])).reshape(failed.shape)
             leads = np.where(novel[0] == novel[1], leads, np.where(novel[0], -np.inf, np.inf))
         if not self.guard.found or round_.proposal["route"] == THROUGH_START:
-            self.method.tell(round_.proposal, first, second, leads)
+            repeats = int(round_.proposal.get("repeats", 1))
+            with np.errstate(invalid="ignore"):
+                leads = leads.reshape(-1, repeats).mean(axis=1)
+            self.method.tell(round_.proposal, first[::repeats], second[::repeats], leads)
         if self._guarded:
             self._keep_guard(round_, played[1:])
 

@@ -48,7 +48,6 @@ class Launcher:
         old = Settings.model_validate_json(self._row.settings) if self._row else None
         if self._row:
             refuse_if_running(self._row)
-        target.build()
         refuse_too_few_starts(target)
         for note in target.notes:
             watcher.warn(f"Warning: {note}")
@@ -63,6 +62,8 @@ class Launcher:
         self.has_work = extend or not self._finished
         for rival in self.settings.rivals if self.has_work else ():
             target.pin(rival.player)
+        if not old:
+            target.check_knobs(settings.searched_knobs, settings.start)
 
     def _attempts_after(self, old: Settings, asked: Attempt, budget: Budget, extend: bool) -> list[Attempt]:
         if extend and self._finished:
@@ -108,6 +109,7 @@ class Launcher:
 
     def run(self, jobs: int | None, scheduler: str | None, publish: Publish) -> None:
         players, warn = [rival.player for rival in self.settings.rivals], self._watcher.warn
+        self.target.prepare_search(self.settings.searched_knobs, self.settings.start)
         with closing(new_workers(self.target, players, jobs, scheduler, warn)) as workers:
             if self._row and not self._finished:
                 warn(f"Resuming the study '{self.settings.name}'.")

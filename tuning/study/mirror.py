@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from params.schema import Values
-from sim.machine import clock
+from sim.process import clock
 from tuning.judge.results import Verdict
 from tuning.judge.statistics import score_of_elo
 from tuning.search.optuna_methods import distributions_of

@@ -4,7 +4,7 @@ import time
 from contextlib import closing
 
 from sim.contract import Player, Target
-from sim.machine import clock
+from sim.process import clock
 from tuning.play import interrupts
 from tuning.play.arena import Arena
 from tuning.play.faults import START, FaultLog

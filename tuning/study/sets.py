@@ -10,7 +10,7 @@ from params.errors import InputError, shown, suggestion
 from params.files import blaming, read_values, without_repeats
 from params.schema import Values, as_text
 from sim.contract import Opponent, Player, Target
-from sim.outside.process import split_command
+from sim.process.program import split_command
 from tuning.store.database import Store
 from tuning.study.summary import StoredStudy
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from params.errors import InputError, shown, suggestion
 from params.files import blaming
 from params.schema import Knob, Schema, Values
+from sim.build.snapshot import command_hash
 from sim.contract import Opponent, Player, Target
-from sim.outside.snapshot import fingerprint
 from tuning.search.registry import METHODS
 from tuning.study.sets import SetResolver, as_played
 from tuning.study.settings import Choices, Rival, Settings
@@ -83,10 +83,10 @@ def _rival(opponent: Opponent, start: Values) -> Rival:
     )  # fmt: skip
 
 
-def _fingerprint(target: Target, rivals: list[Rival]) -> dict[str, str]:
+def _fingerprint(target: Target, start: Values, rivals: list[Rival]) -> dict[str, str]:
     programs = [rival for rival in rivals if rival.command]
-    return target.fingerprint | {
-        f"opponent {rival.name}": fingerprint(rival.command, Path(rival.folder or ".")) for rival in programs
+    return target.fingerprint(start) | {
+        f"opponent {rival.name}": command_hash(rival.command, Path(rival.folder or ".")) for rival in programs
     }
 
 
@@ -148,7 +148,7 @@ def settings_for(
         name=name if old else checked_name(name),
         target=target.reference,
         target_options=list(target.options),
-        fingerprint=_fingerprint(target, rivals),
+        fingerprint=_fingerprint(target, start, rivals),
         top_effort=target.efforts[-1],
         sources=list(target.sources),
         files=target.files(),

@@ -4,6 +4,7 @@ What is asked depends only on how many rounds have been learnt from, never on wh
 is the same with any number of workers, and after any resume.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ import numpy as np
 
 from params.schema import Value
 from sim.contract import Floats, Player
-from sim.machine import clock
+from sim.process import clock
 from tuning.judge.strength import Reading, pooled
 from tuning.play.arena import Arena, Ticket
 from tuning.play.matches import NO_SCORES, Match, Played, games_per_sample
@@ -29,6 +30,7 @@ from tuning.study.watcher import Phase, Watcher
 SAVE_SECONDS = 2.0
 CHECKPOINTS = 40  # a stage, closer together at its beginning
 WATCHED_SHARE = 0.04  # of the games, for the recommendation against the start
+FEW_PAIRS = 4  # times the root of the samples: pairs of sets, where each must be built
 MOST_SCORES_SAVED = 4096  # of a match in play; a larger one is quick, and is played again
 
 Kind = TypeVar("Kind", bound=Method)
@@ -52,7 +54,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
         self.context, self.settings, self.arena = context, context.settings, context.arena
         self.records, self.record, self.method, self.space = records, records[-1], method, method.space
         self.index, self.plan = len(records) - 1, self.settings.stages[len(records) - 1]
-        self.start, self.opposition = Player(self.settings.start), Opposition(self.settings.rivals)
+        self.start, self.opposition = Player(self.settings.start, searching=True), Opposition(self.settings.rivals)
         self.unit = games_per_sample(self.arena.target)
         self.seeds = SeedStream("search", self.settings.choices.seed, starts=self.arena.target.starts)
         self.watched, self.start_scores = 0, np.zeros(2)  # samples asked for; the start's solo games, and their mean
@@ -125,7 +127,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
         return int(entropy.generate_state(1)[0])
 
     def player(self, row: Floats) -> Player:
-        return Player(self.settings.full(self.space.values(row)))
+        return Player(self.settings.full(self.space.values(row)), searching=True)
 
     def listed(self, row: Floats) -> list[Value]:
         values = self.player(row).values
@@ -190,7 +192,19 @@ class Stage(Stateful, ABC, Generic[Kind]):
     def watch_due(self) -> int:
         """Samples, in the next round. They are never the last of the budget."""
         due = int(WATCHED_SHARE * self.games_asked / self.unit) - self.watched
-        return max(0, min(due, self.games_left // self.unit - 1))
+        return max(0, min(due, self.games_left // self.unit - 1)) if due >= self.repeats / 2 else 0
+
+    @property
+    def repeats(self) -> int:
+        """The samples that a pair of sets plays, to pay for its builds."""
+        building = self.arena.target.build_seconds()
+        if not building:
+            return 1
+        if self.plan.games:  # the result must not depend on how long anything took
+            return math.ceil(math.sqrt(self.plan.games / self.unit) / FEW_PAIRS)
+        playing = self.unit * max(1e-3, (self.arena.game_seconds(self.plan.effort) or building))
+        budget = (self.plan.seconds or 0) * self.arena.workers.slots() / playing
+        return math.ceil(min(2 * building / playing, math.sqrt(budget)))
 
     def _submitted(self, round_: Round) -> list[Ticket]:
         self.seeds.used = round_.first_seed

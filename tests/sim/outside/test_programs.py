@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from sim.contract import FORFEIT, Player
-from sim.outside.scores import read_result
+from sim.referees.scores import read_result
 from sim.registry import load_target
 from tests.conftest import TUNE, wait_until
 from tests.helpers import MOCKS, python_game

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from sim.contract import FORFEIT, Player
+from sim.referees.chess.engine import Score, last_score
+from sim.referees.chess.limits import Clocks, parsed_limit
 from sim.registry import load_target
-from sim.uci.engine import Score, last_score
-from sim.uci.limits import Clocks, parsed_limit
 from tests.conftest import ROOT
 from tests.helpers import MOCKS
 
@@ -48,7 +48,7 @@ def saved_games():
 
 
 def write_book(count):
-    from sim.uci.openings import random_opening
+    from sim.referees.chess.openings import random_opening
 
     boards = [chess.Board() for _ in range(count)]
     for seed, board in enumerate(boards):
@@ -122,7 +122,7 @@ def test_adjudication(rule, claims, scores, plies):
     ],
 )
 def test_endings_by_law(fen, moves, loser, reason):
-    from sim.uci.adjudication import ending_by_law
+    from sim.referees.chess.adjudication import ending_by_law
 
     board = chess.Board(fen or chess.STARTING_FEN)
     for move in moves.split():
@@ -174,7 +174,7 @@ def test_a_study_plays_both_colours_keeps_openings_for_its_verdict_and_meets_oth
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_books(encoding):
-    from sim.uci.openings import read_book
+    from sim.referees.chess.openings import read_book
 
     text = (
         '[Event "a"]\n\n1. e4 {best\n[%by] test} e5 (1... c5) 2.Nf3! $1 *\n\n[Event "again"]\n\n1. Nf3 e5 2. e4 1-0\n'

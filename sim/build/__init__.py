@@ -1,0 +1,1 @@
+"""From a project and a set of values to a program."""

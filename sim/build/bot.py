@@ -1,0 +1,122 @@
+"""A bot from marked source. To play a set: copy the project, write the values in as an export does, and build."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from params.errors import InputError
+from params.files import blaming
+from params.formats import variable_name
+from params.marks.source import SourceFile
+from params.schema import Values, as_text
+from sim.build.languages import ROWS, Words, default_commands
+from sim.build.marked import MarkedBot
+from sim.build.project import Project, whole_folder
+from sim.build.shortcut import reading_at_start_up
+from sim.build.workshop import Workshop
+from sim.build.workspace import Recipe
+from sim.config import BotSection
+from sim.contract import Player
+from sim.process.program import Launch, split_command
+
+
+class BuildError(Exception):
+    def __init__(self, problems: dict[int, str]) -> None:
+        """By the place of each player whose set does not compile."""
+        self.problems = problems
+
+
+def as_variables(values: Values) -> dict[str, str]:
+    return {variable_name(name): as_text(value) for name, value in values.items()}
+
+
+def _commands(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
+    def words(key: str, text: str | None) -> Words:
+        with blaming(f"bot.{key}"):
+            return () if text is None else split_command(text, marked.folder, must_exist=False)
+
+    if section.command is not None:
+        return words("build", section.build), words("command", section.command)
+    if section.build is not None:
+        raise InputError('bot.build needs bot.command too, to say what it made. Add, say, command = "./bot".')
+    if not marked.language:
+        raise InputError(
+            f"{marked.listed[0].name} is in a language that has no default commands. Give bot.command, and bot.build "
+            "if it is compiled."
+        )
+    codes = {path: SourceFile(path).code for path in marked.reached}
+    build, command = default_commands(
+        marked.language, codes, len(marked.listed), lambda path: os.path.join(".", os.path.relpath(path, marked.folder))
+    )
+    # It may be run from another folder.
+    return build, tuple(os.path.normpath(marked.folder / word) if word.startswith("./") else word for word in command)
+
+
+class SourceBot:
+    def __init__(self, marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None) -> None:
+        """`inputs` is a pattern for files that no build needs."""
+        self.marked, self.has_own_commands = marked, section.command is not None
+        build, command = _commands(marked, section)
+        sources = tuple(dict.fromkeys([*marked.reached, *marked.neighbours]))
+        copied = list(sources)
+        if section.build is not None:  # it may read and write anything
+            patterns = [inputs, os.path.join(glob.escape(inputs), "*")] if inputs else []
+            names = (
+                name for pattern in patterns for name in glob.iglob(pattern, root_dir=marked.folder, recursive=True)
+            )
+            copied += whole_folder(marked.folder, {marked.folder / name for name in names})
+        self.recipe = Recipe(Project.read(marked.folder, copied), marked.folder, build, command, runs_in, sources)
+        self.workshop = Workshop(self.recipe, marked.with_values)
+        self._shortcut: Workshop | None = None
+
+    def marked_values(self, values: Values) -> Values:
+        return {name: values[name] for name in self.marked.knobs}
+
+    @contextmanager
+    def launches(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
+        """Raises BuildError."""
+        sets = [self.marked_values(player.values) for player in players]
+        shortcut = self._shortcut if all(player.searching for player in players) else None
+        with shortcut.built([{}] * len(sets)) if shortcut else self.workshop.built(sets) as builds:
+            problems = {place: build.problem for place, build in enumerate(builds) if build.problem}
+            if problems:
+                raise BuildError(problems)
+            # The variables also tell an engine that is kept alive from one that another set left in the same folder.
+            yield [build.workspace.launch(as_variables(values)) for build, values in zip(builds, sets, strict=True)]
+
+    def foresee(self, players: Sequence[Player]) -> None:
+        if self.recipe.build and not (self._shortcut and all(player.searching for player in players)):
+            self.workshop.foresee([self.marked_values(player.values) for player in players])
+
+    def build_seconds(self) -> float:
+        return self.workshop.seconds if self.recipe.build and not self._shortcut else 0.0
+
+    @property
+    def has_shortcut(self) -> bool:
+        return self.marked.language == ROWS["cpp"] and bool(self.recipe.build)
+
+    def take_shortcut(self) -> bool:
+        """Whether it builds."""
+        files = reading_at_start_up(
+            {path: self.marked.sources.get(path) or SourceFile(path) for path in self.marked.reached}
+        )
+        if files is None:
+            return False
+        self._shortcut = Workshop(replace(self.recipe, label="short cut"), lambda _: files)
+        with self._shortcut.built([{}]) as (build,):
+            builds = not build.problem
+        if not builds:
+            self.drop_shortcut()
+        return builds
+
+    def drop_shortcut(self) -> None:
+        shortcut, self._shortcut = self._shortcut, None
+        if shortcut:
+            shortcut.close()
+
+    def close(self) -> None:
+        self.drop_shortcut()
+        self.workshop.close()

@@ -1,0 +1,139 @@
+"""Experiments that show whether what plays is what was marked, and what tells one built bot from another."""
+
+import math
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from params.errors import InputError
+from params.schema import Knob, Values
+from sim.build.bot import SourceBot
+from sim.build.snapshot import content_hash
+from sim.build.workshop import Build
+from sim.build.workspace import Workspace, digest
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError, check_executable
+
+TRIAL_SECONDS = 3
+MOST_GROUPS = 8  # of marks that are tried before a study, at a build each
+
+
+def check_start(bot: SourceBot, values: Values) -> None:
+    """The starting values build, and the command runs what was built."""
+    with bot.workshop.built([bot.marked_values(values)]) as (build,):
+        if build.problem:
+            language = bot.marked.language
+            hint = f"\n{language.hint}" if language and language.hint and not bot.has_own_commands else ""
+            raise InputError(f"{bot.marked.listed[0].name}: {build.problem}{hint}")
+        launch = build.workspace.launch()
+        try:
+            check_executable(launch.command[0], Path(launch.folder or "."))
+        except InputError as error:
+            raise InputError(f"bot.command, in a copy of the folder after the build: {error}") from None
+        if bot.has_own_commands and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build):
+            raise InputError(
+                f"bot.command ({shlex.join(bot.recipe.command)}) runs the same without {bot.marked.listed[0].name} and "
+                "all that was built from it, so no value would reach the bot. Have bot.build make the program inside "
+                "the folder, and bot.command run it by a relative path."
+            )
+
+
+def _names_its_own(bot: SourceBot, workspace: Workspace) -> bool:
+    marked = {workspace.path(path).resolve() for path in bot.marked.sources}
+    return bool(workspace.programs()) or (not bot.recipe.build and not marked.isdisjoint(workspace.named()))
+
+
+def _needs_its_own(bot: SourceBot, build: Build) -> bool:
+    """Whether the command does something else once the marked files and the build's products are spoilt."""
+    workspace = build.workspace
+    whole = _trial(workspace.launch())
+    products = workspace.products()
+    originals = {path: (path.read_bytes(), path.stat()) for path in products}
+    build.values = None
+    for path in (*products, *map(workspace.path, bot.marked.sources)):
+        path.write_bytes(b"\0)(")
+    spoilt = _trial(workspace.launch())
+    for path, (content, status) in originals.items():  # a later build may take them for up to date
+        path.write_bytes(content)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    # A script of the project's may import the marked file only once it has been given a game.
+    named = {workspace.path(path).resolve() for path in bot.marked.reached} & set(workspace.named())
+    return spoilt != whole or (bool(named) and not bot.recipe.build)
+
+
+def _trial(launch: Launch) -> tuple[str | None, ...]:
+    """What it does with no input."""
+    try:
+        with Program(launch) as program:
+            return (*program.read_all(clock.now() + TRIAL_SECONDS), program.stderr.text())
+    except ProgramError as error:
+        return (str(error),)
+
+
+def _code_in(workspace: Workspace) -> list[Path]:
+    """A program may be a launcher, with the code in libraries beside it."""
+    folders = {path.parent for path in workspace.programs()}
+    return [path for path in workspace.products() if path.parent in folders or not folders]
+
+
+def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, thorough: bool) -> None:
+    """Two sets that give the same program show that a mark did not arrive."""
+    if not bot.recipe.build:
+        return
+    by_name = {knob.name: knob for knob in knobs}
+    lines: dict[str, list[Knob]] = {}
+    for source in bot.marked.sources.values():
+        for mark in (mark for mark in source.marks if mark.name in by_name):
+            lines.setdefault(f"{source.path}, line {mark.line}", []).append(by_name.pop(mark.name))
+    places = list(lines)
+    size = 1 if thorough else max(1, math.ceil(len(places) / MOST_GROUPS))
+    workspace = Workspace(bot.recipe)  # the same one throughout, because a program may hold its folder's path
+    made: dict[str, str] = {}
+
+    def program(values: Values) -> str:
+        key = digest(bot.marked_values(values))
+        if key not in made:
+            problem = workspace.build(bot.marked.with_values(values))
+            made[key] = key if problem else digest(list(map(content_hash, _code_in(workspace))))
+        return made[key]
+
+    def moved(group: Sequence[str], end: int) -> Values:
+        return {knob.name: knob.far_values(start[knob.name])[end] for place in group for knob in lines[place]}
+
+    def arrives(group: Sequence[str]) -> bool:
+        # A knob may matter only while another is away from its start.
+        others = moved([place for place in places if place not in group], 1)
+        bases = (start, start | others)
+        return any(program(base) != program(base | moved(group, end)) for base in bases for end in (1, 0))
+
+    try:
+        for group in (places[at : at + size] for at in range(0, len(places), size)):
+            if not arrives(group):
+                raise InputError(
+                    f"{group[0]}: the build makes the same program whatever {lines[group[0]][0].name} is. Check that "
+                    "the bot uses it, and that the build reads this file. Or take the mark off."
+                )
+    finally:
+        workspace.close()
+
+
+def fingerprint(bot: SourceBot, values: Values) -> dict[str, str]:
+    """A built program has a hash. Where it has none that repeats, or may load more, its sources count."""
+    parts = {"commands": digest(bot.recipe.build, bot.recipe.command) if bot.has_own_commands else "default"}
+    if bot.recipe.build:
+        with bot.workshop.built([bot.marked_values(values)]) as (build,):
+            first = list(map(content_hash, build.workspace.programs()))
+            again = Workspace(bot.recipe)
+            try:
+                again.build(bot.marked.with_values(values))
+                if first and first == list(map(content_hash, again.programs())):
+                    parts["built"] = digest(first)
+            finally:
+                again.close()
+    if bot.has_own_commands or "built" not in parts:
+        for path in bot.recipe.sources:
+            marked = bot.marked.sources.get(path)
+            content = marked.without_values() if marked else bot.recipe.project.files[path].content
+            parts[f"file {os.path.relpath(path, bot.marked.folder)}"] = digest(content)
+    return parts

@@ -1,0 +1,100 @@
+"""A bot that is made from marked source, as far as reading tells. Only opening it needs a compiler."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from params.errors import InputError
+from params.files import MAX_BYTES
+from params.marks.comments import KnobKeys
+from params.marks.source import MarkedSource, knobs_of
+from params.schema import Values
+from sim.build.languages import ROWS, Language, language_key, mentions, module_name, suffixes_like
+from sim.build.project import source_files
+
+MAY_HAVE_MARKS = re.compile(rb"(?i)(//|/\*|#|--|;|%)\s*tune\s*(:|--|\*/|$)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class MarkedBot:
+    folder: Path  # where it is built
+    language: Language | None
+    listed: tuple[Path, ...]  # real and absolute, as are the others
+    reached: tuple[Path, ...]  # the listed files, and then those that they bring in
+    neighbours: tuple[Path, ...]  # every file of that language in the folder
+    sources: dict[Path, MarkedSource]  # those with marks
+    knobs: dict[str, KnobKeys]
+    notes: tuple[str, ...]
+
+    @staticmethod
+    def read(paths: Sequence[Path], folder: Path) -> "MarkedBot":
+        sources = {path.resolve(): MarkedSource(path, needs_marks=False) for path in paths}
+        listed = list(sources)
+        language = ROWS.get(language_key(listed) or "")
+        neighbours = source_files(folder, suffixes_like(listed))
+        codes = {path: path.read_bytes() for path in neighbours if path.stat().st_size <= MAX_BYTES}
+        codes |= {path: source.code for path, source in sources.items()}
+        reached = _brought_in(listed, codes, language)
+        unlisted = [path for path, code in codes.items() if path not in sources and MAY_HAVE_MARKS.search(code)]
+        sources |= {path: MarkedSource(Path(os.path.relpath(path)), False) for path in reached if path in unlisted}
+        sources = {path: source for path, source in sources.items() if source.marks}
+        if not sources:
+            MarkedSource(paths[0])  # refuses it, and lists what looks like weights
+        _refuse_text_without_choices(list(sources.values()))
+        others = [os.path.relpath(path, folder) for path in unlisted if path not in reached]
+        notes = [f"the marks in {', '.join(others[:5])} are not tuned. If they are this bot's, list it in bot.source."]
+        return MarkedBot(
+            folder,
+            language,
+            tuple(listed),
+            tuple(reached),
+            tuple(neighbours),
+            sources,
+            knobs_of(sources.values()),
+            tuple(notes if others else ()),
+        )
+
+    def with_values(self, values: Values) -> dict[Path, bytes]:
+        """Each marked file as `export --into` would leave it."""
+        return {path: source.with_values(values, force=True) for path, source in self.sources.items()}
+
+
+def _brought_in(listed: list[Path], codes: dict[Path, bytes], language: Language | None) -> list[Path]:
+    """This decides only whose marks are knobs. The build reads whatever it reads."""
+    reached = list(listed)
+    if not language:
+        return reached
+    waiting: dict[str, list[Path]] = {}  # by a word that any mention of it has
+    for path in codes:
+        name = path.parent.name if "{folder}" in language.mention else module_name(path)
+        for word in re.findall(r"\w+", name)[:1]:
+            waiting.setdefault(word, []).append(path)
+    seen = set(reached)
+    for path in reached:
+        code = codes[path]
+        if language in (ROWS["c"], ROWS["cpp"]):  # a header may lie outside the folder
+            for name in re.findall(rb'(?m)^\s*#\s*include\s*"([^"\n\0]+)"', code):
+                header = (path.parent / os.fsdecode(name)).resolve()
+                if header not in codes and os.path.isfile(header) and header.stat().st_size <= MAX_BYTES:
+                    codes[header] = header.read_bytes()
+                    seen.add(header)
+                    reached.append(header)
+        words = dict.fromkeys(re.findall(r"\w+", code.decode(errors="replace")))
+        mentioned = [other for word in words for other in waiting.get(word, []) if mentions(language, code, other)]
+        nearest: dict[str, Path] = {}  # of the files that one name could mean
+        for other in sorted(mentioned, key=lambda other: len(os.path.relpath(other, path.parent).split(os.sep))):
+            nearest.setdefault(module_name(other) + other.suffix, other)
+        reached += [other for other in nearest.values() if other not in seen]
+        seen.update(nearest.values())
+    return reached
+
+
+def _refuse_text_without_choices(sources: Sequence[MarkedSource]) -> None:
+    for source in sources:
+        for mark in (mark for mark in source.marks if mark.literal.is_text and "choices" not in mark.keys):
+            raise InputError(
+                f"{source.path}, line {mark.line}: {mark.name} is text, so it needs its options. "
+                "Add choices=a,b to its mark."
+            )

@@ -1,0 +1,46 @@
+"""Running a build command."""
+
+import hashlib
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from params.errors import InputError
+from sim.cache import cache_folder
+from sim.process import clock
+from sim.process.custody import scratch_folder
+from sim.process.program import Launch, ProgramError, run_to_files
+
+BUILD_SECONDS = 1800
+LINES_SHOWN = 20
+FIXED_DATE = "315532800"  # for compilers that would put today's in the program, and so make it another one tomorrow
+
+
+def build_problem(command: Sequence[str], folder: Path) -> str | None:
+    """None if the build succeeds; else what happened, with the first error that it printed."""
+    launch = Launch(command, str(folder), {"SOURCE_DATE_EPOCH": os.environ.get("SOURCE_DATE_EPOCH", FIXED_DATE)})
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+        log = Path(scratch, "log")
+        try:
+            ending = run_to_files(launch, Path(os.devnull), log, log, clock.now() + BUILD_SECONDS)
+        except ProgramError as error:
+            return f"the build {error}. Try it by hand: {shlex.join(command)}"
+        if not ending:
+            return None
+        lines = log.read_text(errors="replace").splitlines()
+    first = next((at for at, line in enumerate(lines) if re.search(r"(?i)\berror\b", line)), len(lines))
+    excerpt = "\n".join(lines[max(0, min(first - 1, len(lines) - LINES_SHOWN)) :][:LINES_SHOWN])
+    return f"the build failed {ending.removeprefix('exited ')}. Fix it and try again.\n{excerpt[:3000]}"
+
+
+def build_in_place(command: Sequence[str], folder: Path) -> None:
+    """Only the build knows what it reads, so it always runs. Two at once would spoil each other's files."""
+    with FileLock(cache_folder("locks") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]):
+        problem = build_problem(command, folder)
+    if problem:
+        raise InputError(problem)

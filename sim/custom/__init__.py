@@ -1,0 +1,1 @@
+"""A user's own target: a tune.toml, a marked source file, or a Python function."""

@@ -1,0 +1,147 @@
+"""From a tune.toml, a marked source file or a function to the description of a target."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from params.errors import InputError
+from params.files import blaming, file_stem, read_toml
+from params.marks.comments import KnobKeys
+from params.marks.syntax import LANGUAGES
+from params.schema import Schema
+from sim.build.marked import MarkedBot
+from sim.config import Config, MatchSection, parsed_config, validated
+from sim.contract import Description, Target
+from sim.custom.drift import drift, marks_beside
+from sim.custom.target import CustomTarget, Origin
+from sim.process.program import split_command
+from sim.referees.base import Referee
+
+Kinds = Sequence[type[Referee[MatchSection]]]
+# A built-in referee's limits are for a bot that has a core to itself, and a bare source file does not say that it has.
+LENIENT_TIME_SCALE = 5
+
+
+@dataclass(frozen=True)
+class MatchOptions:
+    """How a source file's games are played, as said on the command line."""
+
+    game: str | None = None
+    referee: str | None = None
+    players: int | None = None
+
+    @staticmethod
+    def of(words: Sequence[str]) -> "MatchOptions":
+        given = dict(zip(words[::2], words[1::2], strict=True))
+        return MatchOptions(given.get("--game"), given.get("--referee"), int(given.get("--players", 0)) or None)
+
+    def words(self) -> tuple[str, ...]:
+        return tuple(
+            word for key, value in vars(self).items() if value is not None for word in (f"--{key}", str(value))
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.words())
+
+
+@dataclass(frozen=True)
+class CustomDescription(Description):
+    name: str
+    schema: Schema
+    efforts: tuple[str, ...]
+    notes: tuple[str, ...]
+    origin: Origin
+    kind: type[Referee[MatchSection]] | None  # None for a source file that was given no game
+
+    def open(self) -> Target:
+        with blaming(self.origin.label):
+            if not self.kind:
+                raise InputError("say how its games are played. Add --game puzzle, say, or --referee COMMAND.")
+            return CustomTarget(self.name, self.schema, self.notes, self.origin, self.kind)
+
+
+def _commands(config: Config, kind: type[Referee[MatchSection]], folder: Path) -> dict[str, tuple[str, ...]]:
+    texts = {"match.build": config.match.build}
+    if not config.bot.source:
+        if kind.seats_programs and config.bot.command is None:
+            raise InputError('bot.command is missing. Add a [bot] section with, say, command = "./bot".')
+        texts |= {"bot.build": config.bot.build, "bot.command": config.bot.command if kind.seats_programs else None}
+    texts |= {f"match.{key}": text for key, text in config.match.commands().items()}
+    for number, opponent in enumerate(config.opponent, 1):
+        if opponent.command is not None and (opponent.set is not None or not kind.seats_programs):
+            raise InputError(
+                f"opponent[{number}]: a command cannot go with set, or with a game that seats no programs. Remove one."
+            )
+        texts[f"opponent[{number}].command"] = opponent.command
+    commands = {}
+    for key, text in texts.items():
+        if text is not None:
+            with blaming(key):
+                commands[key] = split_command(text, folder, must_exist=False)
+    return commands
+
+
+def _described(origin: Origin, kinds: Kinds, notes: Sequence[str] = ()) -> CustomDescription:
+    kind = next((each for each in kinds if each.keys is type(origin.config.match)), None)
+    with blaming(origin.label):
+        config = _with_marks(origin.config, origin.marked.knobs) if origin.marked else origin.config
+        schema = config.knob_schema()
+        config.check(origin.folder)
+        commands = _commands(config, kind, origin.folder) if kind else {}
+    # A game that runs no bot only takes its knobs from the marks.
+    marked = origin.marked if not kind or kind.seats_programs else None
+    return CustomDescription(
+        config.name or origin.folder.name,
+        schema,
+        tuple(effort.name for effort in config.effort) or ("default",),
+        (*notes, *(origin.marked.notes if origin.marked else ())),
+        replace(origin, config=config, commands=commands, marked=marked),
+        kind,
+    )
+
+
+def _parsed(document: Mapping[str, object], kinds: Kinds, label: object) -> Config:
+    with blaming(label):
+        return parsed_config(document, [kind.keys for kind in kinds])
+
+
+def describe_function(
+    function: Callable[..., object], document: Mapping[str, object], reference: str, kinds: Kinds
+) -> Description:
+    """`document` is like a tune.toml."""
+    label = str(document["name"])
+    return _described(Origin(_parsed(document, kinds, label), Path.cwd(), label, reference, function=function), kinds)
+
+
+def describe_file(path: Path, match: MatchOptions, kinds: Kinds) -> Description:
+    if path.suffix.lower() in LANGUAGES:
+        return _describe_source(path, match, kinds)
+    if match:
+        raise InputError(
+            "--game, --referee and --players go with C++, C, Rust, Java, C#, Go, Python or JavaScript source, and "
+            f"{path} is none. In a tune.toml, say that in [match]."
+        )
+    config = _parsed(read_toml(path), kinds, path)
+    folder = path.resolve().parent
+    listed = [config.bot.source] if isinstance(config.bot.source, str) else config.bot.source or []
+    marked = MarkedBot.read([Path(os.path.normpath(path.parent / name)) for name in listed], folder) if listed else None
+    notes = list(drift(path, config, marked.knobs if marked else marks_beside(config, folder), live=bool(marked)))
+    return _described(Origin(config, folder, str(path), str(path.resolve()), marked=marked), kinds, notes)
+
+
+def _describe_source(path: Path, match: MatchOptions, kinds: Kinds) -> Description:
+    """Its programs run in the folder where the command was typed."""
+    keys = {key: value for key, value in vars(match).items() if value is not None}
+    keys |= {"time_scale": LENIENT_TIME_SCALE} if match.game else {}
+    document = {"name": file_stem(path.stem), "match": keys, "bot": {"source": str(path)}}
+    config = _parsed(document, kinds, path) if keys.keys() - {"players"} else validated(Config, document)
+    marked = MarkedBot.read([path], path.resolve().parent)
+    return _described(Origin(config, Path.cwd(), str(path), str(path.resolve()), match.words(), marked=marked), kinds)
+
+
+def _with_marks(config: Config, knobs: dict[str, KnobKeys]) -> Config:
+    """The source wins. `[params]` adds what a mark does not say, and knobs that the bot reads by itself."""
+    params = {name: section.model_dump(exclude_unset=True) for name, section in config.params.items()}
+    merged = params | {name: params.get(name, {}) | dict(keys) for name, keys in knobs.items()}
+    return config.model_copy(update={"params": validated(Config, {"params": merged, "match": {}}).params})

@@ -1,0 +1,208 @@
+"""A user's target, open: built, checked, and ready to play."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from params.files import blaming
+from params.schema import Knob, Schema, Values
+from sim.build import checks
+from sim.build.bot import SourceBot
+from sim.build.marked import MarkedBot
+from sim.build.running import build_in_place
+from sim.build.snapshot import Snapshot, command_hash
+from sim.build.workshop import seconds_waited
+from sim.config import Config, MatchSection
+from sim.contract import FORFEIT, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
+from sim.process import clock
+from sim.process.program import check_executable
+from sim.referees.base import Referee, Setup
+
+DEFAULT_SECONDS = 600
+SHORTCUT_SEEDS = 2**31 - 2**25 + 7919 * np.arange(4)  # no search or verdict has such seeds
+# Keys of [match] that change no game, or that count by the files that they name.
+NOT_IN_FINGERPRINT = {"timeout", "referee", "python", "pgn", "failure"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a user's target is made from."""
+
+    config: Config
+    folder: Path  # where its programs run
+    label: str  # what messages call it
+    reference: str
+    options: tuple[str, ...] = ()
+    commands: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by key, but for a marked bot's
+    marked: MarkedBot | None = None
+    function: Callable[..., object] | None = None
+
+
+class CustomTarget(Target):
+    preparation = "Compiling the referee (once per installation)"
+
+    def __init__(
+        self, name: str, schema: Schema, notes: tuple[str, ...], origin: Origin, kind: type[Referee[MatchSection]]
+    ) -> None:
+        config, match = origin.config, origin.config.match
+        self._origin, self._snapshot = origin, Snapshot()
+        self._effort_values = {effort.name: effort.set for effort in config.effort} or {"default": {}}
+        with ExitStack() as if_it_fails:
+            self._build_in_place()
+            self._source = (
+                None
+                if not origin.marked
+                else SourceBot(origin.marked, config.bot, origin.folder, getattr(match, "inputs", None))
+            )
+            setup = Setup(
+                config, match, schema, origin.folder, origin.commands, self._snapshot, self._source, origin.function
+            )
+            if self._source:
+                if_it_fails.callback(self._source.close)
+                checks.check_start(self._source, setup.plain_values())
+            self._referee = referee = kind(setup)
+            if_it_fails.callback(referee.close)
+            self.schema = referee.schema
+            self.opponents = self._opponents()
+            if_it_fails.pop_all()
+        self.name, self.reference, self.options = name, origin.reference, origin.options
+        self.notes = (*notes, *referee.notes)
+        self.sources = tuple(map(str, origin.marked.sources)) if origin.marked else ()
+        self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
+        self.seats_programs = referee.seats_programs
+        self.may_ignore_knobs = referee.seats_programs and not self._source and not match.sets_engine_options
+        self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
+        self.relative = referee.relative if match.relative is None else match.relative
+        self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
+        self.start_names = referee.start_names
+        self.starts = len(referee.start_names) or match.starts
+        self.efforts = tuple(self._effort_values)
+        # Each effort gets twice the time of the one before it.
+        ladder = tuple((name, 2**step / (2 ** len(self.efforts) - 1)) for step, name in enumerate(self.efforts))
+        self.plan = Plan(DEFAULT_SECONDS, ladder, self.efforts[-1])
+        self._programs = self._programs_hash()
+
+    def _build_in_place(self) -> None:
+        """Run the builds, check that every other command is there, and fix what its files are."""
+        folder = self._origin.folder
+        for key, command in self._origin.commands.items():
+            with blaming(key):
+                check_executable(command[0], folder)
+                if key.endswith(".build"):
+                    build_in_place(command, folder)
+                else:
+                    self._snapshot.pin(command, folder)
+
+    def _opponents(self) -> tuple[Opponent, ...]:
+        opponents = []
+        for number, section in enumerate(self._origin.config.opponent, 1):
+            key, player = f"opponent[{number}]", None
+            if section.command is not None:
+                player = Player(
+                    dict(section.options), self._origin.commands[f"{key}.command"], str(self._origin.folder)
+                )
+            elif section.set:
+                with blaming(f"{key}.set"):
+                    player = Player(self.schema.completed(section.set))
+            name = section.name or section.command or (key if section.set else "start")
+            opponents.append(Opponent(name, player, section.weight, section.held_out))
+        if self._origin.config.match.players > 1 and all(opponent.held_out for opponent in opponents):
+            opponents.insert(0, Opponent("start"))
+        return tuple(opponents)
+
+    def _programs_hash(self) -> str:
+        config = self._origin.config
+        keys = config.match.model_dump(exclude=NOT_IN_FINGERPRINT, exclude_defaults=True)
+        commands = [command for key, command in self._origin.commands.items() if not key.startswith("opponent")]
+        words = [word for command in commands for word in command]
+        settings = json.dumps([keys, config.bot.params, self._effort_values])
+        identity = self._referee.identity
+        return command_hash([*words, *identity, settings], self._origin.folder)
+
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        failure = self._origin.config.match.failure
+        values = values | self._effort_values[self.efforts[0]]
+        return {
+            "programs": self._programs,
+            "imports": self._snapshot.imports_version(),
+            "failure": "" if failure is None else json.dumps(failure),
+            **(checks.fingerprint(self._source, values) if self._source else {}),
+            **self._referee.fingerprint(values),
+        }
+
+    def check_knobs(self, knobs: Sequence[Knob], start: Values, thorough: bool = False) -> None:
+        if self._source:
+            checks.check_marks(self._source, knobs, start, thorough)
+
+    def prepare_search(self, knobs: Sequence[Knob], start: Values) -> None:
+        """A short cut must play as the plain build does, as far as the games repeat."""
+        if not self._source or not self._source.has_shortcut:
+            return
+        nudged = self.schema.repaired(
+            start | {knob.name: knob.nudged(start[knob.name]) for knob in knobs}, frozenset(start)
+        )
+
+        def scores(searching: bool, seeds: Seeds = SHORTCUT_SEEDS) -> Floats:
+            players = [Player(values, searching=searching) for values in [nudged, *[start] * (self.seats - 1)]]
+            return self.play(players, self.efforts[0], seeds).scores
+
+        self.prepare()
+        if not self.deterministic:
+            scores(False, SHORTCUT_SEEDS[:1])  # this one pays for the builds
+            began = clock.now()
+            scores(False, SHORTCUT_SEEDS[:1])
+            if clock.now() - began > self._source.build_seconds():
+                return
+        if self._source.take_shortcut():
+            plain = scores(False)
+            differs = not np.array_equal(scores(True), plain, equal_nan=True)
+            if differs and (self.deterministic or np.array_equal(scores(False), plain, equal_nan=True)):
+                self._source.drop_shortcut()
+
+    def build_seconds(self) -> float:
+        return self._source.build_seconds() if self._source else 0.0
+
+    def _at_effort(self, players: Sequence[Player], effort: str) -> list[Player]:
+        fixed = self._effort_values[effort]
+        return [replace(each, values=each.values | fixed) if fixed and not each.command else each for each in players]
+
+    def foresee(self, players: Sequence[Player], effort: str) -> None:
+        if self._source:
+            self._source.foresee(
+                [player.in_game(0) for player in self._at_effort(players, effort) if not player.command]
+            )
+
+    def pin(self, player: Player) -> None:
+        self._snapshot.pin(player.command, Path(player.folder or "."))
+        if player.command and player not in [opponent.player for opponent in self.opponents]:
+            self._referee.check_player(player)
+
+    def files(self) -> list[str]:
+        return sorted({*map(str, self._snapshot.paths), *self.sources})
+
+    def prepare(self) -> None:
+        self._referee.prepare()
+
+    def close(self) -> None:
+        self._referee.close()
+        if self._source:
+            self._source.close()
+
+    def effort_values(self, effort: str) -> Values:
+        return self._effort_values[effort]
+
+    def cost_ratio(self, effort: str, other: str) -> float:
+        return 2.0 ** (self.efforts.index(effort) - self.efforts.index(other))
+
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        seated = self._at_effort(players, effort)
+        waited = seconds_waited()
+        outcomes = self._snapshot.unmixed(lambda: self._referee.play(seated, effort, seeds))
+        outcomes = replace(outcomes, build_seconds=seconds_waited() - waited)
+        if not self.minimise:
+            return outcomes
+        return replace(outcomes, scores=np.where(outcomes.scores == FORFEIT, FORFEIT, -outcomes.scores))

@@ -1,1 +1,0 @@
-"""Bots and referees that are other programs."""

@@ -1,0 +1,88 @@
+"""The talk with one engine. The protocol allows any white space between words, and lines that mean nothing to us."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError
+from sim.referees.chess.options import Option, declared_option
+
+GREETING_SECONDS = 10.0
+
+
+class Score(NamedTuple):
+    value: int  # for the side that moved: centipawns, or moves to mate
+    is_mate: bool
+
+
+class Engine:
+    def __init__(self, launch: Launch) -> None:
+        self.program, self.name = Program(launch), launch.command[0]
+        self.options: dict[str, Option] = {}  # by name in lower case, as the protocol ignores case
+        self._set: dict[str, str] = {}
+
+    def greet(self) -> None:
+        self.program.send("uci\n")
+        try:
+            lines = self._lines_until("uciok", GREETING_SECONDS)
+        except ProgramError as error:
+            raise ProgramError(f"never said uciok: it {error}") from None
+        for line in lines:
+            if (words := line.split())[:2] == ["id", "name"]:
+                self.name = " ".join(words[2:])
+            elif option := declared_option(line):
+                self.options[option.name.lower()] = option
+
+    def _lines_until(self, word: str, seconds: float) -> list[str]:
+        """Up to and with the one that starts with this word."""
+        deadline, lines = clock.now() + seconds, []
+        while True:
+            lines.append(line := self.program.read_line(deadline))
+            if word in line and line.split()[0] == word:
+                return lines
+            if len(lines) > 20_000:
+                del lines[:10_000]
+
+    def new_game(self, settings: Mapping[str, str], values: Mapping[str, str], seconds: float) -> None:
+        """`settings` such as Hash are slow to apply, so they go only when they change, and Threads first."""
+        unwanted = self._set.keys() - settings.keys() - values.keys()
+        changes = {name: self.options[name.lower()].default for name in unwanted if name.lower() in self.options}
+        changes |= {name: text for name, text in settings.items() if self._set.get(name) != text}
+        ordered = [*sorted(changes.items(), key=lambda change: change[0].lower() != "threads"), *values.items()]
+        self._set = {**settings, **values}
+        self.program.send("".join(self._setoption(*change) for change in ordered) + "ucinewgame\nisready\n")
+        self._lines_until("readyok", max(seconds, GREETING_SECONDS))
+
+    def _setoption(self, name: str, text: str) -> str:
+        if not (option := self.options.get(name.lower())):
+            return ""
+        if option.kind == "button":
+            return f"setoption name {option.name}\n" * (text == "true")
+        return f"setoption name {option.name} value {text or '<empty>'}\n"
+
+    def think(self, position: str, go: str, seconds: float) -> tuple[str, list[str]]:
+        """Its move, and what it said meanwhile."""
+        self.program.send(f"{position}\n{go}\n")
+        lines = self._lines_until("bestmove", seconds)
+        return [*lines[-1].split(), ""][1], lines
+
+    def close(self) -> None:
+        self.program.close()
+
+
+def last_score(lines: list[str]) -> Score | None:
+    """Of the best line. A mere bound counts only if there is no exact score."""
+    bound = None
+    for words in (line.partition("string")[0].split() for line in reversed(lines) if "score" in line):
+        after = dict(pairwise(words))
+        if words[:1] != ["info"] or after.get("multipv", "1") != "1" or after.get("score") not in ("cp", "mate"):
+            continue
+        try:
+            score = Score(int(after.get(after["score"], "")), after["score"] == "mate")
+        except ValueError:
+            continue
+        if "lowerbound" not in words and "upperbound" not in words:
+            return score
+        bound = bound or score
+    return bound

@@ -1,0 +1,144 @@
+"""The helper process that referees one job's games, so that no two jobs wait for one Python lock."""
+
+import json
+import sys
+from datetime import date
+
+import chess
+import chess.pgn
+
+from sim.process import clock, custody
+from sim.process.program import Launch, ProgramError
+from sim.referees.chess.adjudication import Adjudicator, ending_by_law
+from sim.referees.chess.engine import Engine, last_score
+from sim.referees.chess.limits import Clocks, parsed_limit
+from sim.referees.chess.messages import Ending, Request, Seat
+from sim.referees.chess.openings import random_opening
+
+MOST_ENGINES = 6
+RESULTS = {None: "1/2-1/2", 0: "0-1", 1: "1-0"}  # by loser
+
+
+class Forfeit(ProgramError):
+    def __init__(self, reason: str, termination: str) -> None:
+        super().__init__(reason)
+        self.termination = termination
+
+
+class Stable:
+    """The engines that are alive and not in a game, the longest unused first."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[Launch, Engine]] = []
+
+    def take(self, launch: Launch) -> Engine | None:
+        place = next((place for place, (own, _) in enumerate(self._idle) if own == launch), None)
+        return None if place is None else self._idle.pop(place)[1]
+
+    def put_back(self, launch: Launch, engine: Engine) -> None:
+        self._idle.append((launch, engine))
+        if len(self._idle) > MOST_ENGINES:
+            self._idle.pop(0)[1].close()
+
+
+class Game:
+    def __init__(self, request: Request, stable: Stable) -> None:
+        self._request, self._rules, self._stable = request, request["rules"], stable
+        fen, self._moves = request["opening"] or random_opening(request["seed"])
+        self._board = chess.Board(fen, chess960=self._rules["chess960"])
+        self._position = "position startpos" if fen == chess.STARTING_FEN else f"position fen {fen}"
+        for move in self._moves:
+            self._board.push_uci(move)
+        self._launches = [Launch(seat["command"], seat["folder"], seat["environment"]) for seat in request["seats"]]
+        self._engines: dict[int, Engine] = {}
+        self._side = 0  # that is being waited for
+
+    def played(self) -> Ending:
+        try:
+            for side, seat in enumerate(self._request["seats"]):
+                self._side = side
+                self._seat(seat)
+            ending = self._to_the_end()
+        except ProgramError as error:
+            stderr = self._engines[self._side].program.stderr.text() if self._side in self._engines else ""
+            termination = error.termination if isinstance(error, Forfeit) else "abandoned"
+            ending = Ending(loser=self._side, termination=termination, reason=str(error), stderr=stderr)
+        if self._rules["pgn"]:
+            with open(self._rules["pgn"], "ab", buffering=0) as file:  # in one write, as other jobs append too
+                file.write(f"{self._record(ending)}\n\n".encode())
+        for side, engine in self._engines.items():
+            if ending["stderr"] is not None and side == ending["loser"]:
+                engine.close()
+            else:
+                self._stable.put_back(self._launches[side], engine)
+        return ending
+
+    def _seat(self, seat: Seat) -> None:
+        launch = self._launches[self._side]
+        kept = self._stable.take(launch)
+        engine = self._engines[self._side] = kept or Engine(launch)
+        if not kept:
+            engine.greet()
+        engine.new_game(seat["settings"], seat["values"], self._rules["timeout"])
+
+    def _to_the_end(self) -> Ending:
+        board, judge = self._board, Adjudicator(self._rules)
+        clocks, ending = Clocks(parsed_limit(self._request["limit"]), self._rules["margin"]), None
+        while not ending:
+            side = self._side = int(board.turn == chess.BLACK)
+            text, said = self._thought(clocks)
+            try:
+                if not (move := board.parse_uci(text)):
+                    raise ValueError(text)
+            except ValueError:
+                raise Forfeit(f"played the illegal move {text[:20]!r} in {board.fen()}", "rules infraction") from None
+            self._moves.append(board.uci(move))
+            board.push(move)
+            ruling = judge.after_move(board, side, last_score(said) if judge.wants_scores else None)
+            ending = ending_by_law(board) or ruling
+        return ending
+
+    def _thought(self, clocks: Clocks) -> tuple[str, list[str]]:
+        side, position = (
+            self._side,
+            f"{self._position} moves {' '.join(self._moves)}" if self._moves else self._position,
+        )
+        allowed, began = clocks.allowed(side), clock.now()
+        try:
+            answer = self._engines[side].think(position, clocks.go(side), allowed or self._rules["timeout"])
+        except ProgramError:
+            if not allowed or clock.now() - began <= allowed:
+                raise
+            answer = "", []
+        if allowed:
+            if (spent := clock.now() - began) > allowed:
+                raise Forfeit("lost on time", "time forfeit")
+            clocks.spend(side, spent)
+        return answer
+
+    def _record(self, ending: Ending) -> chess.pgn.Game:
+        game = chess.pgn.Game.from_board(self._board)
+        tags = {"Event": "evaltune", "Date": f"{date.today():%Y.%m.%d}", "Round": str(self._request["seed"])}
+        tags |= {
+            "Result": RESULTS[ending["loser"]],
+            "Termination": ending["termination"],
+            "TerminationDetails": ending["reason"],
+        }
+        for side, (colour, seat) in enumerate(zip(("White", "Black"), self._request["seats"], strict=True)):
+            name = self._engines[side].name if side in self._engines else seat["command"][0]
+            tags[colour] = f"{name} {seat['label']}".strip()
+            if seat["values"]:
+                tags[f"{colour}Options"] = ", ".join(f"{name}={text}" for name, text in seat["values"].items())
+        game.headers.update({tag: text.replace("\\", "\\\\").replace('"', '\\"') for tag, text in tags.items()})
+        return game
+
+
+def serve() -> None:
+    custody.leave_to_parent()
+    stable = Stable()
+    for line in sys.stdin:
+        print(json.dumps(Game(json.loads(line), stable).played()), flush=True)
+
+
+if __name__ == "__main__":
+    serve()

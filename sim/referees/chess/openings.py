@@ -1,0 +1,133 @@
+"""Books in EPD and PGN, and random openings."""
+
+import io
+import random
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+import chess
+import chess.pgn
+
+from params.errors import InputError, shown
+from params.files import decoded, read_bytes
+from sim.referees.chess.adjudication import ending_by_law
+from sim.referees.chess.messages import Opening
+
+MOST_OPENINGS, MOST_BYTES = 20_000, 400_000_000
+RANDOM_PLIES = 8
+RESULTS = ("*", "1-0", "0-1", "1/2-1/2")
+BETWEEN_MOVES = re.compile(r"\{[^}]*\}|;.*|^\[.*|\d+\.+|\.\.\.|\$\d+|[()!?+#]", re.MULTILINE)
+SAN = re.compile(r"[NBKRQ]?[a-h]?[1-8]?[-x]?[a-h][1-8](=?[NBRQ])?|[O0]-[O0](-[O0])?")
+
+Entry = TypeVar("Entry")
+
+
+def random_opening(seed: int) -> Opening:
+    """Quiet moves that leave nothing to be taken for free."""
+    luck = random.Random(seed)
+    while True:
+        board = chess.Board()
+        while len(board.move_stack) < RANDOM_PLIES and (moves := sorted(board.legal_moves, key=chess.Move.uci)):
+            if board.is_capture(move := luck.choice(moves)):
+                break
+            board.push(move)
+        else:
+            if not board.is_check() and not any(
+                _wins_material(board, move) for move in board.generate_legal_captures()
+            ):
+                return chess.STARTING_FEN, [move.uci() for move in board.move_stack]
+
+
+def _wins_material(board: chess.Board, capture: chess.Move) -> bool:
+    taker, taken = (board.piece_type_at(square) or chess.PAWN for square in (capture.from_square, capture.to_square))
+    return taken > taker or not board.is_attacked_by(not board.turn, capture.to_square)
+
+
+def read_book(path: Path, chess960: bool) -> tuple[dict[str, Opening], int]:
+    """The distinct openings, each under its place in the file; and how many entries the file has."""
+    text = decoded(read_bytes(path, MOST_BYTES), path)
+    is_pgn = path.suffix.lower() == ".pgn" or text.lstrip().startswith(("[", "1."))
+    entries = list(_pgn_games(text) if is_pgn else _epd_lines(text))
+    book: dict[str, tuple[str, Opening]] = {}
+    for line, entry in _spread(entries):
+        place = f"{path.name}, line {line}"
+        try:
+            board = _pgn_board(entry, chess960) if is_pgn else _epd_board(entry, chess960)
+            _check_playable(board)
+        except ValueError as error:
+            what = "the game that starts there" if is_pgn else shown(entry)
+            raise InputError(f"{place}: cannot play {what}: {str(error)[:200]}. Correct or remove it.") from None
+        first = board.root() if board.move_stack else board
+        book.setdefault(board.epd(), (place, (first.fen(), [move.uci() for move in board.move_stack])))
+    if not book:
+        raise InputError(f"{path} holds no opening. Name a book in EPD or PGN, or leave the key out for random ones.")
+    return dict(book.values()), len(entries)
+
+
+def _spread(entries: Sequence[Entry]) -> list[Entry]:
+    count = min(len(entries), MOST_OPENINGS)
+    return [entries[place * len(entries) // count] for place in range(count)]
+
+
+def _epd_lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in ("", "#"))
+
+
+def _epd_board(line: str, chess960: bool) -> chess.Board:
+    """Books mix EPD with FEN, whose counters stand where EPD has operations."""
+    fields = line.replace(";", " ; ").split()
+    if len(fields) < 4:
+        raise ValueError("a position has pieces, a side to move, castling rights and an en passant square")
+    counters = fields[4:6]
+    if len(counters) < 2 or not all(map(str.isdecimal, counters)):
+        after = dict(pairwise(fields))
+        counters = [after.get("hmvc", "0"), after.get("fmvn", "1")]
+    return chess.Board(" ".join([*fields[:4], *counters]), chess960=chess960)
+
+
+def _pgn_games(text: str) -> Iterator[tuple[int, str]]:
+    """Each game's first line and its text. Tags after moves start a game, and so does what follows a result."""
+    lines, start, has_moves, ended, in_comment = list[str](), 1, False, False, False
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        is_tag = line.startswith("[") and not in_comment
+        if not line or line.startswith(("%", ";")):
+            has_moves |= bool(lines) and not line
+            continue
+        if lines and (ended or (is_tag and has_moves)):
+            yield start, "\n".join(lines)
+            lines, has_moves = [], False
+        start = start if lines else number
+        lines.append(line)
+        if not is_tag:
+            in_comment = line.rfind("{") > line.rfind("}") or (in_comment and "}" not in line)
+        has_moves, ended = has_moves or not is_tag, not in_comment and line.endswith(RESULTS)
+    if lines:
+        yield start, "\n".join(lines)
+
+
+class _Strict(chess.pgn.BoardBuilder):
+    def handle_error(self, error: Exception) -> None:
+        raise ValueError(error)
+
+
+def _pgn_board(text: str, chess960: bool) -> chess.Board:
+    # python-chess passes over words that it does not know, so a damaged last move would vanish unseen.
+    for word in BETWEEN_MOVES.sub(" ", text).split():
+        if word not in RESULTS and not SAN.fullmatch(word):
+            raise ValueError(f"{shown(word)} is not a move")
+    board = chess.pgn.read_game(io.StringIO('[Variant "Chess960"]\n' * chess960 + text), Visitor=_Strict)
+    if board is None or type(board) is not chess.Board or board.chess960 != chess960:
+        raise ValueError("it is another variant (Chess960 needs UCI_Chess960 = true in bot.options)")
+    return board
+
+
+def _check_playable(board: chess.Board) -> None:
+    if status := board.status():
+        raise ValueError(f"the position is impossible ({str(status.name).lower().replace('_', ' ')})")
+    if not all(board.move_stack):
+        raise ValueError("it has a null move")
+    if ending := ending_by_law(board):
+        raise ValueError(f"the game is already over, by {ending['reason']}")

@@ -1,0 +1,165 @@
+"""`game = "chess"`: checks the engines and the book, and hands each game to a helper process."""
+
+import hashlib
+import json
+import math
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from params.errors import InputError
+from params.files import blaming, is_empty_or
+from params.schema import Value, Values, as_text
+from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.process.pool import Pool
+from sim.process.program import Launch, ProgramError
+from sim.process.resident import Resident
+from sim.referees.base import ProgramReferee, Setup
+from sim.referees.chess.discovery import Declared
+from sim.referees.chess.keys import LIMIT, ChessKeys
+from sim.referees.chess.limits import parsed_limit
+from sim.referees.chess.messages import DrawRule, Ending, Opening, Request, ResignRule, Rules, Seat
+
+HOST = Launch([sys.executable, "-P", "-m", "sim.referees.chess.host"])
+SHARED_SETTINGS = ("hash", "threads", "uci_chess960")  # of bot.options, those that other engines get too
+
+
+def _as_texts(values: Mapping[str, Value]) -> dict[str, str]:
+    return {
+        name: as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+        for name, value in values.items()
+    }
+
+
+class ChessReferee(ProgramReferee[ChessKeys]):
+    keys = ChessKeys
+
+    def __init__(self, setup: Setup[ChessKeys]) -> None:
+        super().__init__(setup)
+        config, match = setup.config, setup.match
+        self._limits = match.limits(config)
+        self.deterministic = not any(parsed_limit(text or match.limit).timed for text in ("", *self._limits.values()))
+        self._hosts = Pool(Resident)
+        self._book: list[Opening] = []
+        self._rules = Rules(
+            draw=cast(DrawRule, match.draw.model_dump()) if match.draw else None,
+            resign=cast(ResignRule, match.resign.model_dump()) if match.resign else None,
+            maxmoves=match.maxmoves,
+            chess960=_as_texts({name.lower(): value for name, value in config.bot.options.items()}).get("uci_chess960")
+            == "true",
+            timeout=setup.timeout,
+            margin=match.timemargin / 1000,
+            pgn=str(setup.folder / match.pgn) if match.pgn else None,
+        )
+        self._check()
+
+    def _check(self) -> None:
+        book = self.match.openings
+        if book is not None:
+            with blaming("match.openings"):
+                self._read_book(book)
+        if (pgn := self._rules["pgn"]) and (
+            os.path.isdir(pgn) or not os.access(pgn if os.path.exists(pgn) else os.path.dirname(pgn), os.W_OK)
+        ):
+            raise InputError(f"match.pgn: cannot write {pgn}. Name a file in a folder that exists.")
+        if pgn and book and os.path.realpath(pgn) == os.path.realpath(self.setup.folder / book):
+            raise InputError("match.pgn names the book, which games would be added to. Name another file.")
+        if pgn and not is_empty_or(Path(pgn), lambda head: head.lstrip("\ufeff \n").startswith("[Event")):
+            raise InputError(f"match.pgn: {pgn} is no PGN, and games would be added to it. Name another file.")
+        self._check_own_engine()
+        for number, opponent in enumerate(self.setup.config.opponent, 1):
+            if opponent.command is not None:
+                with blaming(f"opponent[{number}]"):
+                    declared = Declared(self.setup.launch(f"opponent[{number}].command"))
+                    for name, value in opponent.options.items():
+                        declared[name].check(value)
+
+    def _read_book(self, name: str) -> None:
+        from sim.referees.chess.openings import MOST_OPENINGS, read_book
+
+        book, entries = read_book(self.setup.folder / name, self._rules["chess960"])
+        self.start_names, self._book = list(book), list(book.values())
+        self.identity = [json.dumps(self._book)]
+        if entries > MOST_OPENINGS:
+            self.notes.append(f"{MOST_OPENINGS:,} of the book's {entries:,} openings are used, evenly spread.")
+
+    def _check_own_engine(self) -> None:
+        setup, settings = self.setup, self.setup.config.bot.options
+        with blaming("bot.command"), setup.programs([Player(setup.plain_values())]) as (engine,):
+            declared = Declared(engine)
+        knobs = {knob.name.lower() for knob in setup.schema}
+        with blaming("bot.options"):
+            for name, value in settings.items():
+                if name.lower() in knobs:
+                    raise InputError(f"{name} is a knob too. Remove it here, or from [params].")
+                declared[name].check(value)
+        for effort in setup.config.effort:
+            with blaming(f"The effort '{effort.name}'"):
+                for name, value in self._options(effort.set).items():
+                    declared[name].check(value)
+        self.identity = [*self.identity, json.dumps([settings, self._limits]), declared.name]
+        with blaming("[params]"):
+            fitted = {
+                knob.name: declared[knob.name].fitted(knob) for knob in setup.schema if self._is_option(knob.name)
+            }
+        if rounded := [name for name, knob in fitted.items() if knob.default != setup.schema[name].default]:
+            self.notes.append(f"the engine takes only whole numbers for {', '.join(rounded)}, so they were rounded.")
+        self.schema = replace(setup.schema, knobs=tuple(fitted.get(knob.name, knob) for knob in setup.schema))
+
+    def check_player(self, player: Player) -> None:
+        Declared(self.setup.snapshot.launch(Launch(player.command, player.folder)))
+
+    def _is_option(self, name: str) -> bool:
+        is_limit = name == LIMIT and name not in self.setup.config.params
+        return not is_limit and not self._is_marked(name)
+
+    def _is_marked(self, name: str) -> bool:
+        """Such a number is built into the engine."""
+        return self.setup.source is not None and name in self.setup.source.marked.knobs
+
+    def _options(self, values: Mapping[str, Value]) -> Values:
+        return {name: value for name, value in values.items() if self._is_option(name)}
+
+    def close(self) -> None:
+        self._hosts.close()
+
+    def _seat(self, player: Player, launch: Launch) -> Seat:
+        settings = _as_texts(self.setup.config.bot.options)
+        if player.command:
+            values = {}
+            settings = {name: text for name, text in settings.items() if name.lower() in SHARED_SETTINGS}
+            settings, label = settings | _as_texts(player.values), "opponent"
+        else:
+            values = _as_texts(self._options(player.values))
+            label = self._label(player.values) if self._rules["pgn"] else ""
+        return Seat(
+            command=list(launch.command), folder=launch.folder, environment=dict(launch.environment),
+            settings=settings, values=values, label=label,
+        )  # fmt: skip
+
+    def _label(self, values: Values) -> str:
+        if all(values[knob.name] == knob.default for knob in self.schema if not knob.held):
+            return "default"
+        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:8]
+
+    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
+        opening = self._book[seed % len(self._book)] if self._book else None
+        limit = self._limits.get(effort) or self.match.limit
+        with self.setup.programs(players) as engines, self._hosts.member() as host:
+            seats = list(map(self._seat, players, engines))
+            request = Request(seats=seats, seed=seed, opening=opening, limit=limit, rules=self._rules)
+            try:  # the helper times every wait for an engine
+                ending: Ending = json.loads(host.ask(HOST, json.dumps(request).encode(), math.inf))
+            except ProgramError as error:
+                fault = Fault(None, str(error), host.stderr())
+                host.close()
+                return [VOID, VOID], [fault]
+        loser, stderr = ending["loser"], ending["stderr"]
+        if loser is None:
+            return [0.5, 0.5], []
+        scores = [1.0, 1.0]
+        scores[loser] = 0.0 if stderr is None else FORFEIT
+        return scores, [] if stderr is None else [Fault(loser, ending["reason"], stderr)]

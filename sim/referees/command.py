@@ -1,0 +1,133 @@
+"""`[match] referee`: a command that starts the bots, and prints brutaltester's scores or psyleague's JSON."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from params.errors import InputError
+from sim.config import Config, MatchSection
+from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError, Tail
+from sim.referees.base import ProgramReferee, Setup
+from sim.referees.scores import labelled_score, read_result, score_pattern
+
+SEAT = re.compile(r"\{[pP]([1-8])\}|%P([1-8])%")
+ALL_SEATS = ("{PLAYERS}", "{players}", "%ALL_PLAYERS%")
+BOT_FILE = re.compile(r"%DIR%[/\\](%P[1-8]%|%ALL_PLAYERS%)(?:\.\w+)?")  # psyleague's; a seat is a path already
+FAILED = "was reported as failed by the referee"
+NEGATIVE = ", with a negative score. If scores can be negative, say negative_scores = true in [match]"
+
+
+class CommandKeys(MatchSection):
+    key = "referee"
+    purpose = "a referee"
+    solo_keys = (*MatchSection.solo_keys, "score")
+
+    referee: str
+    protocol: Literal["scores", "relay"] | None = None
+    negative_scores: bool = False
+    score_line: int | None = None
+    send_seed: bool | None = None
+    score: str | None = None
+
+    def commands(self) -> dict[str, str]:
+        return {"referee": self.referee}
+
+    def check(self, config: Config, folder: Path) -> None:
+        score_pattern(self.score)
+        if seats_named(self.referee, self.players) != set(range(1, self.players + 1)):
+            raise InputError(
+                f"match.referee must name each of {{p1}} to {{p{self.players}}}, or {{PLAYERS}}. "
+                "Correct it, or match.players."
+            )
+
+
+def seats_named(text: str, seats: int) -> set[int]:
+    everyone = range(1, seats + 1) if any(mark in text for mark in ALL_SEATS) else ()
+    return {int(new or old) for new, old in SEAT.findall(text)} | set(everyone)
+
+
+def filled(template: Sequence[str], bots: Sequence[str], seed: int) -> Iterator[str]:
+    for word in template:
+        word = BOT_FILE.sub(r"\1", word)
+        if word in ALL_SEATS:
+            yield from bots
+            continue
+        fixed = {"{seed}": str(seed), "{SEED}": str(seed), "%DIR%": "."} | dict.fromkeys(ALL_SEATS, " ".join(bots))
+        for mark, text in fixed.items():
+            word = word.replace(mark, text)
+        yield SEAT.sub(lambda found: bots[int(found[1] or found[2]) - 1], word)
+
+
+def _launcher(launch: Launch, path: Path, cleanup: ExitStack, notes_failure: bool) -> Tail:
+    """Write a script that starts one seat's bot with its own parameters, and sends us its stderr."""
+    pipe = f"{path}.stderr"
+    os.mkfifo(pipe)
+    descriptor = os.open(pipe, os.O_RDWR)
+    cleanup.callback(os.close, descriptor)
+    lines = ["#!/bin/sh", f"exec 2>{shlex.quote(pipe)}", f"cd {shlex.quote(launch.folder or '.')} || exit"]
+    lines += [f"export {name}={shlex.quote(value)}" for name, value in launch.environment.items()]
+    run = f'{shlex.join(launch.command)} "$@"'
+    lines.append(f"{run} || {{ status=$?; : >{path}.failed; exit $status; }}" if notes_failure else f"exec {run}")
+    path.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    path.chmod(0o700)
+    return Tail(descriptor)
+
+
+def void_game(seats: int, reason: object, referee: Program | None) -> GameResult:
+    return [VOID] * seats, [Fault(None, str(reason), referee.stderr.text() if referee else "")]
+
+
+def _solo_score(output: str, stderr: str, match: CommandKeys) -> tuple[list[float], list[bool]]:
+    """stderr comes first, because a solver's own answer may pass through on stdout."""
+    if (score := labelled_score(score_pattern(match.score), stderr, output)) is not None:
+        return [score], [False]
+    if match.score:
+        raise ProgramError(f"printed nothing that matches {match.score!r}")
+    return read_result(output, 1, match.score_line)
+
+
+def scored_game(
+    template: Launch, bots: Sequence[Launch], seed: int, setup: Setup[CommandKeys], scratch: Path
+) -> GameResult:
+    """The referee starts the bots and prints the result."""
+    deadline = clock.now() + setup.timeout
+    match = setup.match
+    solo = len(bots) == 1
+    referee = None
+    paths = [scratch / f"seat{number + 1}" for number in range(len(bots))]
+    with ExitStack() as cleanup:
+        tails = [_launcher(bot, path, cleanup, solo) for bot, path in zip(bots, paths, strict=True)]
+        try:
+            command = list(filled(template.command, list(map(str, paths)), seed))
+            referee = cleanup.enter_context(Program(Launch(command, template.folder), tails))
+            output, ending = referee.read_all(deadline)
+            if ending:
+                raise ProgramError(ending)
+            stderr = referee.stderr.text()
+            scores, failed = (
+                _solo_score(output, stderr, match) if solo else read_result(output, len(bots), match.score_line)
+            )
+        except ProgramError as error:
+            return void_game(len(bots), error, referee)
+        reasons = {seat: FAILED + NEGATIVE * ('"ranks"' not in output) for seat in range(len(bots)) if failed[seat]}
+        reasons = {} if match.negative_scores and '"ranks"' not in output else reasons
+        if solo and scores[0] in match.failure_scores:
+            reasons[0] = f"was given the score that match.failure names, {scores[0]:g}"
+        elif solo and scores[0] == 0 and Path(f"{paths[0]}.failed").exists():
+            reasons[0] = "exited with an error and was given a score of 0"
+        faults = [Fault(seat, reason, tails[seat].text() or stderr) for seat, reason in reasons.items()]
+    return [FORFEIT if seat in reasons else score for seat, score in enumerate(scores)], faults
+
+
+class CommandReferee(ProgramReferee[CommandKeys]):
+    keys = CommandKeys
+
+    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
+        with self.launches(players) as (bots, scratch):
+            return scored_game(self.setup.launch("match.referee"), bots, seed, self.setup, scratch)

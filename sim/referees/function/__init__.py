@@ -1,0 +1,1 @@
+"""`[match] python`: a game that is a Python function."""

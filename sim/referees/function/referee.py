@@ -1,0 +1,186 @@
+"""Games that are a Python function. Each runs in a helper process, so it can use a core, time out and crash."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from multiprocessing import Pipe
+from os.path import abspath
+from pathlib import Path
+
+import numpy as np
+
+from params.errors import InputError, shown
+from params.schema import Values
+from sim.config import MatchSection
+from sim.contract import VOID, Fault, Floats, Outcomes, Player, Seeds
+from sim.process import clock
+from sim.process.pool import Pool
+from sim.process.program import Launch, Program, ProgramError
+from sim.referees.base import Referee, Setup
+from sim.referees.function.sending import sent
+
+HOST = Path(__file__).with_name("host.py")
+IMPORT_SECONDS = 120
+GRACE_SECONDS = 1.0  # for a host to report its own time-out
+REPLAY_SECONDS = 1.0  # after which no more of these are played. No search or verdict has such seeds.
+REPLAYED_SEEDS = np.split(2**31 - 2**26 + 7919 * np.arange(64), [4, 16])
+
+Report = tuple[Sequence[float] | Floats, tuple[str, str] | None, bool]  # scores, a failure, and whether the host ends
+
+
+class HostLost(Exception):
+    def __init__(self, reason: str, stderr: str, reported: bool) -> None:
+        """`reported`: it said which game it was playing."""
+        self.reason, self.stderr, self.reported = reason, stderr, reported
+
+
+class Host:
+    def __init__(self, folder: Path, loading: tuple[object, ...]) -> None:
+        self._connection, theirs = Pipe()
+        with theirs:
+            command = [sys.executable, "-P", "-B", str(HOST), str(theirs.fileno())]
+            self._program = Program(Launch(command, str(folder) if folder.is_dir() else None), keep=[theirs.fileno()])
+        try:
+            self.send(loading)
+            if failure := self.receive(IMPORT_SECONDS)[1]:
+                raise HostLost(*failure, reported=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def send(self, message: tuple[object, ...]) -> None:
+        try:
+            self._connection.send(message)
+        except OSError:
+            raise self._lost() from None
+
+    def receive(self, seconds: float) -> Report:
+        try:
+            self._program.wait_for(self._connection.fileno(), clock.now() + seconds)
+            return self._connection.recv()
+        except ProgramError as error:
+            raise HostLost(str(error), self._program.stderr.text(), reported=False) from None
+        except (EOFError, OSError):
+            raise self._lost() from None
+
+    def _lost(self) -> HostLost:
+        return HostLost(self._program.how_it_ended(clock.now() + 0.2), self._program.stderr.text(), reported=False)
+
+    def close(self) -> None:
+        self._program.close()
+        self._connection.close()
+
+
+def _seat(player: Player) -> tuple[object, ...]:
+    if not player.probes:
+        return player.values, [], b""
+    knobs = [(knob.name, knob.options or (int if knob.kind == "int" else None)) for knob in player.probes.knobs]
+    return player.values, knobs, player.probes.table.tobytes()
+
+
+class FunctionKeys(MatchSection):
+    key = "python"
+    purpose = "a Python function"
+
+    python: str
+    batched: bool = False
+
+
+class FunctionReferee(Referee[FunctionKeys]):
+    keys = FunctionKeys
+
+    def __init__(self, setup: Setup[FunctionKeys]) -> None:
+        super().__init__(setup)
+        self._hosts = Pool(self._new_host)
+        self._code_hash = ""
+        self._function: bytes | tuple[str, str] = self._from_caller() if setup.function else self._from_file()
+        try:
+            with self._hosts.member():
+                pass
+        except HostLost as error:
+            raise InputError(
+                f"match.python: loading it {error.reason}. Correct that and try again.\n{error.stderr}".strip()
+            ) from None
+
+    def _from_caller(self) -> bytes:
+        try:
+            function = sent(self.setup.function)
+        except Exception as error:
+            raise InputError(
+                f"it cannot be sent to the processes that play it: {error}. Open files and locks inside the function."
+            ) from error
+        self.setup.snapshot.pin_files(path for path in map(Path, function.files) if path.is_file())
+        self._search_path, self._code_hash = list(sys.path), function.code_hash
+        return function.pickle
+
+    def _from_file(self) -> tuple[str, str]:
+        file, _, name = self.match.python.strip().rpartition(":")
+        path = Path(abspath(self.setup.folder / file))
+        if not path.is_file():
+            raise InputError(f'match.python: there is no file {shown(file or name)}. Write it like "game.py:play".')
+        self.setup.snapshot.pin([file], self.setup.folder)
+        self._search_path, self.identity = [str(path.parent)], (file, name)
+        return str(path), name
+
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        """The data that a function uses cannot be listed, but shows in its games, if those repeat."""
+        if not self.setup.function:
+            return {}
+        nudged = self.schema.repaired(
+            values | {knob.name: knob.nudged(values[knob.name]) for knob in self.schema if not knob.held},
+            frozenset(values),
+        )
+        players = [Player(nudged), *[Player(values)] * (self.match.players - 1)]
+        parts = {"function": self._code_hash}
+        deadline = clock.now() + REPLAY_SECONDS
+        for part, seeds in enumerate(REPLAYED_SEEDS if self.setup.config.bot.deterministic is not False else ()):
+            first, again = (self.play(players, "", seeds).scores for _ in range(2))
+            if not np.array_equal(first, again, equal_nan=True):
+                return {"function": self._code_hash}
+            parts[f"games {part}"] = hashlib.sha256(first.tobytes()).hexdigest()[:16]
+            if clock.now() > deadline:
+                break
+        return parts
+
+    def _new_host(self) -> Host:
+        sources = {str(path): content for path, content in self.setup.snapshot.contents.items() if path.suffix == ".py"}
+        loading = self._search_path, sources, self._function, self.match.batched, self.setup.timeout
+        return Host(self.setup.folder, loading)
+
+    def close(self) -> None:
+        self._hosts.close()
+
+    def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        scores, faults = np.full((len(seeds), len(players)), VOID), list[Fault]()
+        spans = [(0, len(seeds))]
+        while spans:
+            start, stop = spans.pop()
+            spans += reversed(self._play_span(players, seeds, start, stop, scores, faults)) if start < stop else []
+        return Outcomes(scores, faults).with_failed_scores(self.match.failure_scores)
+
+    def _play_span(
+        self, players: Sequence[Player], seeds: Seeds, start: int, stop: int, scores: Floats, faults: list[Fault]
+    ) -> list[tuple[int, int]]:
+        """Returns what is left to play. A failure that could be any of several games' is found by halving."""
+        batched, rows = self.match.batched, slice(start, stop)
+        try:
+            with self._hosts.member() as host:
+                host.send(([_seat(player.part(rows)) for player in players], seeds[rows].astype(np.int64).tobytes()))
+                while start < stop:
+                    found, failure, ends = host.receive(self.setup.timeout + GRACE_SECONDS * (not batched))
+                    count = np.size(found) // len(players)
+                    scores[start : start + count], start = np.reshape(found, (count, len(players))), start + count
+                    if failure and ends:
+                        raise HostLost(*failure, reported=True)
+                    if failure and batched and stop - start > 1:
+                        return [(start, (start + stop) // 2), ((start + stop) // 2, stop)]
+                    if failure:
+                        faults.append(Fault(None, *failure, row=start))
+                        start += 1
+        except HostLost as error:
+            if not error.reported and stop - start > 1:
+                cut = (start + stop) // 2
+                return [(start, cut), (cut, stop)] if batched else [(row, row + 1) for row in range(start, stop)]
+            faults.append(Fault(None, error.reason, error.stderr, start))
+            return [(start + 1, stop)]
+        return []

@@ -1,0 +1,107 @@
+"""`[match] referee`, in the `###` protocol of older brutaltester referees: we start the bots, and carry the lines."""
+
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from params.errors import InputError
+from sim.config import Config
+from sim.contract import FORFEIT, Fault, GameResult, Player
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError
+from sim.referees.base import ProgramReferee, Setup
+from sim.referees.command import CommandKeys, filled, seats_named, void_game
+
+PATIENCE_SECONDS = 5
+
+
+class RelayKeys(CommandKeys):
+    @classmethod
+    def claims(cls, table: Mapping[str, object]) -> bool:
+        return table.get("protocol", "scores" if seats_named(str(table["referee"]), 1) else "relay") == "relay"
+
+    def check(self, config: Config, folder: Path) -> None:
+        if seats_named(self.referee, self.players):
+            raise InputError("match.referee must name no seat, as it is a relay. Correct it, or match.protocol.")
+
+
+def _answers_after(template: Launch, line: str, seconds: float) -> float | None:
+    """How long a relay referee that is sent only this takes to act on it, or to die of it."""
+    began = clock.now()
+    with (
+        contextlib.suppress(ProgramError),
+        Program(Launch(list(filled(template.command, [], 1)), template.folder)) as referee,
+    ):
+        referee.send(line)
+        while not referee.read_line(began + seconds).startswith("###"):
+            pass
+    return clock.now() - began if clock.now() < began + seconds else None
+
+
+def takes_seed_line(template: Launch, seats: int) -> bool:
+    """Many take their first line for `###Start`, whatever it says. Those begin a game at `###Seed` alone."""
+    usual = _answers_after(template, f"###Start {seats}\n", PATIENCE_SECONDS)
+    return usual is None or _answers_after(template, f"###Seed {seats}\n", 3 * usual + 0.5) is None
+
+
+def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, send_seed: bool) -> GameResult:
+    """We start the bots, and carry lines between them and the referee."""
+    seats, deadline, referee = len(bots), clock.now() + timeout, None
+    programs: dict[int, Program] = {}
+    with ExitStack() as cleanup:
+        busy: int | None = None  # the seat being waited on
+        try:
+            for busy, bot in enumerate(bots):
+                programs[busy] = cleanup.enter_context(Program(bot))
+            busy, listener = None, None
+            referee = cleanup.enter_context(Program(Launch(list(filled(template.command, [], seed)), template.folder)))
+            referee.send(f"###Seed {seed}\n" * send_seed + f"###Start {seats}\n")
+            while not (line := referee.read_line(deadline)).startswith("###End"):
+                if order := re.fullmatch(r"###(Input|Output|Error) (\d)(?: (\d{1,6}))?\s*", line):
+                    seat = int(order[2])
+                    if seat >= seats:
+                        raise ProgramError(f"named a seat that is not there: {line!r}")
+                    listener = seat if order[1] == "Input" else None
+                    for _ in range(int(order[3] or 1) if order[1] == "Output" else 0):
+                        busy = seat
+                        answer, busy = programs[seat].read_line(deadline), None
+                        referee.send(answer + "\n")
+                elif listener is not None:
+                    programs[listener].send(line + "\n")
+                if clock.now() > deadline:
+                    raise ProgramError("timed out")
+            return _finishing_order(line, seats), []
+        except ProgramError as error:
+            if busy is None:
+                return void_game(seats, f"{error} (in the ### relay protocol)", referee)
+            stderr = programs[busy].stderr.text() if busy in programs else ""
+            return [FORFEIT if seat == busy else 0.0 for seat in range(seats)], [Fault(busy, str(error), stderr)]
+
+
+def _finishing_order(line: str, seats: int) -> list[float]:
+    groups = line.removeprefix("###End").split()
+    places = {digit: place for place, tied in enumerate(groups) for digit in tied}
+    if sorted("".join(groups)) != list(map(str, range(seats))):
+        raise ProgramError(f"ended with {line[:60]!r}, which does not list each of the {seats} seats once")
+    return [-float(places[str(seat)]) for seat in range(seats)]
+
+
+class RelayReferee(ProgramReferee[RelayKeys]):
+    keys = RelayKeys
+
+    def __init__(self, setup: Setup[RelayKeys]) -> None:
+        super().__init__(setup)
+        self._send_seed = bool(self.match.send_seed)
+        if self.match.send_seed is None:
+            self._send_seed = takes_seed_line(setup.launch("match.referee"), self.match.players)
+            if not self._send_seed:
+                self.notes.append(
+                    "the referee does not take a ###Seed line, so it is left out, and the referee chooses its own "
+                    "games. To decide that yourself, say send_seed = true or false in [match]."
+                )
+
+    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
+        with self.launches(players) as (bots, _):
+            return relayed_game(self.setup.launch("match.referee"), bots, seed, self.setup.timeout, self._send_seed)

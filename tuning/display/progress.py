@@ -1,0 +1,161 @@
+"""Progress on stderr: a live view on a terminal, and a plain line now and then elsewhere."""
+
+import contextlib
+import sys
+from collections import deque
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from params.errors import printable
+from sim.contract import Target
+from sim.process import clock
+from tuning.display import text
+from tuning.play.arena import Arena
+from tuning.study.estimate import Strength, strength, strength_curve
+from tuning.study.judging import verdict_games
+from tuning.study.settings import Settings
+from tuning.study.summary import knob_changes
+from tuning.study.watcher import Phase, Watcher
+
+DRAW_SECONDS, PLAIN_SECONDS, ESTIMATE_SECONDS = 0.5, 10.0, 2.0
+QUIET_SECONDS = 1.5  # a phase shorter than this is not worth announcing
+KNOBS_SHOWN = 5
+
+
+def warn(message: str) -> None:
+    with contextlib.suppress(OSError):  # losing the terminal is no reason to lose the study
+        print(printable(message), file=sys.stderr, flush=True)
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(0.0, seconds)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+class Progress(Watcher):
+    def __init__(self, quiet: bool = False) -> None:
+        """`quiet` leaves only the warnings."""
+        self._quiet, self._console = quiet, Console(stderr=True, force_jupyter=False)
+        self._live: Live | None = None
+        self._study: tuple[Settings, Target] | None = None
+        self._arena: Arena | None = None
+        self._strength: Strength | None = None
+        self._estimated = -ESTIMATE_SECONDS
+        self.begins(Phase(""))
+
+    def follow(self, settings: Settings, target: Target) -> None:
+        self._study = settings, target
+
+    def begins(self, phase: Phase) -> None:
+        self._phase, self._began = phase, clock.now()
+        self._history = deque([(self._began, 0)], maxlen=40)
+        self._games, self._due = 0, self._began + (0 if self._live else QUIET_SECONDS)
+
+    def warn(self, message: str) -> None:
+        self.close()
+        warn(message)
+
+    def tick(self, games: int, arena: Arena) -> None:
+        now, self._arena, self._games = clock.now(), arena, self._games + games
+        if now - self._history[-1][0] > DRAW_SECONDS:
+            self._history.append((now, self._games))
+        if self._quiet or now < self._due or not self._phase.name:
+            return
+        self._due = now + (DRAW_SECONDS if self._console.is_interactive else PLAIN_SECONDS)
+        if not self._console.is_interactive:
+            return warn(self.line())
+        with contextlib.suppress(OSError):
+            if not self._live:
+                self._live = Live(
+                    console=self._console,
+                    auto_refresh=False,
+                    transient=True,
+                    redirect_stdout=False,
+                    redirect_stderr=False,
+                )
+                self._live.start()
+            self._live.update(self._view(), refresh=True)
+
+    def close(self) -> None:
+        live, self._live = self._live, None
+        with contextlib.suppress(OSError):
+            if live:
+                live.stop()
+
+    @property
+    def _played(self) -> int:
+        return self._phase.played if self._phase.stages else self._games
+
+    def _rate(self) -> float:
+        then, before = self._history[0]
+        return (self._games - before) / max(clock.now() - then, 1e-6)
+
+    def _seconds_left(self) -> float | None:
+        """With the later stages and the verdict, at this phase's pace and the target's word on how efforts compare."""
+        phase, rate = self._phase, self._rate()
+        if not rate:
+            return None
+        games_left = max(0, phase.seconds - phase.spent) * rate if phase.seconds else (phase.games or 0) - self._played
+        if not self._study or phase.judging or not phase.stages:
+            return games_left / rate
+        (settings, target), effort = self._study, phase.stages[-1].effort
+        seconds, last = games_left / rate, settings.attempts[-1]
+        games = phase.stages[-len(last.stages) + len(settings.stages) - len(phase.stages)].games_before
+        games = phase.stages[-1].games + int(games_left) - games
+        for plan in settings.stages[len(phase.stages) :]:
+            pace = rate / target.cost_ratio(plan.effort, effort)
+            seconds, games = (
+                seconds + (plan.seconds or (plan.games or 0) / pace),
+                games + int(plan.games or (plan.seconds or 0) * pace),
+            )
+        return seconds + verdict_games(settings, target, games) * target.cost_ratio(last.verdict_effort, effort) / rate
+
+    def _pace(self) -> str:
+        if not self._phase.games and not self._phase.seconds:
+            return f"{self._phase.name}... {duration(clock.now() - self._began)}"
+        rate, left = self._rate(), self._seconds_left()
+        parts = [f"{self._played:,} games", f"{rate:,.{0 if rate > 20 else 1}f} games/s"]
+        if left is not None:
+            parts.append(
+                f"{duration(left)} left" + " with the verdict" * bool(self._phase.stages and not self._phase.judging)
+            )
+        return f"{self._phase.name}: {', '.join(parts)}"
+
+    def _estimate(self) -> Strength | None:
+        if self._study and self._phase.stages and clock.now() - self._estimated > ESTIMATE_SECONDS:
+            settings, stages = self._study[0], self._phase.stages
+            self._strength = strength(settings, stages, strength_curve(settings, stages, only_now=True))
+            self._estimated = clock.now()
+        return self._strength
+
+    def _faults(self) -> str:
+        counts = self._arena.faults.counts.values() if self._arena else ()
+        return ", ".join(f"{each.count:,} by {each.who}" for each in counts)
+
+    def line(self) -> str:
+        estimate, faults = self._estimate(), self._faults()
+        return (
+            self._pace()
+            + (f", {text.interval(estimate, brief=True)}" if estimate else "")
+            + f", faults: {faults}" * bool(faults)
+        )
+
+    def _view(self) -> Group:
+        phase = self._phase
+        done = phase.spent / phase.seconds if phase.seconds else self._played / phase.games if phase.games else None
+        lines: list[str] = []
+        if self._study and phase.stages:
+            settings = self._study[0]
+            lines = text.strength_lines(self._estimate(), settings.minimise) or ["Running estimate: too few games yet."]
+            moved = text.by_size(
+                knob_changes(settings, phase.stages[-1], phase.stages[-1].params, {}), settings.knob_schema
+            )
+            rows = [[name, start, "->", value] for name, start, value in text.knob_rows(moved[:KNOBS_SHOWN])]
+            lines += ["Moved most:", *text.indented(rows)] * bool(rows)
+        if done is not None:
+            lines.append(f"Faults: {self._faults() or 'none'}")
+        bar = [Group(ProgressBar(1, done, width=40), Text())] if done is not None else []
+        return Group(Text(self._pace(), style="bold"), *bar, *(Text(printable(line)) for line in lines))

@@ -1,0 +1,1 @@
+"""`tune init`, and the readers of other tools' files."""

@@ -15,8 +15,8 @@ from sim.puzzle import records as puzzle
 from sim.registry import load_target
 from tuning.display.text import interval
 from tuning.judge.matches import judged
-from tuning.play.matches import Played
-from tuning.play.seeds import SeedStream
+from tuning.playing.matches import Played
+from tuning.playing.seeds import SeedStream
 
 GAMES = 400
 EFFORTS = ("quick", "tiny")  # the first has four times the budget of the second

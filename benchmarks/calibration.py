@@ -17,11 +17,12 @@ from tuning.judge.comparison import fixed_comparison
 from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import ratings
 from tuning.judge.results import Interval, Verdict
+from tuning.records.estimate import shown, strength_curve
+from tuning.records.journal import judgement_key
+from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
-from tuning.study.estimate import shown, strength_curve
 from tuning.study.judging import Judging
-from tuning.study.procedure import run_attempts, run_stage
-from tuning.study.records import judgement_key
+from tuning.study.running import run_attempts
 
 START = 0.2
 KNOBS = [number("x", START, 0, 1)]

@@ -19,8 +19,8 @@ from sim.process.program import Launch
 from tuning.display.text import interval
 from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import elo
-from tuning.play.seeds import SeedStream
-from tuning.play.workers import default_jobs
+from tuning.playing.seeds import SeedStream
+from tuning.playing.workers import default_jobs
 
 PATIENCE = 20  # times the contest's limits
 

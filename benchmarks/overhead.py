@@ -15,9 +15,9 @@ from distributed import LocalCluster
 from benchmarks.running import quiet_arena, seconds_for
 from sim.contract import Player, Target
 from sim.registry import load_target
-from tuning.play.cluster import Cluster
-from tuning.play.matches import Match
-from tuning.play.workers import Threads, Workers
+from tuning.playing.cluster import Cluster
+from tuning.playing.matches import Match
+from tuning.playing.workers import Threads, Workers
 
 ROUNDS = 3
 TRIVIAL = """
@@ -59,7 +59,7 @@ def main() -> None:
     loopback = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL
     )
-    with loopback, closing(Cluster(puzzle, loopback.scheduler_address, print)) as cluster:
+    with loopback, closing(Cluster(puzzle, loopback.scheduler_address, 0, print)) as cluster:
         local, remote = games_per_second(puzzle, "contest", 400, Threads(puzzle, 2), cluster)
     print(f"Two Dask workers take {local / remote - 1:+.1%} longer than two threads, in batches of a second.")
 

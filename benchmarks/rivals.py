@@ -11,8 +11,8 @@ import numpy as np
 
 from params.schema import Values
 from sim.contract import Floats, Player, Probes, Seeds, Target
-from tuning.play.matches import Match, Played, games_per_sample
-from tuning.play.seeds import SeedStream
+from tuning.playing.matches import Match, Played, games_per_sample
+from tuning.playing.seeds import SeedStream
 from tuning.search.cma import Cma
 from tuning.search.optuna_methods import Tpe
 from tuning.search.space import Space

@@ -9,16 +9,17 @@ from contextlib import closing
 from pathlib import Path
 
 from sim.contract import Player, Target
-from tuning.play.arena import Arena
-from tuning.play.faults import FaultLog
-from tuning.play.workers import BatchResult, Deliver, Games, Workers, play_batch
+from tuning.playing.arena import Arena
+from tuning.playing.faults import FaultLog
+from tuning.playing.workers import BatchResult, Deliver, Games, Workers, play_batch
+from tuning.records.settings import Choices
+from tuning.stages.stage import Context
+from tuning.stages.watcher import Watcher
 from tuning.store.database import Store
 from tuning.store.documents import InMemory
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.sets import SetResolver
 from tuning.study.setup import settings_for
-from tuning.study.stage import Context
-from tuning.study.watcher import Watcher
 
 TUNE = [sys.executable, "-m", "tuning"]
 
@@ -52,7 +53,7 @@ def study_in_memory(target: Target, budgets: Sequence[Budget], seed: int, worker
     """As `tune start` would set it up at the cheapest effort, with an extension for each further budget."""
     watcher = Watcher()
     sets = SetResolver(target, Store("unused.db"), watcher.warn)
-    settings = settings_for("bench", target, {"seed": seed}, sets, None, watcher.warn)
+    settings = settings_for("bench", target, Choices(seed=seed), sets, None, watcher.warn)
     attempts = [planned_attempt(target, target.efforts[0], budget) for budget in budgets]
     return Context(
         settings.model_copy(update={"attempts": attempts}), quiet_arena(target, workers), InMemory(), watcher

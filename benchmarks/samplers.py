@@ -22,10 +22,10 @@ from benchmarks.running import study_in_memory
 from params.schema import Values
 from sim.contract import Player, Target
 from tuning.judge.statistics import elo_of_lead
-from tuning.play.matches import games_per_sample
-from tuning.play.seeds import SeedStream
+from tuning.playing.matches import games_per_sample
+from tuning.playing.seeds import SeedStream
 from tuning.study.budget import Budget
-from tuning.study.procedure import run_attempts, run_stage
+from tuning.study.running import run_attempts, run_stage
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks/.results"

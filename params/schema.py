@@ -180,17 +180,17 @@ class Knob:
     def decoded(self, code: float) -> Value:
         return float(code) if self.kind == "float" else int(code) if self.numeric else self.options[int(code)]
 
-    def described(self) -> "Description":
+    def described(self) -> "KnobJson":
         cast = int if self.kind == "int" else float
         low, high = (cast(bound) if self.numeric and math.isfinite(bound) else None for bound in (self.low, self.high))
-        return Description(
+        return KnobJson(
             name=self.name, type=self.kind, default=self.default, min=low, max=high, help=self.help, log=self.log,
             choices=list(self.choices), when=self.when, held=self.held, step=self.step,
         )  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Description:
+class KnobJson:
     """A knob as JSON has it."""
 
     name: str

@@ -9,7 +9,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 
-from tuning.cli import exit_status
+from tuning.cli.main import exit_status
 
 ROOT = Path(__file__).parent.parent
 TUNE = [sys.executable, "-m", "tuning"]

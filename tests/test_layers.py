@@ -1,18 +1,24 @@
-"""Arrows only point down. docs/contributing.md draws them."""
+"""Imports run one way: between the packages, between the folders of each, and between modules."""
 
 import ast
+import graphlib
 
 import pytest
 
 from tests.conftest import ROOT
 
-# From the top. Those in one set may not import each other.
+# From the top, as docs/contributing.md draws them. Those in one set may not import each other.
 LAYERS = [
-    *({f"tuning.{name}"} for name in ("cli", "api", "report", "study", "judge", "search", "play", "store")),
-    {"sim.registry"},
-    {"sim.puzzle", "sim.forest", "sim.private", "sim.referees.chess"},
-    *({f"sim.{name}"} for name in ("contest", "outside", "machine", "contract")),
-    {"params"},
+    *({f"tuning.{name}"} for name in ("cli", "api", "scaffold", "mirror", "display", "study", "stages", "records")),
+    *({f"tuning.{name}"} for name in ("judge", "search", "playing", "store")),
+    *({f"sim.{name}"} for name in ("registry", "custom", "games")),
+    {"sim.puzzle", "sim.forest"},
+    *({f"sim.{name}"} for name in ("contest", "referees", "build", "config")),
+    {"sim.process", "sim.machine"},
+    {"sim.cache", "sim.contract"},
+    {"params.imports"},
+    {"params.marks", "params.puzzle", "params.forest"},
+    *({f"params.{name}"} for name in ("files", "formats", "schema", "errors")),
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 FORBIDDEN = {
@@ -20,37 +26,61 @@ FORBIDDEN = {
     "sim": ("optuna", "sqlalchemy"),
     "tuning": ("sim.puzzle", "sim.forest", "params.puzzle", "params.forest"),
 }
+SOURCES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts): file.read_text()
+    for package in FORBIDDEN
+    for file in (ROOT / package).rglob("*.py")
+    if not file.stem.startswith("__")
+}
 
 
 def layer_of(module):
     return next((name for name in DEPTH if f"{module}.".startswith(f"{name}.")), None)
 
 
-def wrong_imports(module, source):
+def imported(source):
     for node in ast.walk(ast.parse(source)):
-        names = [each.name for each in getattr(node, "names", []) if isinstance(node, ast.Import | ast.ImportFrom)]
-        for name in (f"{node.module}.{each}" if isinstance(node, ast.ImportFrom) else each for each in names):
-            own, other = layer_of(module), layer_of(name)
-            if (other and other != own and DEPTH[other] <= DEPTH[own]) or name.startswith(
-                FORBIDDEN[module.split(".")[0]]
-            ):
-                yield f"{module} imports {name}"
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{each.name}" for each in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
 
 
-@pytest.mark.parametrize("package", FORBIDDEN)
-def test_every_module_is_in_a_layer_and_imports_only_those_below(package):
-    files = [file for file in (ROOT / package).rglob("*.py") if file.parent.name != package or file.stem[0] != "_"]
-    modules = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in files}
-    assert [module for module in modules if not layer_of(module)] == []
-    assert [each for module, file in modules.items() for each in wrong_imports(module, file.read_text())] == []
+def wrong_imports(module, source):
+    own = layer_of(module)
+    for name in imported(source):
+        other = layer_of(name)
+        points_up = other and other != own and DEPTH[other] <= DEPTH[own]
+        if points_up or name.startswith(FORBIDDEN[module.split(".")[0]]):
+            yield f"{module} imports {name}"
+
+
+def refuse_cycles(sources):
+    def modules_in(name):
+        return {name, name.rpartition(".")[0]} & sources.keys()
+
+    graph = {module: set().union(*map(modules_in, imported(source))) for module, source in sources.items()}
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_every_module_is_in_a_layer_and_imports_only_those_below():
+    assert [module for module in SOURCES if not layer_of(module)] == []
+    assert [each for module, source in SOURCES.items() for each in wrong_imports(module, source)] == []
+
+
+def test_no_modules_import_each_other():
+    refuse_cycles(SOURCES)
+    with pytest.raises(graphlib.CycleError):
+        refuse_cycles({"sim.a": "from sim.b import x", "sim.b": "def f():\n from sim import a"})
 
 
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("tuning.study.x", "def f():\n from tuning import report"),
+        ("tuning.study.x", "def f():\n from tuning import display"),
         ("sim.puzzle.x", "import sim.forest.rules"),
-        ("params.x", "import numba"),
+        ("sim.build.x", "from sim.referees.base import Setup"),
+        ("params.schema", "import numba"),
     ],
 )
 def test_an_arrow_that_points_up_is_caught(module, source):

@@ -67,3 +67,16 @@ def marked_environment() -> dict[str, str]:
 def scratch_folder() -> Path:
     with _starting:
         return _keeper(os.getpid())[1]
+
+
+def start_on_its_own(arguments: list[str], variables: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+    """A Python that outlives this process and its terminal."""
+    with log.open("ab") as output:
+        return subprocess.Popen(
+            [sys.executable, "-P", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=os.environ | variables,
+            start_new_session=True,
+        )

@@ -16,7 +16,6 @@ class Pool(Generic[Member]):
     def __init__(self, start: Callable[[], Member]) -> None:
         self._start = start
         self._idle: list[Member] = []
-        self._busy: list[Member] = []
         self._closed = False
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -30,14 +29,11 @@ class Pool(Generic[Member]):
             member = self._idle.pop()
         except IndexError:
             member = self._start()
-        self._busy.append(member)
         try:
             yield member
         except BaseException:
             member.close()
             raise
-        finally:
-            self._busy.remove(member)
         self._idle.append(member)
         if self._closed:
             self.close()

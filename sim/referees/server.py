@@ -13,8 +13,7 @@ from params.schema import Values
 from sim.config import Config, MatchSection
 from sim.contract import VOID, Fault, Outcomes, Player, Seeds
 from sim.process.pool import Pool
-from sim.process.program import ProgramError
-from sim.process.resident import Resident
+from sim.process.program import Program, ProgramError
 from sim.referees.base import Referee, Setup
 
 ANSWER = TypeAdapter(list[float | None], config=ConfigDict(strict=True, allow_inf_nan=False))
@@ -62,7 +61,10 @@ class ServerReferee(Referee[ServerKeys]):
     def __init__(self, setup: Setup[ServerKeys]) -> None:
         super().__init__(setup)
         self._timeout = setup.timeout
-        self._servers = Pool(Resident)
+        self._servers = Pool(self._start)
+
+    def _start(self) -> Program:
+        return Program(self.setup.launch("match.server"))
 
     def close(self) -> None:
         self._servers.close()
@@ -71,19 +73,23 @@ class ServerReferee(Referee[ServerKeys]):
         # One game at a time: with several lines under way, a skipped answer would shift the rest onto other games.
         rows: list[Sequence[float | None]] = []
         faults: list[Fault] = []
-        launch = self.setup.launch("match.server")
         seats = len(players)
         lineups = zip(*(_values_by_game(player, len(seeds)) for player in players), strict=True)
         requests = [
             to_json({"seed": seed, "seats": lineup}) for seed, lineup in zip(seeds.tolist(), lineups, strict=True)
         ]
-        with self._servers.member() as server:
-            for request in requests:
-                try:
-                    rows.append(_scores_in(server.ask(launch, request, self._timeout), seats))
-                except ProgramError as error:
-                    faults.append(Fault(None, str(error), server.stderr(), len(rows)))
-                    rows.append([VOID] * seats)
-                    server.close()
+        while len(rows) < len(requests):
+            stderr = ""
+            try:
+                with self._servers.member() as server:
+                    try:
+                        for request in requests[len(rows) :]:
+                            rows.append(_scores_in(server.exchange(request, self._timeout), seats))
+                    except ProgramError:
+                        stderr = server.stderr.text()
+                        raise
+            except ProgramError as error:
+                faults.append(Fault(None, str(error), stderr, len(rows)))
+                rows.append([VOID] * seats)
         scores = np.array(rows, float).reshape(len(seeds), seats)
         return Outcomes(scores, faults).with_failed_scores(self.match.failure_scores)

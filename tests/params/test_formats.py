@@ -9,7 +9,7 @@ import pytest
 
 from params.formats import FORMATS
 from params.schema import Schema, choice, integer, number, switch
-from tuning.init.draft import Draft
+from tuning.scaffold.draft import Draft
 
 AWKWARD = 'it\'s "a" \\u0022 $(b) ??/ é'
 SCHEMA = Schema(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from params.errors import InputError
 from params.formats import decimal
 from params.marks.source import MarkedSource, knobs_of
+from params.marks.syntax import Syntax
 
 
 def knobs(name, text):
@@ -156,3 +157,16 @@ def test_only_the_marked_literals_change_and_they_read_back(name, encoding, line
     Path(name).write_bytes(data := MarkedSource(Path(name)).with_values({"n": whole, "w": fraction}))
     assert data == saved(whole, decimal(fraction))
     assert {mark.name: mark.value for mark in MarkedSource(Path(name)).marks} == {"n": whole, "w": fraction}
+
+
+def test_an_unmarked_table_is_not_examined(monkeypatch):
+    examined = []
+    examine = Syntax._candidate
+    monkeypatch.setattr(Syntax, "_candidate", lambda self, node: examined.append(node) or examine(self, node))
+    assert list(knobs("a.cpp", "int w = 3; // tune\nint t[] = {\n" + "1,\n" * 5000 + "};")) == ["w"]
+    assert len(examined) < 5
+
+
+def test_a_number_past_the_limit_is_refused_with_the_limit(tune):
+    Path("a.cpp").write_text("double t = 1e20; // tune")
+    assert "the limit is +/-1e+15" in tune("params", "a.cpp").err

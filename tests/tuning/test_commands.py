@@ -174,7 +174,7 @@ def test_bad_input_gets_one_message_and_changes_nothing(tune, arguments, message
 @pytest.mark.parametrize("arguments", [["--help"], ["bot", "forest"], ["bot", "puzzle"]])
 def test_help_and_warm_bots_import_nothing_slow(tune, arguments):
     assert arguments == ["--help"] or tune(*arguments, "--warm").status == 0
-    script = f"import json, sys, tuning.cli; tuning.cli.exit_status({arguments}); print(json.dumps([*sys.modules]))"
+    script = f"import json, sys, tuning.cli.main as m; m.exit_status({arguments}); print(json.dumps([*sys.modules]))"
     modules = json.loads(
         subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL).splitlines()[-1]
     )

@@ -20,8 +20,8 @@ from sim.contest.target import RELEASED_CODE
 from sim.contract import FORFEIT, VOID
 from sim.referees.scores import labelled_score, read_result, score_pattern
 from tests.helpers import PIG, SHORT, python_game, shell_target, write
-from tuning.play.matches import Played
-from tuning.play.seeds import SeedStream
+from tuning.playing.matches import Played
+from tuning.playing.seeds import SeedStream
 from tuning.search.fences import Fences
 from tuning.search.space import Space
 

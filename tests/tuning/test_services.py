@@ -13,7 +13,7 @@ import pytest
 from benchmarks.running import free_port, is_listening
 from tests.conftest import ROOT, wait_until
 from tests.helpers import MOCKS, PIG, SHORT, python_game, stored_trials, write
-from tuning.play.seeds import SeedStream
+from tuning.playing.seeds import SeedStream
 
 DASK = [sys.executable, "-P", "-m", "dask"]
 PASSWORD = "s3cret-word"
@@ -95,7 +95,7 @@ def test_engines_servers_and_solvers_resume_on_a_cluster_to_the_local_result(tun
 
 def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, monkeypatch):
     address, new_worker = scheduler
-    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 0)
+    monkeypatch.setattr("tuning.playing.cluster.FIRST_WORKER_SECONDS", 0)
     ran = tune("start", PIG, *SHORT, "--scheduler", address)
     assert (ran.status, "no workers" in ran.err) == (1, True)
     for package in ("params", "sim", "tuning"):
@@ -105,7 +105,7 @@ def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, m
     ran = tune("start", PIG, "--scheduler", address)
     assert (ran.status, "other evaltune code" in ran.err, stored_trials()) == (1, True, 0)
     new_worker()
-    monkeypatch.setattr("tuning.play.cluster.FIRST_WORKER_SECONDS", 180)
+    monkeypatch.setattr("tuning.playing.cluster.FIRST_WORKER_SECONDS", 180)
     ran = tune("start", PIG, "--scheduler", address)
     assert (ran.status, "is left out" in ran.err) == (0, True)
 

@@ -1,43 +1,48 @@
 """From a call's arguments to a target, a store and an arena."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import wraps
-from typing import Annotated, ParamSpec, TypedDict, TypeVar
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, cast
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from params.errors import InputError, shown, suggestion
-from params.schema import Value, as_text
+from params.files import blaming
+from params.schema import Schema, Value, Values
 from sim.contract import Description, Player, Target
 from sim.custom.loading import MatchOptions
 from sim.process.program import owning_programs
 from sim.registry import describe, describe_python
 from tuning.display.progress import Progress
-from tuning.play import interrupts
-from tuning.play.arena import Arena
-from tuning.play.faults import FaultLog
-from tuning.play.workers import new_workers
+from tuning.playing import interrupts
+from tuning.playing.arena import Arena
+from tuning.playing.faults import Culprit, FaultLog
+from tuning.playing.hiring import new_workers
+from tuning.records.settings import NamedSet
+from tuning.stages.watcher import Phase
 from tuning.store.database import Store
-from tuning.study.watcher import Phase
 
 PathLike = str | os.PathLike[str]
 TargetLike = PathLike | Callable[..., object]
 KnobsLike = Mapping[str, Mapping[str, object] | Value]
 SetLike = PathLike | Mapping[str, Value]
 Assignments = Mapping[str, Value] | Sequence[str]
+Ranges = Mapping[str, tuple[float, float]] | Sequence[str]
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-_LIMITS = {
+LIMITS = {
     "games": (1, 100_000_000),
     "confirm_games": (1, 10_000_000),
     "seed": (0, 2**63 - 1),
     "jobs": (1, 1024),
+    "points": (2, 200),
+    "players": (1, 8),
+    "port": (1, 65535),
 }
 
 
@@ -59,11 +64,9 @@ class MatchKeys(TypedDict, total=False):
 
 
 def checking_numbers(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """The limits that the command line puts on its options."""
-
     @wraps(function)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
-        for name, (low, high) in _LIMITS.items():
+        for name, (low, high) in LIMITS.items():
             if keywords.get(name) is not None:
                 try:
                     keywords[name] = TypeAdapter(Annotated[int, Field(ge=low, le=high)]).validate_python(keywords[name])
@@ -85,22 +88,50 @@ def _plain(thing: object) -> object:
     return list(map(_plain, thing)) if isinstance(thing, list | tuple | range) else thing
 
 
-def set_text(given: SetLike) -> str:
+def named_set(given: SetLike) -> NamedSet:
     if isinstance(given, Mapping):
-        return json.dumps(_plain(given), default=repr)
+        return cast(Values, _plain(given))
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"{shown(given)} is not a parameter set. Give a dict, a file, or a study's name.")
     return os.fspath(given)
 
 
-def listed(given: str | Sequence[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or [])
+def listed(given: object) -> list[Any]:
+    """For an option that takes one value or several."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
 
 
-def assignments(given: Assignments | None) -> list[str]:
-    return (
-        [f"{name}={as_text(value)}" for name, value in given.items()] if isinstance(given, Mapping) else listed(given)
-    )
+def assigned(schema: Schema, given: Assignments | None) -> Values:
+    """The values of `set`."""
+    with blaming("--set"):
+        if isinstance(given, Mapping):
+            return {name: schema[name].checked(_plain(value)) for name, value in given.items()}
+        return schema.assignments(listed(given))
+
+
+def ranges(schema: Schema, given: Ranges | None) -> dict[str, tuple[float, float]]:
+    """The bounds of `range`."""
+    found: dict[str, tuple[float, float]] = {}
+    with blaming("--range"):
+        for name, ends in given.items() if isinstance(given, Mapping) else map(_range_text, listed(given)):
+            knob = schema[name]
+            if not knob.numeric:
+                raise InputError(f"{name} is not a number, so it has no range. Hold it with --set, or leave it out.")
+            low, high = (knob.parsed(end) if isinstance(end, str) else knob.checked(_plain(end)) for end in ends)
+            bounds = cast(tuple[float, float], (low, high))
+            if found.setdefault(name, bounds) != bounds:
+                raise InputError(f"{name} is given two ranges. Keep one.")
+    return found
+
+
+def _range_text(text: str) -> tuple[str, tuple[str, str]]:
+    name, equals, bounds = text.partition("=")
+    low, colon, high = bounds.partition(":")
+    if not equals or not colon:
+        raise InputError(f"{shown(text)} is not a range. Write it as name=MIN:MAX.")
+    return name.strip(), (low, high)
 
 
 @contextmanager
@@ -113,7 +144,7 @@ def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> D
     if unknown := keys.keys() - MatchKeys.__annotations__:
         name = min(unknown)
         raise InputError(
-            f"There is no keyword {shown(name)}. {suggestion(name, [*_LIMITS, 'time', *MatchKeys.__annotations__])}"
+            f"There is no keyword {shown(name)}. {suggestion(name, [*LIMITS, 'time', *MatchKeys.__annotations__])}"
         )
     match: dict[str, object] = {key: _plain(value) for key, value in keys.items() if value is not None}
     if not callable(target):
@@ -147,7 +178,7 @@ def opened_target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) 
 @contextmanager
 def opened_arena(
     target: Target,
-    named: Sequence[tuple[str, Player]],
+    named: Sequence[tuple[Culprit, Player]],
     games: int,
     jobs: int | None,
     scheduler: str | None,

@@ -5,7 +5,7 @@ import numpy as np
 from params.errors import InputError
 from sim.contract import Floats, Player, Probes, Seeds, Target
 from tuning.api.arguments import PathLike, opened_target
-from tuning.play.seeds import SeedStream
+from tuning.playing.seeds import SeedStream
 
 
 def check_target(target: PathLike, *, games: int = 16) -> None:

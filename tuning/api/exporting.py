@@ -15,8 +15,8 @@ from tuning.api.outputs import check_output, is_page
 from tuning.api.rewriting import write_into
 from tuning.display import text
 from tuning.display.progress import warn
+from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
-from tuning.study.summary import StoredStudy
 
 # What differs between two exports of the same knobs: all that follows a name.
 AFTER_NAME = re.compile(r"(?m)\s*[=:,].*$|^\s+|\b(bool|boolean|int|long|double)\s+")

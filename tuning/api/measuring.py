@@ -1,12 +1,15 @@
-"""`tuning.compare`, which is also `tune compare`; and what `tune scan` and `tune explain` do."""
+"""`tuning.compare` and `tuning.scan`."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Unpack, overload
 
 from params.errors import InputError
-from params.files import blaming
+from params.files import blaming, write_atomically
 from params.schema import Knob, Value, Values
-from sim.contract import Player, Target
+from sim.contract import Target
 from tuning.api.arguments import (
     Assignments,
     KnobsLike,
@@ -14,17 +17,20 @@ from tuning.api.arguments import (
     PathLike,
     SetLike,
     TargetLike,
-    assignments,
+    assigned,
     checking_numbers,
+    named_set,
     opened_arena,
     opened_store,
     opened_target,
-    set_text,
 )
+from tuning.api.outputs import check_output, is_page
 from tuning.display.progress import Progress
 from tuning.judge import comparison
 from tuning.judge.ratings import ratings
-from tuning.judge.results import Comparison, Ratings, ScanPoint
+from tuning.judge.results import Comparison, Ratings, Scan
+from tuning.playing.faults import Culprit
+from tuning.records.settings import set_name
 from tuning.study.sets import SetResolver, as_played
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
@@ -46,14 +52,11 @@ class CompareKeys(MatchKeys, total=False):
     quiet: bool
 
 
-def _changed(
-    target: Target, values: Values, changes: Sequence[str], effort: str, warn: Callable[[str], None]
-) -> Values:
-    with blaming("--set"):
-        insisted = target.schema.assignments(changes)
-        if changes:
-            target.schema.check_order(target.schema.defaults() | values | insisted)
-    return as_played(target, values | insisted, effort, insisted, warn)
+def _changed(target: Target, values: Values, changes: Values, effort: str, warn: Callable[[str], None]) -> Values:
+    if changes:
+        with blaming("--set"):
+            target.schema.check_order(target.schema.defaults() | values | changes)
+    return as_played(target, values | changes, effort, changes, warn)
 
 
 @overload
@@ -99,65 +102,82 @@ def compare(
         raise InputError(f"compare takes from 2 to {MOST_PLAYERS} parameter sets, and got {len(sets)}.")
     if not -1000 <= elo0 < elo1 <= 1000:
         raise InputError("--elo0 must be below --elo1, and both within 1000 of zero.")
-    progress, changes, names = Progress(quiet), assignments(set), list(map(set_text, sets))
+    progress = Progress(quiet)
+    given = list(map(named_set, sets))
+    names = list(map(set_name, given))
     with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
         effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
         if sprt and (loaded.seats == 1 or len(sets) > 2):
             raise InputError("--sprt tests the Elo between two sets, and not a solo target or more sets. Use --games.")
-        players = list(map(SetResolver(loaded, store, progress.warn).player, names))
+        players = list(map(SetResolver(loaded, store, progress.warn).player, given))
+        changes = assigned(loaded.schema, set)
         if changes and players[0].command:
             raise InputError("--set changes the first set, which here is a command. Put a parameter set first.")
-        players = [
-            player
-            if player.command
-            else Player(_changed(loaded, player.values, changes * (not place), effort, progress.warn), bot=player.bot)
-            for place, player in enumerate(players)
-        ]
+        for place, player in enumerate(players):
+            if not player.command:
+                values = _changed(loaded, player.values, {} if place else changes, effort, progress.warn)
+                players[place] = replace(player, values=values)
         games = games or (SPRT_GAMES if sprt else FIXED_GAMES)
         if len(sets) > 2:
             names = [f"{name} ({place + 1})" if names.count(name) > 1 else name for place, name in enumerate(names)]
         named = list(zip(names, players, strict=True))
-        with opened_arena(loaded, named, games * len(sets) * (len(sets) - 1) // 2, jobs, scheduler, progress) as arena:
+        culprits = [(Culprit("set", name), player) for name, player in named]
+        with opened_arena(loaded, culprits, games * math.comb(len(sets), 2), jobs, scheduler, progress) as arena:
             if len(sets) > 2:
                 return ratings(arena, named, effort, games, seed)
             if sprt:
                 found = comparison.sequential_comparison(arena, players[0], players[1], effort, games, seed, elo0, elo1)
             else:
                 found = comparison.fixed_comparison(arena, players[0], players[1], effort, games, seed)
-            return found.model_copy(update={"against": "the defaults" if names[1] in ("default", "{}") else names[1]})
+    return found.model_copy(update={"against": "the defaults" if given[1] in ("default", {}) else names[1]})
 
 
+@checking_numbers
 def scan(
-    target: Target,
-    knob: Knob,
-    values: str | None,
-    points: int,
-    origin: str,
-    changes: Sequence[str],
-    effort: str | None,
-    games: int,
-    seed: int,
-    jobs: int | None,
-    scheduler: str | None,
-    storage: str | None,
-) -> tuple[Value, list[ScanPoint]]:
-    """The knob's value in the base set, and a match for each value tried."""
-    progress, effort = Progress(), target.checked_effort(effort or target.plan.verdict_effort)
-    if knob.name in target.effort_values(effort):
-        raise InputError(
-            f"The effort '{effort}' sets {knob.name}, so no game would see another value. "
-            "Take it out of that effort's set."
-        )
-    with opened_store(storage) as store:
-        base = _changed(
-            target, SetResolver(target, store, progress.warn).values(origin), changes, effort, progress.warn
-        )
+    target: TargetLike,
+    knob: str,
+    *,
+    knobs: KnobsLike | None = None,
+    values: str | Sequence[Value] | None = None,
+    points: int = 7,
+    games: int = 400,
+    from_: SetLike = "default",
+    set: Assignments | None = None,
+    output: PathLike | None = None,
+    effort: str | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    storage: PathLike | None = None,
+    quiet: bool = False,
+    **match: Unpack[MatchKeys],
+) -> Scan:
+    """Play each value of one knob against the base set, on the same seeds. `output` is a file for the chart."""
+    progress = Progress(quiet)
+    with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
+        moved = loaded.schema[knob]
+        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        if output:
+            check_output(Path(output), is_page, store, loaded.files())
+        if knob in loaded.effort_values(effort):
+            raise InputError(
+                f"The effort '{effort}' sets {knob}, so no game would see another value. "
+                "Take it out of that effort's set."
+            )
+        origin = SetResolver(loaded, store, progress.warn).values(named_set(from_))
+        base = _changed(loaded, origin, assigned(loaded.schema, set), effort, progress.warn)
+        sets = comparison.scan_sets(loaded.schema, base, moved, _tried(moved, values, points, base[knob]))
+        with opened_arena(loaded, [], games * len(sets), jobs, scheduler, progress) as arena:
+            found = comparison.scan(arena, base, knob, sets, effort, games, seed)
+    if output:
+        from tuning.display.charts import scan_chart
+
+        write_atomically(Path(output), scan_chart(knob, found, moved.log).to_html().encode())
+    return Scan(knob=knob, base=base[knob], points=found)
+
+
+def _tried(knob: Knob, values: str | Sequence[Value] | None, points: int, base: Value) -> list[Value]:
     with blaming("--values"):
-        tried = (
-            list(map(knob.parsed, values.split(",")))
-            if values
-            else comparison.scan_values(knob, points, base[knob.name])
-        )
-    sets = comparison.scan_sets(target.schema, base, knob, tried)
-    with opened_arena(target, [], games * len(sets), jobs, scheduler, progress) as arena:
-        return base[knob.name], comparison.scan(arena, base, knob.name, sets, effort, games, seed)
+        if not values:
+            return comparison.scan_values(knob, points, base)
+        return list(map(knob.parsed, values.split(","))) if isinstance(values, str) else list(map(knob.checked, values))

@@ -6,8 +6,8 @@ from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
 from tuning.display import text
 from tuning.judge.results import Verdict
+from tuning.records.summary import StoredStudy, Summary
 from tuning.store.database import Store
-from tuning.study.summary import StoredStudy, Summary
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -18,7 +18,8 @@ class Result:
 
     def __init__(self, store: Store, name: str) -> None:
         self._stored = StoredStudy.read(store, name)
-        self._location = str(store.path.resolve()) if store.path else store.url.render_as_string(hide_password=False)
+        self._location = store.location
+        self.next_steps = text.next_steps(self._stored, store)  # commands, as `tune start` suggests them
 
     @property
     def summary(self) -> Summary:
@@ -61,3 +62,9 @@ def load(study: str, *, storage: PathLike | None = None) -> Result:
     """A stored study, finished or not, however it was started."""
     with opened_store(storage) as store:
         return Result(store, study)
+
+
+def studies(*, storage: PathLike | None = None) -> list[Result]:
+    """Every study in the store."""
+    with opened_store(storage) as store:
+        return [Result(store, name) for name in store.names()]

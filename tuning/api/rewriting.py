@@ -10,9 +10,9 @@ from params.imports import JsonConfig
 from params.marks.literals import Mark
 from params.marks.source import MarkedSource, SourceFile
 from params.schema import Values, as_text
+from tuning.records.settings import Settings
+from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
-from tuning.study.settings import Settings
-from tuning.study.summary import StoredStudy
 
 
 def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force: bool, store: Store) -> str:
@@ -30,7 +30,7 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
     if not marks:
         named = " or ".join(map(str, paths))
         raise InputError(f"{named} marks none of the knobs of the study '{settings.name}'. Is it the right file?")
-    own = {name: values[name] for name in (*settings.searched, *settings.held_names) if name in knobs.values()}
+    own = {name: values[name] for name in (*settings.searched, *settings.choices.held) if name in knobs.values()}
     if not force:
         for source, mark, name in marks:
             _check_as_judged(source, mark, name, values, settings, store)
@@ -53,7 +53,7 @@ def _check_as_judged(
     """The verdict is on a whole set. With another value in it, the file would hold a bot that never played."""
     start, result = settings.start[name], values[name]
     is_as_it_was = mark.value == settings.knob_schema[name].default
-    if mark.value in (start, result) or (name in settings.held_names and is_as_it_was):
+    if mark.value in (start, result) or (name in settings.choices.held and is_as_it_was):
         return
     fix = "Start a new study from the file as it is now, or add --force to write the study's own knobs all the same."
     if is_as_it_was and settings.baseline in store.names():

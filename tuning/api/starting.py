@@ -1,31 +1,40 @@
 """`tuning.start`, which is also `tune start`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Unpack
 
 from params.errors import InputError
 from params.files import blaming
 from sim.config import seconds_in
+from sim.contract import Target
 from tuning.api.arguments import (
     Assignments,
     KnobsLike,
     MatchKeys,
     PathLike,
+    Ranges,
     SetLike,
     TargetLike,
-    assignments,
+    assigned,
     checking_numbers,
     listed,
+    named_set,
     opened_store,
     opened_target,
-    set_text,
+    ranges,
 )
 from tuning.api.result import Result
-from tuning.display.dashboard import publish
 from tuning.display.progress import Progress
+from tuning.mirror.trials import Mirror
+from tuning.playing import interrupts
+from tuning.playing.hiring import new_workers
+from tuning.records.settings import Choices
+from tuning.store.database import Store
+from tuning.study import detaching
 from tuning.study.budget import Budget
-from tuning.study.launcher import Launcher
+from tuning.study.opening import Opening, Request, checked, claimed
+from tuning.study.running import Runner
 
 
 @checking_numbers
@@ -43,7 +52,7 @@ def start(
     sampler: str | None = None,
     only: str | Sequence[str] | None = None,
     set: Assignments | None = None,
-    range: Mapping[str, tuple[float, float]] | Sequence[str] | None = None,
+    range: Ranges | None = None,
     from_: SetLike | None = None,
     against: SetLike | Sequence[SetLike] | None = None,
     extend: bool = False,
@@ -69,30 +78,43 @@ def start(
         budget = Budget(games, None if time is None else seconds_in(time), confirm_games, confirm_effort)
     if detach and callable(target):
         raise InputError("A function lives in this process, so its study cannot be detached. Name it in a tune.toml.")
-    rivals = against if isinstance(against, Sequence) and not isinstance(against, str) else [against] if against else []
-    choices = {
-        "seed": seed,
-        "sampler": sampler,
-        "effort": effort,
-        "origin": None if from_ is None else set_text(from_),
-        "only": listed(only),
-        "held": assignments(set),
-        "ranges": [f"{key}={low}:{high}" for key, (low, high) in range.items()]
-        if isinstance(range, Mapping)
-        else listed(range),
-        "against": list(map(set_text, rivals)),
-    }
-    given = {key: value for key, value in choices.items() if value not in (None, [])}
     with (
         opened_store(storage) as store,
         opened_target(target, knobs, match) as loaded,
         closing(Progress(quiet)) as progress,
     ):
-        launcher = Launcher(store, loaded, name, given, budget, extend, progress)
-        if launcher.has_work and detach:
-            log = launcher.detach(jobs, scheduler)
-            status = store.command("status", launcher.settings.name)
+        choices = {
+            "seed": seed,
+            "sampler": sampler,
+            "effort": effort,
+            "origin": None if from_ is None else named_set(from_),
+            "only": listed(only) or None,
+            "held": assigned(loaded.schema, set) or None,
+            "ranges": ranges(loaded.schema, range) or None,
+            "against": list(map(named_set, listed(against))) or None,
+        }
+        given = Choices.model_construct(None, **{key: value for key, value in choices.items() if value is not None})
+        request = Request(loaded.name if name is None else name, given, budget, extend)
+        opening = checked(request, loaded, store, progress.warn)
+        if opening.has_work and detach:
+            log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, jobs, scheduler)
+            status = store.command("status", request.name)
             progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
-        elif launcher.has_work:
-            launcher.run(jobs, scheduler, publish)
-        return Result(store, launcher.settings.name)
+        elif opening.has_work:
+            _run(opening, loaded, store, jobs, scheduler, progress)
+        return Result(store, request.name)
+
+
+def _run(
+    opening: Opening, target: Target, store: Store, jobs: int | None, scheduler: str | None, progress: Progress
+) -> None:
+    settings = opening.settings
+    target.prepare_search(settings.searched_knobs, settings.start)
+    players = [opponent.player for opponent in settings.opponents]
+    with closing(new_workers(target, players, jobs, scheduler, progress.warn)) as workers:
+        if opening.resumes:
+            progress.warn(f"Resuming the study '{settings.name}'.")
+        progress.follow(settings, target)
+        claim = claimed(opening, store, progress.warn)
+        with interrupts.deferred(), closing(Mirror(store, settings)) as mirror:
+            Runner(settings, target, claim, workers, progress).run(mirror)

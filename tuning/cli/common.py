@@ -1,19 +1,15 @@
 """Options that several commands share, and printing."""
 
+import contextlib
 import json
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, closing
-from typing import TYPE_CHECKING, Annotated
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from params.errors import printable
-
-if TYPE_CHECKING:
-    from sim.contract import Target
-    from tuning.store.database import Store
-
-MAX_GAMES = 100_000_000
 
 TargetName = Annotated[
     str, typer.Argument(metavar="TARGET", help="A built-in, such as puzzle-eval, a marked source file, or a tune.toml.")
@@ -21,18 +17,17 @@ TargetName = Annotated[
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="puzzle or forest.")]
 Storage = Annotated[str | None, typer.Option(help="A path or a PostgreSQL URL. [default: TUNE_STORAGE, or studies.db]")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Jobs = Annotated[int | None, typer.Option(min=1, max=1024, help="Games at a time. [default: one a core]")]
+Jobs = Annotated[int | None, typer.Option(help="Games at a time. [default: one a core]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")]
 Effort = Annotated[str | None, typer.Option(help="The effort to play at. [default: that of the target's verdict]")]
-Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Chooses the games.")]
+Seed = Annotated[int, typer.Option(help="Chooses the games.")]
 Game = Annotated[
     str | None, typer.Option("--game", help="For a source file: the built-in referee that it plays under.")
 ]
 Referee = Annotated[str | None, typer.Option("--referee", metavar="COMMAND", help="For a source file: its referee.")]
-Players = Annotated[
-    int | None, typer.Option("--players", min=1, max=8, help="For a source file: the seats. [default: 2]")
-]
+Players = Annotated[int | None, typer.Option("--players", help="For a source file: the seats. [default: 2]")]
 
 
 def print_json(document: object) -> None:
@@ -41,19 +36,15 @@ def print_json(document: object) -> None:
     print(json.dumps(to_jsonable_python(document), indent=2, allow_nan=False))
 
 
+def print_error(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(printable(message), file=sys.stderr)
+
+
 def print_lines(lines: Iterable[str]) -> None:
     print(printable("\n".join(lines)))
 
 
-def opened_store(location: str | None) -> "closing[Store]":
-    from tuning.store.database import Store
-
-    return closing(Store(location))
-
-
-def opened_target(
-    reference: str, game: str | None, referee: str | None, players: int | None
-) -> "AbstractContextManager[Target]":
-    from tuning.api import arguments
-
-    return arguments.opened_target(reference, None, {"game": game, "referee": referee, "players": players})
+def keywords(options: Mapping[str, object], *but: str) -> dict[str, Any]:
+    """A command's options have the names of its function's keywords. Those that are not given keep its defaults."""
+    return {name: value for name, value in options.items() if value is not None and name not in ("as_json", *but)}

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
+import tuning
 from params.errors import InputError, printable
-from tuning.cli.common import AsJson, Storage, StudyName
-
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
+from tuning.cli.common import AsJson, Output, Storage, StudyName, keywords, print_error
 
 
 def export(
@@ -31,15 +30,10 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the recommended values. The verdict goes to stderr."""
-    from tuning.api import exporting
-    from tuning.display.progress import warn
-
     if as_json and format != "json":
         raise InputError("--json and --format each decide what is written. Give one of them.")
-    text = exporting.export(
-        study, output=output, format=format, into=into, minimal=minimal, force=force, storage=storage
-    )
+    text = tuning.export(**keywords(locals()))
     if output:
-        warn(f"Wrote {output}.")
+        print_error(f"Wrote {output}.")
     else:
         print(printable(text) if into else text, end="")

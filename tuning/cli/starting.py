@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+import tuning
 from tuning.cli.common import (
-    MAX_GAMES,
     AsJson,
     Game,
     Jobs,
@@ -14,7 +14,8 @@ from tuning.cli.common import (
     Scheduler,
     Storage,
     TargetName,
-    opened_store,
+    keywords,
+    print_error,
     print_json,
     print_lines,
 )
@@ -26,19 +27,17 @@ Texts = list[str] | None
 def start(
     target: TargetName,
     name: Annotated[str | None, Option(help="The study's name. [default: the target's]")] = None,
-    games: Annotated[int | None, Option(min=1, max=MAX_GAMES, help="The search's budget in games.")] = None,
+    games: Annotated[int | None, Option(help="The search's budget in games.")] = None,
     time: Annotated[str | None, Option(help="The search's budget in time, such as 10m, without compiling.")] = None,
-    confirm_games: Annotated[int | None, Option(min=1, max=10_000_000, help="Games for the verdict.")] = None,
+    confirm_games: Annotated[int | None, Option(help="Games for the verdict.")] = None,
     confirm_effort: Annotated[str | None, Option(help="The effort of the verdict.")] = None,
     effort: Annotated[str | None, Option(help="Search at this one effort instead of up the ladder.")] = None,
-    seed: Annotated[
-        int | None, Option(min=0, max=2**63 - 1, help="Chooses the candidates and games. [default: 0]")
-    ] = None,
+    seed: Annotated[int | None, Option(help="Chooses the candidates and games. [default: 0]")] = None,
     sampler: Annotated[str | None, Option(help="mirrored (the default), spsa, tpe, cmaes or random.")] = None,
     only: Annotated[Texts, Option(metavar="GLOB", help="Search only these knobs. Repeatable.")] = None,
-    held: Annotated[Texts, Option("--set", metavar="K=V", help="Hold a knob at a value. Repeatable.")] = None,
-    ranges: Annotated[Texts, Option("--range", metavar="K=MIN:MAX", help="Narrow a knob's range. Repeatable.")] = None,
-    origin: Annotated[str | None, Option("--from", metavar="SET", help="Start from tuned, a file or a study.")] = None,
+    set: Annotated[Texts, Option("--set", metavar="K=V", help="Hold a knob at a value. Repeatable.")] = None,
+    range: Annotated[Texts, Option("--range", metavar="K=MIN:MAX", help="Narrow a knob's range. Repeatable.")] = None,
+    from_: Annotated[str | None, Option("--from", metavar="SET", help="Start from tuned, a file or a study.")] = None,
     against: Annotated[Texts, Option(metavar="SET[@WEIGHT]", help="An opponent, or cmd:COMMAND. Repeatable.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add budget to a finished study and judge it again.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background.")] = False,
@@ -51,24 +50,12 @@ def start(
     as_json: AsJson = False,
 ) -> None:
     """Search, then judge. The same command again resumes, or reprints the result."""
-    from tuning.api import starting
-    from tuning.display.progress import warn
-    from tuning.display.text import next_steps, study_lines
-    from tuning.study.summary import StoredStudy
-
     try:
-        result = starting.start(
-            target, name=name, games=games, time=time, confirm_games=confirm_games, confirm_effort=confirm_effort,
-            effort=effort, seed=seed, sampler=sampler, only=only, set=held, range=ranges, from_=origin, against=against,
-            extend=extend, detach=detach, jobs=jobs, scheduler=scheduler, storage=storage, game=game, referee=referee,
-            players=players,
-        )  # fmt: skip
+        result = tuning.start(**keywords(locals()))
     except KeyboardInterrupt:
-        warn("Interrupted. The same command resumes.")
+        print_error("Interrupted. The same command resumes.")
         raise
     if as_json:
         print_json(result.summary)
     elif result.summary.state != "running":
-        with opened_store(storage) as store:
-            study = StoredStudy.read(store, result.name)
-        print_lines([*study_lines(study), "", *next_steps(study, store)])
+        print_lines([repr(result), "", *result.next_steps])

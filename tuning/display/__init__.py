@@ -1,1 +1,1 @@
-"""A study as people read it: text, charts, the dashboard note and the HTML page."""
+"""Results as people read them: text, charts, progress and the HTML page."""

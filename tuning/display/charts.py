@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from tuning.display.paths import knob_path, strength_points, strength_title
 from tuning.display.text import by_size, value_text
 from tuning.judge.results import ScanPoint
-from tuning.study.summary import StoredStudy
+from tuning.records.summary import StoredStudy
 
 LINE, BAND, VERDICT = "#0072B2", "rgba(0,114,178,0.18)", "#D55E00"
 PATHS_SHOWN, PATH_COLUMNS = 6, 2

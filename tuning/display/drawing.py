@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tuning.display.paths import KnobPath, strength_points
 from tuning.display.text import value_text
-from tuning.study.summary import StoredStudy
+from tuning.records.summary import StoredStudy
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 14, 10, 22
 Tick = tuple[float, str]

@@ -13,9 +13,9 @@ from sim.registry import load_target
 from tuning.display import text
 from tuning.display.drawing import knob_drawing, strength_drawing
 from tuning.display.paths import knob_path, strength_title
-from tuning.play.seeds import SeedStream
-from tuning.study.commands import can_be_typed, set_text
-from tuning.study.summary import StoredStudy
+from tuning.playing.seeds import SeedStream
+from tuning.records.commands import can_be_typed, set_text
+from tuning.records.summary import StoredStudy
 
 CHARTS_SHOWN = 60
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from params.schema import Knob
 from tuning.judge.results import Interval
 from tuning.judge.statistics import Z_95
-from tuning.study.estimate import shown
-from tuning.study.summary import StoredStudy
+from tuning.records.estimate import shown
+from tuning.records.summary import StoredStudy
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from params.errors import printable
 from sim.contract import Target
 from sim.process import clock
 from tuning.display import text
-from tuning.play.arena import Arena
-from tuning.study.estimate import Strength, strength, strength_curve
+from tuning.playing.arena import Arena
+from tuning.records.estimate import Strength, strength, strength_curve
+from tuning.records.settings import Settings
+from tuning.records.summary import knob_changes
+from tuning.stages.watcher import Phase, Watcher
 from tuning.study.judging import verdict_games
-from tuning.study.settings import Settings
-from tuning.study.summary import knob_changes
-from tuning.study.watcher import Phase, Watcher
 
 DRAW_SECONDS, PLAIN_SECONDS, ESTIMATE_SECONDS = 0.5, 10.0, 2.0
 QUIET_SECONDS = 1.5  # a phase shorter than this is not worth announcing

@@ -20,10 +20,10 @@ from tuning.judge.results import (
     Verdict,
 )
 from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.records.commands import resume_words, set_text, target_words
+from tuning.records.estimate import Strength
+from tuning.records.summary import KnobChange, StoredStudy, Summary
 from tuning.store.database import Store
-from tuning.study.commands import resume_words, set_text, target_words
-from tuning.study.estimate import Strength
-from tuning.study.summary import KnobChange, StoredStudy, Summary
 
 BAR_WIDTH = 41
 Rows = Sequence[Sequence[str]]

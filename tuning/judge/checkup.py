@@ -1,27 +1,51 @@
 """`tune check`: a few games that show whether a target is fit to be tuned."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal
 
 import numpy as np
 
 from params.schema import Knob, Values
-from sim.contract import Floats, Player, Seeds, Target
+from sim.contract import Floats, Player, Seeds
 from sim.process import clock
-from tuning.judge.matches import judged
+from tuning.judge.matches import few_distinct_games, period_of
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
-from tuning.play.arena import Arena
-from tuning.play.matches import Match, Played
-from tuning.play.seeds import SeedStream
+from tuning.playing.arena import Arena
+from tuning.playing.matches import Match, Played
+from tuning.playing.seeds import SeedStream
 
 SEEDS, MOST_SEEDS = 6, 200
 SECONDS = 15  # for looking further, at a knob that has changed nothing yet or for starts that repeat
 
 
-class Finding(NamedTuple):
+class Sign(Enum):
+    """What a check-up can find. Each is `ok`, a `doubt` or a `warning`."""
+
+    BUILDS = auto()
+    NOTE = auto()
+    GAMES_FINISH = auto()
+    OPPONENT_FAILS = auto()
+    EXTREMES_FAIL = auto()
+    SEED_WORKS = auto()
+    SEED_IGNORED = auto()
+    SEED_DOES_NOT_REPEAT = auto()
+    STARTS_REPEAT = auto()
+    FEW_STARTS = auto()
+    KNOBS_ARRIVE = auto()
+    NO_KNOB_ARRIVES = auto()
+    SILENT_KNOBS = auto()
+    KNOBS_UNKNOWN = auto()
+    PACE = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
     mark: Literal["ok", "doubt", "warning"]
-    sentence: str
+    sign: Sign
+    facts: Mapping[str, object] = field(default_factory=dict)
 
 
 def silent_knobs(
@@ -68,92 +92,69 @@ class Checkup:
             self._defaults | changes, frozenset(self._defaults) - changes.keys() or frozenset(changes)
         )
 
-    def _faults(self) -> list[str]:
-        described = [each.described() for each in self._arena.faults.counts.values()]
+    def _faults(self, mark: Literal["doubt", "warning"], sign: Sign) -> list[Finding]:
+        found = [Finding(mark, sign, {"fault": fault}) for fault in self._arena.faults.counts.values()]
         self._arena.faults.counts.clear()
-        return described
+        return found
 
     def findings(self) -> Iterator[Finding]:
-        target, seeds, began = self._target, self._seeds[:SEEDS], clock.now()
+        seeds = self._seeds[:SEEDS]
+        began = clock.now()
         self._arena.faults.intolerant = True
         (plain,) = self._scores([self._defaults], seeds)
+        self._arena.faults.intolerant = False
         games = plain[:, :, 0].size
         hourly = 3600 * games / max(1e-6, clock.now() - began)
-        yield Finding("ok", f"{games} games with the starting values finished without a fault.")
-        self._arena.faults.intolerant = False
-        for opponent in (each for each in target.opponents if each.player and each.player.command):
+        yield Finding("ok", Sign.GAMES_FINISH, {"games": games})
+        for opponent in (each for each in self._target.opponents if each.player and each.player.command):
             self._games([self._defaults], seeds[:2], opponent.player)
-            yield from (
-                Finding("warning", each.replace("candidates", f"the opponent {opponent.name}"))
-                for each in self._faults()
-            )
-        extremes = [
+            yield from self._faults("warning", Sign.OPPONENT_FAILS)
+        yield from self._seed_and_knob_findings(plain)
+        solo = self._target.seats == 1
+        deviation = 2 * (float(np.std(plain, ddof=1)) if solo else ELO_PER_LOG_ODDS)
+        pace = {"hourly": hourly, "effort": self._effort, "jobs": self._arena.workers.slots(), "solo": solo}
+        yield Finding("ok", Sign.PACE, pace | {"precision": Z_95 * deviation / math.sqrt(hourly)})
+
+    def _seed_and_knob_findings(self, plain: Floats) -> Iterator[Finding]:
+        lowest, highest = (
             self._with({knob.name: knob.far_values(knob.default)[end] for knob in self._knobs}) for end in (0, 1)
-        ]
-        low, high, plain_again, low_again = self._scores([*extremes, self._defaults, extremes[0]], seeds)
+        )
+        low, high, plain_again, low_again = self._scores([lowest, highest, self._defaults, lowest], self._seeds[:SEEDS])
         repeats = np.array_equal(plain, plain_again) and np.array_equal(low, low_again)
-        yield _seed_finding(target, repeats, varies=any((each != each[:, :1]).any() for each in (plain, low, high)))
-        yield from (Finding("doubt", f"With every knob at one end of its range: {each}") for each in self._faults())
+        if not repeats:
+            yield Finding("warning" if self._target.deterministic else "doubt", Sign.SEED_DOES_NOT_REPEAT)
+        elif any((scores != scores[:, :1]).any() for scores in (plain, low, high)):
+            yield Finding("ok", Sign.SEED_WORKS)
+        else:
+            yield Finding("warning", Sign.SEED_IGNORED)
+        yield from self._faults("doubt", Sign.EXTREMES_FAIL)
         if repeats:
-            yield from self._repeated_starts(extremes[1])
+            yield from self._repeated_starts(highest)
             yield self._knob_finding()
         elif np.array_equal(plain, low) and np.array_equal(plain, high):
-            yield Finding("warning", NONE_ARRIVE)
+            yield Finding("warning", Sign.NO_KNOB_ARRIVES)
         else:
-            yield Finding(
-                "doubt",
-                "Games do not repeat, so this cannot tell whether the parameters reach the bot. "
-                "A scan of one knob can.",
-            )
-        reach = Z_95 * (np.std(plain, ddof=1) * 2 if target.seats == 1 else 2 * ELO_PER_LOG_ODDS) / math.sqrt(hourly)
-        precision = f"+/-{reach:.2g} {'in the score' if target.seats == 1 else 'Elo'}"
-        yield Finding(
-            "ok",
-            f"About {hourly:,.0f} games an hour at effort {self._effort} with {self._arena.workers.slots()} at a "
-            f"time. An hour measures a change to {precision}.",
-        )
+            yield Finding("doubt", Sign.KNOBS_UNKNOWN)
 
     def _affordable(self, matches: int) -> int:
         seconds = (self._arena.game_seconds(self._effort) or 1) * self._target.seats / self._arena.workers.slots()
         return min(MOST_SEEDS, int(SECONDS / seconds / max(1, matches)))
 
     def _repeated_starts(self, values: Values) -> Iterator[Finding]:
-        if not self._target.starts and self._affordable(4) == MOST_SEEDS and not self._arena.faults.total:
-            note = judged(self._target, self._games([values], self._seeds)[0], self._effort).note or ""
-            yield from (
-                Finding("warning", f"{each[0].upper()}{each[1:]}.")
-                for each in note.split("; ")
-                if "starts" in each and "[match]" in each
-            )
+        if self._target.starts or self._affordable(4) < MOST_SEEDS or self._arena.faults.total:
+            return
+        (played,) = self._games([values], self._seeds)
+        period, distinct = period_of(played), few_distinct_games(played)
+        if period:
+            yield Finding("warning", Sign.STARTS_REPEAT, {"period": period})
+        elif distinct:
+            yield Finding("warning", Sign.FEW_STARTS, {"distinct": distinct})
 
     def _knob_finding(self) -> Finding:
-        done = max(SEEDS, self._affordable(6))
-        silent = silent_knobs(self._arena, self._defaults, self._knobs, self._effort, self._seeds[:done])
+        seeds = max(SEEDS, self._affordable(6))
+        silent = silent_knobs(self._arena, self._defaults, self._knobs, self._effort, self._seeds[:seeds])
         if not silent:
-            return Finding("ok", "The parameters reach the bot: each knob changed a game.")
+            return Finding("ok", Sign.KNOBS_ARRIVE)
         if len(silent) == len(self._knobs):
-            return Finding("warning", NONE_ARRIVE)
-        return Finding(
-            "warning",
-            f"These never changed a score, at either end of their ranges on {done} seeds: "
-            f"{', '.join(knob.name for knob in silent)}. Check that the bot reads each, under exactly that name.",
-        )
-
-
-NONE_ARRIVE = "The parameters do not seem to reach the bot: extreme values changed no score. Check bot.params."
-
-
-def _seed_finding(target: Target, repeats: bool, varies: bool) -> Finding:
-    if repeats and varies:
-        return Finding("ok", "The seed takes effect: the same seed repeats a game, and other seeds give other games.")
-    if repeats:
-        return Finding(
-            "warning",
-            "The seed may have no effect: every seed gave the same scores. "
-            "If a referee takes it, check its flag ('-d seed=N' or '-seed N').",
-        )
-    causes = "the bot uses the clock or its own randomness, or a referee ignores the seed ('-d seed=N' or '-seed N'?)"
-    return Finding(
-        "warning" if target.deterministic else "doubt",
-        f"The same seed did not repeat a game, so the seed may not take effect: {causes}.",
-    )
+            return Finding("warning", Sign.NO_KNOB_ARRIVES)
+        return Finding("warning", Sign.SILENT_KNOBS, {"seeds": seeds, "knobs": [knob.name for knob in silent]})

@@ -10,9 +10,9 @@ from sim.contract import Player, Target
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Comparison, ScanPoint, SequentialTest
 from tuning.judge.statistics import log_likelihood_ratio, wald_bounds
-from tuning.play.arena import Arena
-from tuning.play.matches import Match, Played, games_per_sample, rotations
-from tuning.play.seeds import SeedStream
+from tuning.playing.arena import Arena
+from tuning.playing.matches import Match, Played, games_per_sample, rotations
+from tuning.playing.seeds import SeedStream
 
 SPRT_ERROR = 0.05  # of each kind
 SPRT_FIRST_BATCH = 16  # samples. Batches depend on nothing but the count, so --jobs cannot move the stop.

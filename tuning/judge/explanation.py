@@ -10,9 +10,9 @@ from sim.contract import Player
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged
 from tuning.judge.results import Explanation, MatchResult, Undoing
-from tuning.play.arena import Arena
-from tuning.play.matches import Match, Played, games_per_sample
-from tuning.play.seeds import SeedStream
+from tuning.playing.arena import Arena
+from tuning.playing.matches import Match, Played, games_per_sample
+from tuning.playing.seeds import SeedStream
 
 # Shares of the games.
 FIRST_LOOK, CLOSER_LOOKS, GROUPS, NARROWING, JUDGING = 0.2, 0.48, 0.1, 0.1, 0.12

@@ -9,7 +9,7 @@ from params.errors import InputError
 from sim.contract import Floats, Seeds, Target
 from tuning.judge import statistics
 from tuning.judge.results import Conclusion, Interval, Loss, MatchResult, Measure
-from tuning.play.matches import Played
+from tuning.playing.matches import Played
 
 FEWEST_SAMPLES = 6  # winning every one of fewer is not yet a chance of 2.5%
 OUTLYING = 5  # times the middle four fifths of the scores, past which a score is a disaster or a windfall
@@ -21,7 +21,7 @@ Floor = Callable[[Floats, float], float]
 
 def judged(target: Target, played: Played, effort: str, attempt: int = 1) -> MatchResult:
     """The interval is always 95%; a later attempt needs more than that to be called."""
-    cycle = None if target.starts else _cycle(played)
+    cycle = None if target.starts else period_of(played)
     starts = np.unique(played.seeds % (target.starts or cycle or 2**62), return_index=True, return_inverse=True)
 
     def by_start(doubt: int) -> Floats:
@@ -91,7 +91,7 @@ def _floor_below(worst: float, leads: Floats, error: float) -> float:
 
 def objections(target: Target, played: Played) -> list[str]:
     """Why the first cannot be called better, whatever its score."""
-    return [*_failure_objection(played), *_cycle_objection(None if target.starts else _cycle(played))]
+    return [*_failure_objection(played), *_cycle_objection(None if target.starts else period_of(played))]
 
 
 def _failure_objection(played: Played) -> list[str]:
@@ -101,7 +101,7 @@ def _failure_objection(played: Played) -> list[str]:
     return [f"it failed on {own.sum():,} seeds and its rival on {other.sum():,}, so it cannot be called better"]
 
 
-def _cycle(played: Played) -> int | None:
+def period_of(played: Played) -> int | None:
     """The number of starts, if the scores plainly follow from `seed % that`."""
     seeds = played.seeds[: 8 * LONGEST_CYCLE]
     rows = np.nan_to_num(played.scores[:, : len(seeds)]).swapaxes(0, 1).reshape(len(seeds), -1)
@@ -134,7 +134,7 @@ def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) ->
     if count > 1 and np.ptp(leads) <= 1e-12 * np.abs(leads).max():
         tie = ", a tie, so the two may play identically" if not leads[0] else ""
         notes.append(f"zero variance: every seed gave the same result{tie}")
-    elif count >= 50 and not target.starts and (distinct := _distinct_fine_scores(played)) and distinct < count / 4:
+    elif not target.starts and (distinct := few_distinct_games(played)):
         notes.append(
             f"only {distinct} different games were seen. If there are so few starts, say how many in [match] starts"
         )
@@ -146,8 +146,10 @@ def _notes(target: Target, played: Played, leads: Floats, result: Conclusion) ->
     return notes
 
 
-def _distinct_fine_scores(played: Played) -> int:
-    """Scores with many digits do not repeat by chance. 0 if these are not such."""
+def few_distinct_games(played: Played) -> int:
+    """How many games differed, if suspiciously few; else 0. Scores with many digits do not repeat by chance."""
     scores = played.scores[0][np.isfinite(played.scores[0]).all(axis=1)]
-    fine = len(np.unique(np.round(scores % 1, 9))) > 2
-    return len(np.unique(scores, axis=0)) if fine and (np.round(scores % 1, 4) != np.round(scores % 1, 9)).any() else 0
+    fractions = np.round(scores % 1, 9)
+    have_many_digits = len(np.unique(fractions)) > 2 and (np.round(fractions, 4) != fractions).any()
+    distinct = len(np.unique(scores, axis=0))
+    return distinct if have_many_digits and len(played.seeds) >= 50 and distinct < len(played.seeds) / 4 else 0

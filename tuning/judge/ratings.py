@@ -10,9 +10,9 @@ from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged
 from tuning.judge.results import Interval, Measure, Pairing, Rating, Ratings
 from tuning.judge.statistics import ELO_PER_LOG_ODDS
-from tuning.play.arena import Arena
-from tuning.play.matches import Match
-from tuning.play.seeds import SeedStream
+from tuning.playing.arena import Arena
+from tuning.playing.matches import Match
+from tuning.playing.seeds import SeedStream
 
 
 def _bradley_terry(design: Floats, scores: Floats, samples: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, Field
 
 from params.schema import Value, Values
-from tuning.play.faults import FaultCount
+from tuning.playing.faults import FaultCount
 
 Conclusion = Literal["better", "worse", "inconclusive"]
 _Kind = TypeVar("_Kind")
@@ -87,6 +87,12 @@ class Comparison(MatchResult, frozen=True):
 
 class ScanPoint(MatchResult, frozen=True):
     value: Value
+
+
+class Scan(BaseModel, frozen=True):
+    knob: str
+    base: Value  # its value in the set that every point played
+    points: list[ScanPoint]
 
 
 class OpponentChange(Measure, frozen=True):

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from params.schema import as_text
 from sim.contract import Floats
+from tuning.search.findings import FailingOption, FailureBound, Finding
 from tuning.search.method import Stateful
 from tuning.search.space import Space
 
@@ -77,18 +77,15 @@ class Fences(Stateful):
         furthest = np.where(step > 0, self.reached + step, self.stops) if exploring else self.reached
         return SIDES * np.where(stopped, furthest, self._ends)
 
-    def findings(self) -> list[str]:
-        found = [
-            f"Games fail with {knob.name} at {sign * stop:.6g} or {word}, "
-            f"so the search keeps it at {sign * good:.6g} or {other}."
-            for sign, word, other, stops, reached in zip(
-                (-1, 1), ("less", "more"), ("more", "less"), self.stops, self.reached, strict=True
-            )
+    def findings(self) -> list[Finding]:
+        found: list[Finding] = [
+            FailureBound(knob=knob.name, fails_at=sign * stop, limit=sign * good)
+            for sign, stops, reached in zip((-1, 1), self.stops, self.reached, strict=True)
             for knob, stop, good in zip(self._space.numbers, stops, reached, strict=True)
             if np.isfinite(stop)
         ]
         columns = self.failed[:, ~self._space.is_number].astype(int).T
         for knob, column, finished in zip(self._options, columns, self.options_finished, strict=True):
             hopeless = (np.bincount(column, minlength=len(finished)) >= 3) & (finished == 0)
-            found += [f"Games fail with {knob.name} = {as_text(knob.options[at])}." for at in np.flatnonzero(hopeless)]
+            found += [FailingOption(knob=knob.name, option=knob.options[at]) for at in np.flatnonzero(hopeless)]
         return found

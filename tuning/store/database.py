@@ -71,6 +71,8 @@ class Store:
         self.url = locations.parsed(location)
         self.path = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
         self.label = locations.label(self.url)
+        # With its password, and the same from any folder.
+        self.location = str(self.path.resolve()) if self.path else self.url.render_as_string(hide_password=False)
         # What another command needs, to find this store.
         self.options = [] if location == locations.usual_location() else ["--storage", self.label]
         self.connect_args = {"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10}

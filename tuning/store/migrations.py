@@ -1,6 +1,7 @@
 """Studies from earlier releases. One is upgraded in memory whenever it is read, and in the store when it next runs."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -68,9 +69,16 @@ def _from_2(settings: Json, progress: Json, journal: dict[str, Json]) -> None:
     source = settings.pop("source", None)
     settings["sources"] = settings["files"] = [source] if source else []
     settings["set_by_effort"] = []
+    settings["opponents"], settings["opponents_are_chosen"] = settings.pop("rivals"), settings.pop("rivals_are_chosen")
+    choices, knobs = settings["choices"], {knob["name"]: knob for knob in settings["knobs"]}
+    held, narrowed = ([text.partition("=")[0].strip() for text in choices[key]] for key in ("held", "ranges"))
+    choices["held"] = {name: settings["start"][name] for name in held}
+    choices["ranges"] = {name: [knobs[name]["min"], knobs[name]["max"]] for name in narrowed}
     for key, document in journal.items():
         if key.startswith("stage/") and document.get("search_version") == 1:
             document["measured_against"] = "the pool"
+        if re.fullmatch(r"stage/\d+", key):
+            document["findings"] = [{"kind": "remark", "text": text} for text in document.get("findings", [])]
         if key.startswith("explanation/"):
             journal[key.replace("explanation", "verdict")]["effects"] = list(map(_effect, document["knobs"]))
 

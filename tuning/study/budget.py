@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from params.errors import InputError
 from sim.contract import Target
-from tuning.play.matches import games_per_sample, rotations
-from tuning.study.settings import Attempt, StagePlan
+from tuning.playing.matches import games_per_sample, rotations
+from tuning.records.settings import Attempt, StagePlan
 
 MIN_STAGE_SAMPLES = 100
 MIN_STAGE_SECONDS = 1.0

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from params.errors import InputError
+from tuning.records.commands import can_be_typed, choice_words, target_words
+from tuning.records.settings import Settings
+from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
 from tuning.study.budget import Budget
-from tuning.study.commands import can_be_typed, choice_words, target_words
-from tuning.study.settings import Settings
-from tuning.study.summary import StoredStudy
 
 PARTS = {
     "programs": "the code of the game, the bot or the referee",
@@ -36,9 +36,9 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
     def knobs(settings: Settings) -> Mapping[str, object]:
         return {knob.name: replace(knob, help="") for knob in settings.knobs}
 
-    def rivals(settings: Settings) -> Mapping[str, object]:
-        pool = {rival.name: rival.model_dump(exclude={"folder"}) for rival in settings.rivals}
-        return {name: rival | {"values": {}} if name == "start" else rival for name, rival in pool.items()}
+    def opponents(settings: Settings) -> Mapping[str, object]:
+        pool = {opponent.name: opponent.model_dump(exclude={"folder"}) for opponent in settings.opponents}
+        return {name: opponent | {"values": {}} if name == "start" else opponent for name, opponent in pool.items()}
 
     # A search stops at the first score that may mark a failure, so it can go on once it is told what that means.
     settled = {part: mark for part, mark in old.fingerprint.items() if mark or is_judged}
@@ -48,7 +48,7 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         "the starting values": changed(old.start, new.start),
         "the knobs searched": ", ".join(sorted(set(old.searched) ^ set(new.searched))),
         "the constraints": old.ordered != new.ordered and "changed",
-        "the opponents": changed(rivals(old), rivals(new)),
+        "the opponents": changed(opponents(old), opponents(new)),
     }
     for option in ("seed", "sampler", "effort"):
         before, after = getattr(old.choices, option), getattr(new.choices, option)

@@ -11,17 +11,16 @@ from tuning.judge.checkup import silent_knobs
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import MatchResult, OpponentChange, Verdict
-from tuning.judge.statistics import error_allowed
-from tuning.play.arena import Arena
-from tuning.play.faults import FaultLog
-from tuning.play.matches import Match, Played, games_per_sample
-from tuning.play.seeds import SeedStream
-from tuning.play.workers import Threads, default_jobs
-from tuning.study.mirror import result_trial
-from tuning.study.records import Judgement, Scores, StageRecord, scores_key, stage_key
-from tuning.study.settings import Attempt, Rival, Settings
-from tuning.study.stage import Context
-from tuning.study.watcher import Phase
+from tuning.judge.statistics import error_allowed, score_of_elo
+from tuning.playing.arena import Arena
+from tuning.playing.faults import FaultLog
+from tuning.playing.matches import Match, Played, games_per_sample
+from tuning.playing.seeds import SeedStream
+from tuning.playing.workers import Threads, default_jobs
+from tuning.records.journal import Judgement, Scores, StageRecord, Trial, scores_key, stage_key
+from tuning.records.settings import Attempt, PoolOpponent, Settings
+from tuning.stages.stage import Context
+from tuning.stages.watcher import Phase
 
 SILENT_SEEDS = 15
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
@@ -33,11 +32,11 @@ def main_games(attempt: Attempt, search_games: int) -> int:
     return attempt.verdict_games or min(4000, max(100, search_games // 4))
 
 
-def _others(settings: Settings) -> dict[int, tuple[Rival, float]]:
+def _others(settings: Settings) -> dict[int, tuple[PoolOpponent, float]]:
     return {
-        index: (rival, HELD_OUT_SHARE if rival.held_out else POOL_SHARE)
-        for index, rival in enumerate(settings.rivals)
-        if rival.player != Player(settings.start)
+        index: (opponent, HELD_OUT_SHARE if opponent.held_out else POOL_SHARE)
+        for index, opponent in enumerate(settings.opponents)
+        if opponent.player != Player(settings.start)
     }
 
 
@@ -50,6 +49,17 @@ def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
         + 2 * sum(share for _, share in _others(settings).values())
     )
     return round(main_games(settings.attempts[-1], search_games) * matches)
+
+
+def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict: Verdict) -> Trial:
+    """Its value is the verdict's figure, on the scale of the stage's other trials."""
+    middle = verdict.interval.middle
+    if settings.solo:
+        start_score = 0.0 if settings.relative or "start_scores" not in stage.state else stage.state["start_scores"][1]
+        score = float(start_score) + (-middle if settings.minimise else middle)
+    else:
+        score = score_of_elo(middle)
+    return Trial(values=[params[name] for name in settings.searched], score=score, games=verdict.games, result=params)
 
 
 class Judging:
@@ -73,10 +83,10 @@ class Judging:
         params, against_previous = self._retained()
         tuned, start = Player(params), Player(self._settings.start)
         matches = {"start": self._match(tuned, start)}
-        for index, (rival, share) in _others(self._settings).items():
+        for index, (opponent, share) in _others(self._settings).items():
             seeds = self._seeds.take(math.ceil(self._samples * share))
             for side, player in (("start", start), ("tuned", tuned)):
-                matches[f"{side}-{index}"] = Match(player, rival.player, self._effort, seeds)
+                matches[f"{side}-{index}"] = Match(player, opponent.player, self._effort, seeds)
         played = self._played(matches)
         if played["start"].void_games == played["start"].games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
@@ -85,8 +95,8 @@ class Judging:
             attempt=self._attempt,
             error_allowed=error_allowed(self._attempt),
             opponents=[
-                _change(rival, *(self._judged(played[f"{side}-{index}"]) for side in ("start", "tuned")))
-                for index, (rival, _) in _others(self._settings).items()
+                _change(opponent, *(self._judged(played[f"{side}-{index}"]) for side in ("start", "tuned")))
+                for index, (opponent, _) in _others(self._settings).items()
             ],
             against_previous=against_previous,
             kept=("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
@@ -170,12 +180,12 @@ class Judging:
         return {name: Played.joined(each) for name, each in parts.items()}
 
 
-def _change(rival: Rival, start: MatchResult, tuned: MatchResult) -> OpponentChange:
+def _change(opponent: PoolOpponent, start: MatchResult, tuned: MatchResult) -> OpponentChange:
     before, after = start.interval, tuned.interval
     change = after.middle - before.middle
     return OpponentChange(
-        name=rival.name,
-        held_out=rival.held_out,
+        name=opponent.name,
+        held_out=opponent.held_out,
         start_elo=before.middle,
         tuned_elo=after.middle,
         elo=change,

@@ -11,8 +11,9 @@ from params.files import blaming, read_values, without_repeats
 from params.schema import Values, as_text
 from sim.contract import Opponent, Player, Target
 from sim.process.program import split_command
+from tuning.records.settings import NamedSet, set_name
+from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
-from tuning.study.summary import StoredStudy
 
 WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 
@@ -21,18 +22,20 @@ class SetResolver:
     def __init__(self, target: Target, store: Store, warn: Callable[[str], None]) -> None:
         self._target, self._store, self._warn = target, store, warn
 
-    def is_file(self, text: str) -> bool:
+    def is_file(self, text: NamedSet | None) -> bool:
         """A study is often named after a program beside it, which is no parameter file."""
-        if not os.path.exists(text) or os.path.isdir(text):
+        if not isinstance(text, str) or not os.path.exists(text) or os.path.isdir(text):
             return False
         return Path(text).suffix.lower() in (".json", ".toml") or text not in self._store.names()
 
     def is_study(self, text: str) -> bool:
         return self._target.shipped(text) is None and not self.is_file(text) and text in self._store.names()
 
-    def values(self, text: str) -> Values:
+    def values(self, text: NamedSet) -> Values:
         """`default`, `tuned`, a file, a study's name, or a JSON object."""
         schema = self._target.schema
+        if not isinstance(text, str):
+            return schema.completed(text)
         if (shipped := self._target.shipped(text)) is not None:
             return shipped
         if self.is_file(text):
@@ -71,8 +74,10 @@ class SetResolver:
         with blaming(f"The study '{name}'"):
             return schema.completed(kept)
 
-    def player(self, text: str) -> Player:
+    def player(self, text: NamedSet) -> Player:
         """A parameter set, `cmd:COMMAND`, or the name of one of the target's own opponents."""
+        if not isinstance(text, str):
+            return Player(self.values(text))
         styles = {opponent.name: opponent.player for opponent in self._target.opponents}
         if text.startswith("cmd:"):
             if not self._target.seats_programs:
@@ -83,8 +88,10 @@ class SetResolver:
                 return Player(command=split_command(text.removeprefix("cmd:"), Path.cwd()), folder=str(Path.cwd()))
         return styles.get(text) or Player(self.values(text))
 
-    def opponent(self, text: str) -> Opponent:
+    def opponent(self, text: NamedSet) -> Opponent:
         """A player or `start`, with `@WEIGHT` after it if it is not 1."""
+        if not isinstance(text, str):
+            return Opponent(set_name(text), self.player(text))
         weighted = None if self.is_file(text) else WEIGHTED.fullmatch(text)
         name, weight = (weighted[1], float(weighted[2])) if weighted else (text, 1.0)
         if not 0 < weight <= 1e6:

@@ -10,9 +10,9 @@ from params.files import blaming
 from params.schema import Knob, Schema, Values
 from sim.build.snapshot import command_hash
 from sim.contract import Opponent, Player, Target
+from tuning.records.settings import Choices, PoolOpponent, Settings
 from tuning.search.registry import METHODS
 from tuning.study.sets import SetResolver, as_played
-from tuning.study.settings import Choices, Rival, Settings
 
 MAX_NAME = 100
 
@@ -34,18 +34,12 @@ def checked_name(name: str) -> str:
     return name
 
 
-def _narrowed(schema: Schema, text: str, start: Values) -> Knob:
-    name, equals, bounds = text.partition("=")
-    low, colon, high = bounds.partition(":")
-    if not equals or not colon:
-        raise InputError(f"{shown(text)} is not a range. Write it as name=MIN:MAX.")
-    knob = schema[name.strip()]
-    if not knob.numeric:
-        raise InputError(f"{knob.name} is not a number, so it has no range. Hold it with --set, or leave it out.")
-    bottom, top = float(knob.parsed(low)), float(knob.parsed(high))
-    if bottom < top and not bottom <= float(start[knob.name]) <= top:
-        raise InputError(f"{knob.name} starts at {start[knob.name]}, outside {bounds}. Widen the range, or use --from.")
-    return replace(knob, low=bottom, high=top, default=start[knob.name], held=False)
+def _narrowed(knob: Knob, low: float, high: float, start: Values) -> Knob:
+    if low < high and not low <= float(start[knob.name]) <= high:
+        raise InputError(
+            f"{knob.name} starts at {start[knob.name]}, outside {low:g}:{high:g}. Widen the range, or use --from."
+        )
+    return replace(knob, low=low, high=high, default=start[knob.name], held=False)
 
 
 def _searched(
@@ -75,80 +69,76 @@ def _searched(
     return live
 
 
-def _rival(opponent: Opponent, start: Values) -> Rival:
+def _pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
     player = opponent.player or Player(start)
-    return Rival(
-        name=opponent.name, values=player.values, command=list(player.command), folder=player.folder, bot=player.bot,
-        weight=opponent.weight, held_out=opponent.held_out,
-    )  # fmt: skip
+    return PoolOpponent(
+        name=opponent.name,
+        values=player.values,
+        command=list(player.command),
+        folder=player.folder,
+        bot=player.bot,
+        weight=opponent.weight,
+        held_out=opponent.held_out,
+    )
 
 
-def _fingerprint(target: Target, start: Values, rivals: list[Rival]) -> dict[str, str]:
-    programs = [rival for rival in rivals if rival.command]
+def _fingerprint(target: Target, start: Values, opponents: list[PoolOpponent]) -> dict[str, str]:
+    programs = [opponent for opponent in opponents if opponent.command]
     return target.fingerprint(start) | {
-        f"opponent {rival.name}": command_hash(rival.command, Path(rival.folder or ".")) for rival in programs
+        f"opponent {opponent.name}": command_hash(opponent.command, Path(opponent.folder or "."))
+        for opponent in programs
     }
 
 
-def settings_for(
-    name: str,
-    target: Target,
-    given: Mapping[str, object],
-    sets: SetResolver,
-    old: Settings | None,
-    warn: Callable[[str], None],
-) -> Settings:
-    """The settings that these options ask for, as yet with no attempt. `given` holds the `Choices` that were typed."""
-    choices = Choices.model_validate({**(old.choices.model_dump() if old else {}), **given})
-    if choices.sampler not in METHODS:
-        raise InputError(f"There is no sampler {shown(choices.sampler)}. {suggestion(choices.sampler, METHODS)}")
-    schema = target.schema
-    with blaming("--set"):
-        held = schema.assignments(choices.held)
-    # Another study moves on, and may be deleted, so what was taken from one is not looked up again.
-    if (
-        old
-        and choices.origin
-        and choices.origin == old.choices.origin
-        and not ("origin" in given and sets.is_file(choices.origin))
-    ):
-        origin = {name: value for name, value in old.start.items() if name in schema.by_name}
-    else:
-        origin = sets.values(choices.origin or "default")
-    start = schema.completed(origin | held)
-    fixed = {
-        name: effort for effort in target.efforts for name in target.effort_values(effort) if name in schema.by_name
-    }
-    if fixed:
-        for effort in target.efforts:
-            as_played(target, start, effort, held, lambda _: None)
-        if not old:
-            warn(f"Note: {', '.join(fixed)} is set by an effort, so it is not searched.")
-    with blaming("--range"):
-        knobs = schema.by_name | {
-            knob.name: knob for knob in (_narrowed(schema, text, start) for text in choices.ranges)
-        }
-    narrowed = [text.partition("=")[0].strip() for text in dict.fromkeys(choices.ranges)]
-    for twice in (name for name in narrowed if narrowed.count(name) > 1):
-        raise InputError(f"--range: {twice} is given two ranges. Keep one.")
-    for clash in fixed.keys() & narrowed:
-        raise InputError(f"--range: the effort '{fixed[clash]}' sets {clash}. Take it out of that effort's set.")
+def _origin(choices: Choices, is_given: bool, sets: SetResolver, old: Settings | None, schema: Schema) -> Values:
+    """Another study moves on, and may be deleted, so what was taken from one is not looked up again."""
+    is_as_before = old and choices.origin and choices.origin == old.choices.origin
+    if old and is_as_before and not (is_given and sets.is_file(choices.origin)):
+        return {name: value for name, value in old.start.items() if name in schema.by_name}
+    return sets.values(choices.origin or "default")
+
+
+def _pool(
+    choices: Choices, target: Target, sets: SetResolver, old: Settings | None, start: Values
+) -> list[PoolOpponent]:
     if choices.against and target.seats == 1:
         raise InputError(f"{target.name} has one player, so it cannot play --against anyone. Leave that out.")
     if old and choices.against and choices.against == old.choices.against:
-        rivals = old.rivals
-    else:
-        pool = [
-            *map(sets.opponent, choices.against),
-            *(each for each in target.opponents if each.held_out or not choices.against),
-        ]
-        rivals = [_rival(opponent, start) for opponent in pool]
-    searched = _searched(knobs, choices.only, held, start, fixed)
+        return old.opponents
+    kept = [each for each in target.opponents if each.held_out or not choices.against]
+    return [_pool_opponent(opponent, start) for opponent in [*map(sets.opponent, choices.against), *kept]]
+
+
+def settings_for(
+    name: str, target: Target, given: Choices, sets: SetResolver, old: Settings | None, warn: Callable[[str], None]
+) -> Settings:
+    """The settings that these options ask for, as yet with no attempt. Those that are not given stay as in `old`."""
+    choices = (old.choices if old else Choices()).model_copy(
+        update={key: getattr(given, key) for key in given.model_fields_set}
+    )
+    if choices.sampler not in METHODS:
+        raise InputError(f"There is no sampler {shown(choices.sampler)}. {suggestion(choices.sampler, METHODS)}")
+    schema = target.schema
+    start = schema.completed(_origin(choices, "origin" in given.model_fields_set, sets, old, schema) | choices.held)
+    fixed = {
+        name: effort for effort in target.efforts for name in target.effort_values(effort) if name in schema.by_name
+    }
+    for effort in target.efforts:
+        as_played(target, start, effort, choices.held, lambda _: None)
+    if fixed and not old:
+        warn(f"Note: {', '.join(fixed)} is set by an effort, so it is not searched.")
+    for clash in fixed.keys() & choices.ranges:
+        raise InputError(f"--range: the effort '{fixed[clash]}' sets {clash}. Take it out of that effort's set.")
+    with blaming("--range"):
+        narrowed = {name: _narrowed(schema[name], low, high, start) for name, (low, high) in choices.ranges.items()}
+    knobs = schema.by_name | narrowed
+    opponents = _pool(choices, target, sets, old, start)
+    searched = _searched(knobs, choices.only, choices.held, start, fixed)
     return Settings(
         name=name if old else checked_name(name),
         target=target.reference,
         target_options=list(target.options),
-        fingerprint=_fingerprint(target, start, rivals),
+        fingerprint=_fingerprint(target, start, opponents),
         top_effort=target.efforts[-1],
         sources=list(target.sources),
         files=target.files(),
@@ -161,7 +151,8 @@ def settings_for(
         start=start,
         searched=searched,
         set_by_effort=list(fixed),
-        rivals=rivals,
-        rivals_are_chosen=bool(choices.against) or any(rival.command and not rival.held_out for rival in rivals),
+        opponents=opponents,
+        opponents_are_chosen=bool(choices.against)
+        or any(opponent.command and not opponent.held_out for opponent in opponents),
         attempts=old.attempts if old else [],
     )

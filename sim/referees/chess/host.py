@@ -1,8 +1,8 @@
 """The helper process that referees one job's games, so that no two jobs wait for one Python lock."""
 
-import json
 import sys
 from datetime import date
+from multiprocessing.connection import Connection
 
 import chess
 import chess.pgn
@@ -49,7 +49,7 @@ class Game:
         self._position = "position startpos" if fen == chess.STARTING_FEN else f"position fen {fen}"
         for move in self._moves:
             self._board.push_uci(move)
-        self._launches = [Launch(seat["command"], seat["folder"], seat["environment"]) for seat in request["seats"]]
+        self._launches = [seat["launch"] for seat in request["seats"]]
         self._engines: dict[int, Engine] = {}
         self._side = 0  # that is being waited for
 
@@ -125,7 +125,7 @@ class Game:
             "TerminationDetails": ending["reason"],
         }
         for side, (colour, seat) in enumerate(zip(("White", "Black"), self._request["seats"], strict=True)):
-            name = self._engines[side].name if side in self._engines else seat["command"][0]
+            name = self._engines[side].name if side in self._engines else seat["launch"].command[0]
             tags[colour] = f"{name} {seat['label']}".strip()
             if seat["values"]:
                 tags[f"{colour}Options"] = ", ".join(f"{name}={text}" for name, text in seat["values"].items())
@@ -136,8 +136,9 @@ class Game:
 def serve() -> None:
     custody.leave_to_parent()
     stable = Stable()
-    for line in sys.stdin:
-        print(json.dumps(Game(json.loads(line), stable).played()), flush=True)
+    connection = Connection(int(sys.argv[-1]))
+    while True:
+        connection.send(Game(connection.recv(), stable).played())
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
-"""What goes between the referee and its helper, as a line of JSON each way."""
+"""What goes between the referee and its helper."""
 
 from typing import TypedDict
+
+from sim.process.program import Launch
 
 Opening = tuple[str, list[str]]  # a position in FEN, and moves from there
 
 
 class Seat(TypedDict):
-    command: list[str]
-    folder: str | None
-    environment: dict[str, str]
+    launch: Launch
     settings: dict[str, str]
     values: dict[str, str]
     label: str  # after the engine's name, in PGN

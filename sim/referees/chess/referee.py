@@ -4,9 +4,9 @@ import hashlib
 import json
 import math
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -14,16 +14,15 @@ from params.errors import InputError
 from params.files import blaming, is_empty_or
 from params.schema import Value, Values, as_text
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.process.helper import Helper, HelperLost
 from sim.process.pool import Pool
-from sim.process.program import Launch, ProgramError
-from sim.process.resident import Resident
+from sim.process.program import Launch
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.chess.discovery import Declared
 from sim.referees.chess.keys import LIMIT, ChessKeys
 from sim.referees.chess.limits import parsed_limit
 from sim.referees.chess.messages import DrawRule, Ending, Opening, Request, ResignRule, Rules, Seat
 
-HOST = Launch([sys.executable, "-P", "-m", "sim.referees.chess.host"])
 SHARED_SETTINGS = ("hash", "threads", "uci_chess960")  # of bot.options, those that other engines get too
 
 
@@ -42,7 +41,7 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         config, match = setup.config, setup.match
         self._limits = match.limits(config)
         self.deterministic = not any(parsed_limit(text or match.limit).timed for text in ("", *self._limits.values()))
-        self._hosts = Pool(Resident)
+        self._hosts: Pool[Helper[Ending]] = Pool(partial(Helper, ["-m", "sim.referees.chess.host"]))
         self._book: list[Opening] = []
         self._rules = Rules(
             draw=cast(DrawRule, match.draw.model_dump()) if match.draw else None,
@@ -135,10 +134,7 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         else:
             values = _as_texts(self._options(player.values))
             label = self._label(player.values) if self._rules["pgn"] else ""
-        return Seat(
-            command=list(launch.command), folder=launch.folder, environment=dict(launch.environment),
-            settings=settings, values=values, label=label,
-        )  # fmt: skip
+        return Seat(launch=launch, settings=settings, values=values, label=label)
 
     def _label(self, values: Values) -> str:
         if all(values[knob.name] == knob.default for knob in self.schema if not knob.held):
@@ -148,15 +144,13 @@ class ChessReferee(ProgramReferee[ChessKeys]):
     def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
         opening = self._book[seed % len(self._book)] if self._book else None
         limit = self._limits.get(effort) or self.match.limit
-        with self.setup.programs(players) as engines, self._hosts.member() as host:
-            seats = list(map(self._seat, players, engines))
-            request = Request(seats=seats, seed=seed, opening=opening, limit=limit, rules=self._rules)
-            try:  # the helper times every wait for an engine
-                ending: Ending = json.loads(host.ask(HOST, json.dumps(request).encode(), math.inf))
-            except ProgramError as error:
-                fault = Fault(None, str(error), host.stderr())
-                host.close()
-                return [VOID, VOID], [fault]
+        try:
+            with self.setup.programs(players) as engines, self._hosts.member() as host:
+                seats = list(map(self._seat, players, engines))
+                host.send(Request(seats=seats, seed=seed, opening=opening, limit=limit, rules=self._rules))
+                ending = host.receive(math.inf)  # the helper times every wait for an engine
+        except HelperLost as error:
+            return [VOID, VOID], [Fault(None, error.reason, error.stderr)]
         loser, stderr = ending["loser"], ending["stderr"]
         if loser is None:
             return [0.5, 0.5], []

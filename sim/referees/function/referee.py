@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Sequence
-from multiprocessing import Pipe
+from contextlib import ExitStack
 from os.path import abspath
 from pathlib import Path
 
@@ -14,8 +14,8 @@ from params.schema import Values
 from sim.config import MatchSection
 from sim.contract import VOID, Fault, Floats, Outcomes, Player, Seeds
 from sim.process import clock
+from sim.process.helper import Helper, HelperLost
 from sim.process.pool import Pool
-from sim.process.program import Launch, Program, ProgramError
 from sim.referees.base import Referee, Setup
 from sim.referees.function.sending import sent
 
@@ -28,47 +28,8 @@ REPLAYED_SEEDS = np.split(2**31 - 2**26 + 7919 * np.arange(64), [4, 16])
 Report = tuple[Sequence[float] | Floats, tuple[str, str] | None, bool]  # scores, a failure, and whether the host ends
 
 
-class HostLost(Exception):
-    def __init__(self, reason: str, stderr: str, reported: bool) -> None:
-        """`reported`: it said which game it was playing."""
-        self.reason, self.stderr, self.reported = reason, stderr, reported
-
-
-class Host:
-    def __init__(self, folder: Path, loading: tuple[object, ...]) -> None:
-        self._connection, theirs = Pipe()
-        with theirs:
-            command = [sys.executable, "-P", "-B", str(HOST), str(theirs.fileno())]
-            self._program = Program(Launch(command, str(folder) if folder.is_dir() else None), keep=[theirs.fileno()])
-        try:
-            self.send(loading)
-            if failure := self.receive(IMPORT_SECONDS)[1]:
-                raise HostLost(*failure, reported=True)
-        except BaseException:
-            self.close()
-            raise
-
-    def send(self, message: tuple[object, ...]) -> None:
-        try:
-            self._connection.send(message)
-        except OSError:
-            raise self._lost() from None
-
-    def receive(self, seconds: float) -> Report:
-        try:
-            self._program.wait_for(self._connection.fileno(), clock.now() + seconds)
-            return self._connection.recv()
-        except ProgramError as error:
-            raise HostLost(str(error), self._program.stderr.text(), reported=False) from None
-        except (EOFError, OSError):
-            raise self._lost() from None
-
-    def _lost(self) -> HostLost:
-        return HostLost(self._program.how_it_ended(clock.now() + 0.2), self._program.stderr.text(), reported=False)
-
-    def close(self) -> None:
-        self._program.close()
-        self._connection.close()
+class ReportedEnd(HelperLost):
+    """The host said in which game it was ending."""
 
 
 def _seat(player: Player) -> tuple[object, ...]:
@@ -97,7 +58,7 @@ class FunctionReferee(Referee[FunctionKeys]):
         try:
             with self._hosts.member():
                 pass
-        except HostLost as error:
+        except HelperLost as error:
             raise InputError(
                 f"match.python: loading it {error.reason}. Correct that and try again.\n{error.stderr}".strip()
             ) from None
@@ -142,10 +103,18 @@ class FunctionReferee(Referee[FunctionKeys]):
                 break
         return parts
 
-    def _new_host(self) -> Host:
+    def _new_host(self) -> Helper[Report]:
         sources = {str(path): content for path, content in self.setup.snapshot.contents.items() if path.suffix == ".py"}
         loading = self._search_path, sources, self._function, self.match.batched, self.setup.timeout
-        return Host(self.setup.folder, loading)
+        host = Helper[Report](["-B", str(HOST)], str(self.setup.folder) if self.setup.folder.is_dir() else None)
+        with ExitStack() as if_it_fails:
+            if_it_fails.callback(host.close)
+            host.send(loading)
+            _, failure, _ = host.receive(IMPORT_SECONDS)
+            if failure:
+                raise ReportedEnd(*failure)
+            if_it_fails.pop_all()
+        return host
 
     def close(self) -> None:
         self._hosts.close()
@@ -171,14 +140,14 @@ class FunctionReferee(Referee[FunctionKeys]):
                     count = np.size(found) // len(players)
                     scores[start : start + count], start = np.reshape(found, (count, len(players))), start + count
                     if failure and ends:
-                        raise HostLost(*failure, reported=True)
+                        raise ReportedEnd(*failure)
                     if failure and batched and stop - start > 1:
                         return [(start, (start + stop) // 2), ((start + stop) // 2, stop)]
                     if failure:
                         faults.append(Fault(None, *failure, row=start))
                         start += 1
-        except HostLost as error:
-            if not error.reported and stop - start > 1:
+        except HelperLost as error:
+            if not isinstance(error, ReportedEnd) and stop - start > 1:
                 cut = (start + stop) // 2
                 return [(start, cut), (cut, stop)] if batched else [(row, row + 1) for row in range(start, stop)]
             faults.append(Fault(None, error.reason, error.stderr, start))

@@ -6,8 +6,8 @@ from benchmarks.calibration import FAMILIES, coverage, verdict
 from benchmarks.landscapes import LANDSCAPES
 from benchmarks.running import study_in_memory
 from tuning.judge.statistics import skewed_floor
+from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
-from tuning.study.procedure import run_stage
 
 # Of 1,000 null comparisons. A true rate of 2.5% passes it once in 80 times, and one of 5% nearly always.
 MOST_FALSE = 36

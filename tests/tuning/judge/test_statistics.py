@@ -7,8 +7,8 @@ from benchmarks.calibration import Coin
 from tests.helpers import DATA
 from tuning.judge import statistics
 from tuning.judge.matches import judged
-from tuning.play.matches import Played, share_outranked
-from tuning.play.seeds import RANGES, SeedStream
+from tuning.playing.matches import Played, share_outranked
+from tuning.playing.seeds import RANGES, SeedStream
 
 CASES = json.loads((DATA / "statistics-cases.json").read_text())["cases"]
 ZERO_VARIANCE = ("penta-all-wins", "penta-three-sweeps", "penta-every-pair-split")

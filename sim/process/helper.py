@@ -1,0 +1,47 @@
+"""A Python process of our own, which is sent objects and answers with objects."""
+
+import sys
+from collections.abc import Sequence
+from multiprocessing import Pipe
+from typing import Generic, TypeVar
+
+from sim.process import clock
+from sim.process.program import Launch, Program, ProgramError
+
+Answer = TypeVar("Answer")
+
+
+class HelperLost(Exception):
+    def __init__(self, reason: str, stderr: str) -> None:
+        self.reason, self.stderr = reason, stderr
+
+
+class Helper(Generic[Answer]):
+    def __init__(self, arguments: Sequence[str], folder: str | None = None) -> None:
+        """It finds the descriptor of its end of the connection as its last argument."""
+        self._connection, theirs = Pipe()
+        with theirs:
+            command = [sys.executable, "-P", *arguments, str(theirs.fileno())]
+            self._program = Program(Launch(command, folder), keep=[theirs.fileno()])
+
+    def send(self, message: object) -> None:
+        try:
+            self._connection.send(message)
+        except OSError:
+            raise self._lost() from None
+
+    def receive(self, seconds: float) -> Answer:
+        try:
+            self._program.wait_for(self._connection.fileno(), clock.now() + seconds)
+            return self._connection.recv()
+        except ProgramError as error:
+            raise HelperLost(str(error), self._program.stderr.text()) from None
+        except (EOFError, OSError):
+            raise self._lost() from None
+
+    def _lost(self) -> HelperLost:
+        return HelperLost(self._program.how_it_ended(clock.now() + 0.2), self._program.stderr.text())
+
+    def close(self) -> None:
+        self._program.close()
+        self._connection.close()

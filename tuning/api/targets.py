@@ -1,0 +1,143 @@
+"""Describing, setting up and trying a target."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from params.errors import InputError
+from params.files import blaming, file_stem, is_empty_or, read_text, read_toml, write_atomically
+from params.schema import KnobJson, Schema
+from sim.contract import Fault, Player
+from tuning.api.arguments import (
+    KnobsLike,
+    MatchKeys,
+    PathLike,
+    SetLike,
+    TargetLike,
+    checking_numbers,
+    described,
+    listed,
+    named_set,
+    opened_arena,
+    opened_store,
+    opened_target,
+)
+from tuning.display.progress import Progress, warn
+from tuning.judge.checkup import Checkup, Finding, Sign
+from tuning.judge.matches import refuse_too_few_starts
+from tuning.playing.faults import START, Culprit
+from tuning.stages.watcher import Phase
+from tuning.study.sets import SetResolver, as_played
+
+LAST_SEED = 2**31 - 2
+
+
+@dataclass(frozen=True)
+class Knobs:
+    schema: Schema
+    efforts: tuple[str, ...]  # cheapest first
+
+    def __iter__(self) -> Iterator[KnobJson]:
+        return (knob.described() for knob in self.schema)
+
+
+@dataclass(frozen=True)
+class Game:
+    scores: list[float | None]  # by seat; None for a bot that failed, or a game with no result
+    faults: Sequence[Fault]
+
+
+@checking_numbers
+def params(target: TargetLike, knobs: KnobsLike | None = None, **match: Unpack[MatchKeys]) -> Knobs:
+    """A target's knobs and efforts. Nothing is built."""
+    description = described(target, knobs, match)
+    for note in description.notes:
+        warn(f"Warning: {note}")
+    return Knobs(description.schema, description.efforts)
+
+
+def init(
+    from_: PathLike | Sequence[PathLike] | None = None, *, output: PathLike = "tune.toml", force: bool = False
+) -> list[str]:
+    """Write a commented tune.toml, filled in from those files. Returns notes on what was taken from them."""
+    from tuning.scaffold.draft import Draft, is_tune_toml
+
+    path, sources = Path(output), list(map(Path, listed(from_)))
+    if path.name != "tune.toml" and not is_empty_or(path, is_tune_toml):
+        raise InputError(f"{path} is not a tune.toml, and -o would replace all of it. Give -o another name.")
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Add --force to replace it, or give -o another name.")
+    draft = Draft(file_stem(path.resolve().parent.name) or "my-bot")
+    for source in sources:
+        draft.take_from(source, path.parent)
+        with blaming(source):
+            draft.check()
+    draft.settle()
+    text = draft.text()
+    if sources and path.is_file() and path.stat().st_size:
+        read_toml(path)  # a mistake in it is named, and the file is left as it is
+        text = draft.merged_into(read_text(path))
+    write_atomically(path, text.encode(errors="replace"))
+    return draft.notes
+
+
+@checking_numbers
+def check(
+    target: TargetLike,
+    knobs: KnobsLike | None = None,
+    *,
+    jobs: int | None = None,
+    quiet: bool = False,
+    on_finding: Callable[[Finding], None] = lambda _: None,
+    **match: Unpack[MatchKeys],
+) -> list[Finding]:
+    """Build a target, play a few games, and return what is right and wrong. `on_finding` hears each at once."""
+    progress = Progress(quiet)
+    findings: list[Finding] = []
+
+    def found(finding: Finding) -> None:
+        progress.close()
+        findings.append(finding)
+        on_finding(finding)
+
+    with opened_target(target, knobs, match) as loaded:
+        defaults = loaded.schema.defaults()
+        refuse_too_few_starts(loaded)
+        loaded.check_knobs([knob for knob in loaded.schema if not knob.held], defaults, thorough=True)
+        found(Finding("ok", Sign.BUILDS, {"name": loaded.name, "knob_count": len(defaults)}))
+        for note in loaded.notes:
+            found(Finding("warning", Sign.NOTE, {"text": note}))
+        programs = [(Culprit("opponent", each.name), each.player) for each in loaded.opponents if each.player]
+        with opened_arena(loaded, [(START, Player(defaults)), *programs], 0, jobs, None, progress) as arena:
+            progress.begins(Phase("Waiting for a few games, each of which may take until its timeout"))
+            for finding in Checkup(arena).findings():
+                found(finding)
+    return findings
+
+
+@checking_numbers
+def play(
+    target: TargetLike,
+    *seats: SetLike,
+    knobs: KnobsLike | None = None,
+    seed: int = 0,
+    effort: str | None = None,
+    storage: PathLike | None = None,
+    **match: Unpack[MatchKeys],
+) -> Game:
+    """Play one game on its own `seed`, with a set for each seat."""
+    if seed > LAST_SEED:
+        raise InputError(f"A game's seed is at most {LAST_SEED}.")
+    with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
+        if len(seats) != loaded.seats:
+            raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
+        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        players = [SetResolver(loaded, store, warn).player(named_set(seat)) for seat in seats]
+        for player in (player for player in players if not player.command):
+            as_played(loaded, player.values, effort, {}, warn)
+        outcomes = loaded.play(players, effort, np.array([seed]))
+    scores = -outcomes.scores[0] if loaded.minimise else outcomes.scores[0]
+    return Game([score if np.isfinite(score) else None for score in scores.tolist()], outcomes.faults)

@@ -1,0 +1,1 @@
+"""A study as Optuna and its dashboard see it."""

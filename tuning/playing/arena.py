@@ -1,0 +1,149 @@
+"""Cuts matches into batches that keep every worker busy. How they are cut never changes a result."""
+
+import queue
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from params.errors import RunError, TuneError
+from sim.contract import Floats, Player, Target
+from tuning.playing import interrupts
+from tuning.playing.failure_marks import FailureMarks
+from tuning.playing.faults import FaultLog
+from tuning.playing.matches import Match, Played
+from tuning.playing.workers import BatchResult, Games, Workers
+
+TICK_SECONDS = 0.1
+UNPLAYED = np.inf  # no game has this score
+
+
+class Ticket:
+    """A match in play."""
+
+    def __init__(self, match: Match, target: Target, scores: Floats | None) -> None:
+        self.match, self.lineups, self._apart = match, match.lineups(target), match.is_apart(target)
+        self._relative = target.relative
+        shape = len(self.lineups), len(match.seeds), target.seats
+        self.scores = np.full(shape, UNPLAYED) if scores is None else scores.copy()
+        self.games, self.missing = shape[0] * shape[1], int((self.scores[:, :, 0] == UNPLAYED).sum())
+
+    def played(self) -> Played:
+        return Played(self.match.seeds, self.scores, self._apart, self._relative)
+
+
+class Piece(NamedTuple):
+    ticket: Ticket
+    lineup: int
+    start: int
+    stop: int
+
+
+class Arena:
+    def __init__(
+        self, target: Target, workers: Workers, faults: FaultLog, baseline: Player, tick: Callable[[int], None]
+    ) -> None:
+        """`tick` is called several times a second with the games just finished. It may raise, to stop play."""
+        self.target, self.workers, self.faults, self._baseline, self.tick = target, workers, faults, baseline, tick
+        self._waiting: deque[Piece] = deque()
+        # Not a SimpleQueue, which waits for ever if a signal reaches it after its time-out, as it can after a pause.
+        self._finished: queue.Queue[tuple[list[Piece], BatchResult | BaseException]] = queue.Queue()
+        self._unsent = self._running = 0  # games, and batches
+        self._cost: dict[str, tuple[float, float]] = {}  # by effort: fading sums of seconds and of games
+        self._marks = FailureMarks(target)
+        self.cpu_seconds = 0.0
+
+    def prepare(self) -> None:
+        self._running += 1
+        self.workers.prepare(lambda result: self._finished.put(([], result)))
+        while self._running:
+            self.advance()
+
+    def game_seconds(self, effort: str) -> float | None:
+        """What a game takes on one worker, once that is known."""
+        return max(1e-9, self._cost[effort][0]) / self._cost[effort][1] if effort in self._cost else None
+
+    def submit(self, match: Match, scores: Floats | None = None) -> Ticket:
+        """`scores` are those of an earlier ticket for this match, whose games need not be played again."""
+        ticket = Ticket(match, self.target, scores)
+        for lineup, unplayed in enumerate(ticket.scores[:, :, 0] == UNPLAYED):
+            edges = np.flatnonzero(np.diff(unplayed, prepend=False, append=False)).tolist()
+            self._waiting.extend(Piece(ticket, lineup, *run) for run in zip(edges[::2], edges[1::2], strict=True))
+        self._unsent += ticket.missing
+        return ticket
+
+    def play(self, matches: Sequence[Match]) -> list[Played]:
+        return list(map(self.result, list(map(self.submit, matches))))
+
+    def result(self, ticket: Ticket) -> Played:
+        while ticket.missing:
+            self.advance()
+        self._marks.refuse_if_seen()
+        return ticket.played()
+
+    def advance(self) -> None:
+        """Hand out work, and take in a batch if one ends soon."""
+        self.dispatch()
+        games = 0
+        try:
+            pieces, result = self._finished.get(timeout=TICK_SECONDS)
+        except queue.Empty:
+            pass
+        else:
+            self._running -= 1
+            games = self._take_in(pieces, _checked(result))
+            self.dispatch()
+        interrupts.check()
+        self.tick(games)
+
+    def dispatch(self) -> None:
+        slots = self.workers.slots()
+        while self._waiting and self._running < 2 * slots:
+            pieces = self._next_batch(slots)
+            self._running += 1
+            batch = list(map(self._games, pieces))
+            self.workers.submit(batch, lambda result, pieces=pieces: self._finished.put((pieces, result)))  # type: ignore[misc]
+
+    def _games(self, piece: Piece) -> Games:
+        rows, match = slice(piece.start, piece.stop), piece.ticket.match
+        players = [player.part(rows) for player in piece.ticket.lineups[piece.lineup]]
+        return Games(players, match.effort, match.seeds[rows], self._baseline)
+
+    def _take_in(self, pieces: list[Piece], result: BatchResult) -> int:
+        games = sum(piece.stop - piece.start for piece in pieces)
+        if games:
+            seconds, count = self._cost.get(effort := pieces[0].ticket.match.effort, (0.0, 0.0))
+            self._cost[effort] = 0.95 * seconds + result.seconds, 0.95 * count + games
+        self.cpu_seconds += result.cpu_seconds
+        for piece, outcomes in zip(pieces, result.outcomes, strict=True):
+            self.faults.record(self._games(piece), outcomes.faults)
+            self._marks.note(outcomes.scores)
+            piece.ticket.scores[piece.lineup, piece.start : piece.stop] = outcomes.scores
+            piece.ticket.missing -= piece.stop - piece.start
+        return games
+
+    def _next_batch(self, slots: int) -> list[Piece]:
+        """Batches shrink as the queue empties, so that no worker idles while another has games to spare."""
+        effort = self._waiting[0].ticket.match.effort
+        usual = self.workers.batch_seconds / (self.game_seconds(effort) or np.inf)
+        # Until many games have been timed, a few quick ones prove little.
+        usual = min(usual, self._cost.get(effort, (0.0, 0.0))[1] / 4)
+        room = max(1, int(min(usual, max(self._unsent / (2 * slots), usual / 50))))
+        pieces: list[Piece] = []
+        while self._waiting and room:
+            piece = self._waiting.popleft()
+            cut = min(piece.stop, piece.start + room)
+            pieces.append(piece._replace(stop=cut))
+            room, self._unsent = room - (cut - piece.start), self._unsent - (cut - piece.start)
+            if cut < piece.stop:
+                self._waiting.appendleft(piece._replace(start=cut))
+        return pieces
+
+
+def _checked(result: BatchResult | BaseException) -> BatchResult:
+    if isinstance(result, TuneError):
+        raise result
+    if isinstance(result, BaseException):
+        raise RunError(f"A worker could not play its games: {type(result).__name__}: {result}") from result
+    return result

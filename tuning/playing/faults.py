@@ -1,0 +1,115 @@
+"""Counting who failed and why, and deciding when a run is not worth continuing."""
+
+import json
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from params.errors import RunError, printable, without_passwords
+from params.schema import Schema, Values
+from sim.contract import FROM_PYTHON, Fault, Player, Target
+from sim.games import GAME_OF
+from tuning.playing.workers import Games
+
+MAX_FAULT_SHARE = 0.2
+GAMES_BEFORE_JUDGING = 25  # or 5, if every one of them failed
+
+
+class Culprit(NamedTuple):
+    role: Literal["referee", "start", "candidates", "opponent", "set"]
+    name: str = ""  # of an opponent, or of a set that the user named
+
+    def __str__(self) -> str:
+        usual = {"referee": "the referee", "start": "the starting values", "opponent": f"the opponent {self.name}"}
+        return usual.get(self.role) or self.name or self.role
+
+
+REFEREE, START, CANDIDATES = Culprit("referee"), Culprit("start"), Culprit("candidates")
+
+
+class FaultCount(BaseModel, frozen=True):
+    """One culprit's faults, with the latest as an example."""
+
+    who: str
+    count: int
+    reason: str
+    stderr: str
+    repeat: str
+
+    def described(self) -> str:
+        lines = [f"Faults by {self.who}: {self.count}. The latest: it {self.reason}."]
+        lines += [f"  stderr | {line[-200:]}" for line in self.stderr.splitlines()[-8:]]
+        return printable("\n".join([*lines, f"  To repeat that game: {self.repeat}"] if self.repeat else lines))
+
+
+class FaultLog:
+    def __init__(self, target: Target, named: Sequence[tuple[Culprit, Player]] = ()) -> None:
+        self._target, self._named = target, named
+        self._games: Counter[Culprit] = Counter()
+        self._failures: Counter[Culprit] = Counter()
+        self.counts: dict[str, FaultCount] = {}  # by `who`
+        self.intolerant = False  # the first fault ends the run
+
+    @property
+    def total(self) -> int:
+        return self._failures.total()
+
+    def _name(self, player: Player) -> Culprit:
+        return CANDIDATES if player.probes else next((name for name, each in self._named if each == player), CANDIDATES)
+
+    def record(self, games: Games, faults: Sequence[Fault]) -> None:
+        names = list(map(self._name, games.players))
+        for name in {REFEREE, *names}:
+            self._games[name] += len(games.seeds)
+        culprits = {(REFEREE if fault.seat is None else names[fault.seat], fault.row): fault for fault in faults}
+        for (name, row), fault in culprits.items():
+            self._failures[name] += 1
+            seated = [player.in_game(row) for player in games.players]
+            earlier = self.counts.get(str(name))
+            self.counts[str(name)] = FaultCount(
+                who=str(name),
+                count=earlier.count + 1 if earlier else 1,
+                reason=fault.reason,
+                stderr=without_passwords(fault.stderr),
+                repeat=replay_command(self._target, seated, games.effort, int(games.seeds[row])),
+            )
+        if faults and self.intolerant:
+            raise RunError("\n".join(each.described() for each in self.counts.values()))
+        if faults:
+            self._stop_if_hopeless()
+
+    def _stop_if_hopeless(self) -> None:
+        for name in (REFEREE, START):
+            failures, games = self._failures[name], self._games[name]
+            if failures == games >= 5 or (games >= GAMES_BEFORE_JUDGING and failures > MAX_FAULT_SHARE * games):
+                raise RunError(
+                    f"Stopped, because {name} failed in {failures} of {games} games.\n"
+                    + self.counts[str(name)].described()
+                )
+
+
+def seat_text(reference: str, values: Values, schema: Schema) -> str:
+    """A SET for the command line. Only a built-in bot's defaults can be left out: an export changes a file's."""
+    defaults = schema.defaults() if reference in GAME_OF else {}
+    changes = {name: value for name, value in values.items() if defaults.get(name) != value}
+    return json.dumps(changes) if changes else "default"
+
+
+def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
+    """Empty for a function that was given from Python, which no command can name."""
+
+    def seat(player: Player) -> str:
+        opponent = next((each.name for each in target.opponents if each.player == player), None)
+        if player.command:
+            return opponent or f"cmd:{shlex.join(player.command)}"
+        return opponent if opponent and player.bot else seat_text(target.reference, player.values, target.schema)
+
+    if target.reference.startswith(FROM_PYTHON):
+        return ""
+    seats = [word for player in players for word in ("--seat", seat(player))]
+    return shlex.join(
+        ["tune", "play", target.reference, *target.options, "--effort", effort, "--seed", str(seed), *seats]
+    )

@@ -1,0 +1,1 @@
+"""What a study is and what it has written down. Reading one needs neither its target nor Optuna."""

@@ -1,0 +1,137 @@
+"""Everything that a study writes down, and the key of each."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from params.schema import KnobJson, Value, Values
+from tuning.judge.results import Explanation, Undoing, Verdict
+from tuning.judge.strength import Reading
+from tuning.playing.faults import FaultCount
+from tuning.search.findings import Finding
+from tuning.search.method import SEARCH_VERSION
+from tuning.store.documents import Key, StoredArray
+
+StoredState = dict[str, StoredArray]
+
+
+class Checkpoint(BaseModel):
+    """A stretch of a search: the recommendation at its end, and how those on the way did against the start."""
+
+    games: int
+    values: list[Value]  # of the searched knobs
+    spreads: list[float] = []  # of the numbers among them
+    middle: float | None = None  # the games at which the samples were taken, on average
+    samples: int = 0
+    mean: float = 0.0
+    deviation: float = 0.0
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.games if self.middle is None else self.middle, self.samples, self.mean, self.deviation)
+
+
+class Trial(BaseModel, frozen=True):
+    """What becomes one of Optuna's trials."""
+
+    values: list[Value]
+    score: float
+    games: int
+    result: Values | None = None  # all the values, if it is what an attempt ended with
+
+
+class Round(BaseModel):
+    """Matches that have been asked for and not yet learnt from. They can be made again from this alone."""
+
+    number: int
+    first_seed: int  # its place in the search's seeds
+    samples: int  # of duels, or for each candidate
+    proposal: StoredState
+    watched: int = 0  # samples of the recommendation against the start
+    recommendation: StoredArray
+    scores: list[StoredArray] = []  # by match, as far as it had come
+
+
+class StageRecord(BaseModel):
+    """Counts are those of the whole study so far."""
+
+    search_version: int = SEARCH_VERSION
+    effort: str
+    measured_against: Literal["the start", "the pool"] = "the start"  # in its checkpoints
+    finished: bool = False
+    params: Values
+    games: int = 0
+    games_before: int = 0
+    trials: int = 0
+    seeds_used: int = 0
+    seconds: float = 0.0  # of this stage
+    rounds: int = 0
+    origin: Values | None = None  # where the method began, if not at the study's start
+    state: StoredState = {}
+    in_play: list[Round] = []
+    checkpoints: list[Checkpoint] = []
+    new_trials: list[Trial] = []
+    score_range: StoredArray | None = None  # of a solo target
+    findings: list[Finding] = []
+
+
+class Inheritance(BaseModel, frozen=True):
+    """What the search of another study had learnt when this one was started `--from` it."""
+
+    knobs: list[KnobJson]
+    start: Values
+    state: StoredState
+    same_games: bool  # the bot, the referee and the effort are as they were
+
+
+class Effect(BaseModel, frozen=True):
+    """What undoing a knob's change costs, with a 95% margin."""
+
+    name: str
+    effect: float
+    error: float
+
+    @staticmethod
+    def of(undoing: Undoing) -> "Effect":
+        middle, low, high = undoing.interval
+        return Effect(name=undoing.name, effect=middle, error=(high - low) / 2)
+
+
+class Judgement(BaseModel, frozen=True):
+    verdict: Verdict
+    params: Values
+    games: int
+    trials: int
+    verdict_seeds_used: int
+    effects: list[Effect] = []  # once they have been measured
+
+
+class Scores(BaseModel, frozen=True):
+    scores: StoredArray
+
+
+class Progress(BaseModel):
+    """What a running study says of itself, in its row."""
+
+    line: str = ""
+    faults: list[FaultCount] = []
+    cpu_seconds: dict[str, float] = {}
+
+
+INHERITANCE = Key("inheritance", Inheritance)
+
+
+def stage_key(index: int) -> Key[StageRecord]:
+    return Key(f"stage/{index}", StageRecord)
+
+
+def judgement_key(attempt: int) -> Key[Judgement]:
+    return Key(f"verdict/{attempt}", Judgement)
+
+
+def scores_key(attempt: int, match: str, part: int) -> Key[Scores]:
+    return Key(f"verdict/{attempt}/{match}/{part}", Scores)
+
+
+def explanation_key(attempt: int) -> Key[Explanation]:
+    return Key(f"explanation/{attempt}", Explanation)

@@ -1,0 +1,168 @@
+"""What the store knows about a study. It needs neither the target nor Optuna."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from params.schema import Knob, Value, Values
+from tuning.judge.results import Explanation, Verdict
+from tuning.judge.strength import Curve
+from tuning.playing.faults import FaultCount
+from tuning.records.commands import assignments, repeating_commands
+from tuning.records.estimate import Strength, strength, strength_curve
+from tuning.records.findings import sentence
+from tuning.records.journal import Judgement, Progress, StageRecord, explanation_key, judgement_key, stage_key
+from tuning.records.settings import Settings
+from tuning.store.database import Store, StudyRow
+from tuning.store.ownership import live_owner
+
+BOUND_MARGIN = 0.06  # of the way from the start
+
+
+class KnobChange(BaseModel, frozen=True):
+    name: str
+    help: str
+    start: Value
+    value: Value
+    spread: float | None  # a standard error of the value, on the knob's scale
+    # What undoing the change costs, with a 95% margin, once `tune explain` has measured it.
+    effect: float | None
+    error: float | None
+    measurable: bool
+    at_bound: bool
+
+    @property
+    def moved(self) -> bool:
+        return self.value != self.start
+
+
+class Summary(BaseModel, frozen=True):
+    """While an extension is unfinished, `params` and `verdict` stay those of the last attempt that was judged."""
+
+    study: str
+    state: str
+    trials: int
+    games: int
+    params: Values
+    verdict: Verdict | None
+    strength: Strength | None
+    target: str
+    baseline: str  # `default`, or what --from named
+    attempt: int
+    search_version: int | None
+    knobs: list[KnobChange]
+    findings: list[str]
+    faults: list[FaultCount]
+    progress: str
+    cpu_seconds: dict[str, float]
+    commands: list[str]
+
+
+@dataclass(frozen=True)
+class StoredStudy:
+    state: str
+    settings: Settings
+    progress: Progress
+    stages: list[StageRecord]  # those that have begun
+    judgements: list[Judgement]
+    explanation: Explanation | None
+
+    @staticmethod
+    def read(store: Store, name: str) -> "StoredStudy":
+        return StoredStudy.of(store, store.row(name))
+
+    @staticmethod
+    def of(store: Store, row: StudyRow) -> "StoredStudy":
+        settings = Settings.model_validate_json(row.settings)
+        attempts = range(1, len(settings.attempts) + 1)
+        judgements = [each for number in attempts if (each := store.read(row, judgement_key(number)))]
+        return StoredStudy(
+            "interrupted" if row.state == "running" and not live_owner(row) else row.state,
+            settings,
+            Progress.model_validate_json(row.progress),
+            [stage for index in range(len(settings.stages)) if (stage := store.read(row, stage_key(index)))],
+            judgements,
+            store.read(row, explanation_key(len(judgements))),
+        )
+
+    @property
+    def params(self) -> Values:
+        latest = self.judgements or self.stages
+        return latest[-1].params if latest else self.settings.start
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if not self.judgements:
+            return None
+        return self.judgements[-1].verdict.model_copy(update={"against": _start_in_words(self.settings)})
+
+    @cached_property
+    def curve(self) -> Curve | None:
+        return strength_curve(self.settings, self.stages)
+
+    @cached_property
+    def summary(self) -> Summary:
+        settings, stage = self.settings, self.stages[-1] if self.stages else None
+        return Summary(
+            study=settings.name,
+            state=self.state,
+            trials=stage.trials if stage else 0,
+            games=stage.games if stage else 0,
+            params=self.params,
+            verdict=self.verdict,
+            strength=strength(settings, self.stages, self.curve),
+            target=settings.target,
+            baseline=settings.baseline,
+            attempt=len(settings.attempts),
+            search_version=stage.search_version if stage else None,
+            knobs=knob_changes(settings, stage, self.params, self._effects),
+            findings=list(map(sentence, stage.findings if stage else [])),
+            faults=self.progress.faults,
+            progress=self.progress.line,
+            cpu_seconds=self.progress.cpu_seconds,
+            commands=repeating_commands(settings),
+        )
+
+    @cached_property
+    def _effects(self) -> dict[str, tuple[float, float]]:
+        effects = self.judgements[-1].effects if self.judgements else []
+        return {each.name: (each.effect, each.error) for each in effects}
+
+
+def _start_in_words(settings: Settings) -> str:
+    origin = "the defaults" if settings.baseline == "default" else settings.baseline
+    return f"{origin} with {', '.join(assignments(settings.choices.held))}" if settings.choices.held else origin
+
+
+def knob_changes(
+    settings: Settings, stage: StageRecord | None, params: Values, effects: Mapping[str, tuple[float, float]]
+) -> list[KnobChange]:
+    numbers = [knob.name for knob in settings.searched_knobs if knob.numeric]
+    latest = next((point.spreads for point in reversed(stage.checkpoints) if point.spreads), []) if stage else []
+    spreads = dict(zip(numbers, latest, strict=False))
+
+    def change(knob: Knob) -> KnobChange:
+        start, value = settings.start[knob.name], params[knob.name]
+        effect, error = effects.get(knob.name, (None, None))
+        return KnobChange(
+            name=knob.name,
+            help=knob.help,
+            start=start,
+            value=value,
+            spread=spreads.get(knob.name),
+            effect=effect,
+            error=error,
+            measurable=value != start if effect is None else abs(effect) > (error or 0),
+            at_bound=knob.numeric and _rests_on_a_bound(knob, float(start), float(value)),
+        )
+
+    return list(map(change, settings.searched_knobs))
+
+
+def _rests_on_a_bound(knob: Knob, start: float, value: float) -> bool:
+    """Only if the search took it there."""
+    fenced = knob.fenced(start)
+    bound = 1.0 if value > start else 0.0
+    return abs(fenced.fraction(value) - bound) < BOUND_MARGIN * abs(fenced.fraction(start) - bound)

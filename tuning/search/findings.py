@@ -1,0 +1,36 @@
+"""What a search finds out about the game, beside its result."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from params.schema import Value
+
+
+class FailureBound(BaseModel, frozen=True):
+    """Games fail from one value of a knob on, so the search stops short of it."""
+
+    kind: Literal["bound"] = "bound"
+    knob: str
+    fails_at: float
+    limit: float
+
+
+class FailingOption(BaseModel, frozen=True):
+    kind: Literal["option"] = "option"
+    knob: str
+    option: Value
+
+
+class Circle(BaseModel, frozen=True):
+    kind: Literal["circle"] = "circle"
+
+
+class Remark(BaseModel, frozen=True):
+    """One that is already in words."""
+
+    kind: Literal["remark"] = "remark"
+    text: str
+
+
+Finding = FailureBound | FailingOption | Circle | Remark

@@ -1,0 +1,100 @@
+"""Runs a study against its store: each attempt's stages and verdict, heartbeats, and a clean end however it ends."""
+
+import time
+from typing import Protocol
+
+from sim.contract import Player, Target
+from sim.process import clock
+from tuning.playing import interrupts
+from tuning.playing.arena import Arena
+from tuning.playing.faults import START, Culprit, FaultLog
+from tuning.playing.workers import Workers
+from tuning.records.journal import Judgement, Progress, StageRecord, judgement_key
+from tuning.records.settings import Settings
+from tuning.stages.ladder import run_stage
+from tuning.stages.stage import Context
+from tuning.stages.watcher import Phase, Watcher
+from tuning.store.ownership import Claim
+from tuning.store.writer import Writer
+from tuning.study.judging import Judging
+
+PROGRESS_SECONDS = 0.25
+
+
+class Mirror(Protocol):
+    """Copies the journal to wherever else it is shown."""
+
+    judged: bool  # set once the last verdict is on its way to the store
+
+    def chore(self) -> bool:
+        """Does a piece of that, and says whether there is more."""
+
+
+class StopRequested(Exception):
+    pass
+
+
+def run_attempts(context: Context) -> Judgement:
+    records: list[StageRecord] = []
+    judgements: list[Judgement] = []
+    for number, attempt in enumerate(context.settings.attempts, 1):
+        for _ in attempt.stages:
+            records.append(run_stage(context, records))
+        judgement = context.journal.read(judgement_key(number))
+        if judgement is None:
+            judgement = Judging(context, records, judgements).run()
+            context.journal.write(judgement_key(number), judgement)
+        judgements.append(judgement)
+    return judgements[-1]
+
+
+class Runner(Watcher):
+    def __init__(self, settings: Settings, target: Target, claim: Claim, workers: Workers, watcher: Watcher) -> None:
+        self._settings, self._claim, self._watcher = settings, claim, watcher
+        self._progress = Progress.model_validate_json(claim.row.progress)
+        named = [(Culprit("opponent", each.name), each.player) for each in settings.opponents]
+        faults = FaultLog(target, [(START, Player(settings.start)), *named])
+        faults.counts = {each.who: each for each in self._progress.faults}
+        self._arena = Arena(target, workers, faults, Player(settings.start), self._tick)
+        self._phase, self._told, self._cpu = Phase(""), 0.0, (0.0, 0.0)
+
+    def run(self, mirror: Mirror) -> None:
+        self._writer = writer = Writer(self._claim, self._progress_text(), mirror.chore, self.warn)
+        try:
+            self.begins(Phase(self._arena.target.preparation))
+            self._arena.prepare()
+            run_attempts(Context(self._settings, self._arena, writer, self))
+            self.begins(Phase("Writing the dashboard's trials"))
+            writer.progress, mirror.judged = self._progress_text(), True
+            writer.finish(interrupts.check)
+        except BaseException as error:
+            writer.progress = self._progress_text()
+            writer.abandon("stopped" if isinstance(error, StopRequested | KeyboardInterrupt) else "failed")
+            if not isinstance(error, StopRequested):
+                raise
+
+    def begins(self, phase: Phase) -> None:
+        self._count_cpu()
+        self._phase = phase
+        self._watcher.begins(phase)
+
+    def warn(self, message: str) -> None:
+        self._watcher.warn(message)
+
+    def _count_cpu(self) -> None:
+        before, self._cpu = self._cpu, (time.process_time(), self._arena.cpu_seconds)
+        if self._phase.stages and not self._phase.judging:
+            for key, then, now in zip(("search", "search_games"), before, self._cpu, strict=True):
+                self._progress.cpu_seconds[key] = self._progress.cpu_seconds.get(key, 0) + now - then
+
+    def _progress_text(self, line: str = "") -> str:
+        self._progress.faults, self._progress.line = list(self._arena.faults.counts.values()), line
+        return self._progress.model_dump_json()
+
+    def _tick(self, games: int) -> None:
+        self._writer.check()
+        if self._writer.stop_requested:
+            raise StopRequested
+        self._watcher.tick(games, self._arena)
+        if clock.now() - self._told > PROGRESS_SECONDS:
+            self._told, self._writer.progress = clock.now(), self._progress_text(self._watcher.line())

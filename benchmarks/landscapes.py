@@ -62,19 +62,43 @@ class Cycle(Landscape):
         return super().lead(first, second) + 100 * np.sin(2 * np.pi * (first - second)[:, :2]).sum(1)
 
 
+class HarvestRace(Landscape):
+    """Whoever harvests a little earlier than the other gets the richer soil, but every day of haste costs growth."""
+
+    symmetric = False
+
+    def __init__(self) -> None:
+        knobs = [integer("day", 20, 10, 30), number("shade", 1, 0, 6), number("sun", 3, 0.3, 30, log=True)]
+        super().__init__("harvest-race", knobs, lambda x: (x - [20, 1.5, 3]) ** 2 @ [14, 60, 20])
+        self.headroom = self.elo({"day": 18, "shade": 1.5, "sun": 3})
+
+    def lead(self, first: Floats, second: Floats) -> Floats:
+        return super().lead(first, second) + 450 * np.tanh((second - first)[:, 0] / 2)
+
+
 def _floats(start: Sequence[float] | Floats, low: float = 0, high: float = 1) -> list[Knob]:
     return [number(f"x{index}", float(value), low, high) for index, value in enumerate(start)]
 
 
 def _bowl(
-    name: str, count: int, relevant: int, headroom: float, rotated: bool = False, spread: float = 30
+    name: str,
+    count: int,
+    relevant: int,
+    headroom: float,
+    rotated: bool = False,
+    spread: float = 30,
+    nearness: float = 1,
 ) -> Landscape:
-    """A quadratic whose steepest direction is `spread` times as curved as its flattest."""
+    """A quadratic whose steepest direction is `spread` times as curved as its flattest.
+
+    With a `nearness` below 1, the optimum is then moved that much closer to the start.
+    """
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     start, optimum = rng.uniform(0.25, 0.75, count), rng.uniform(0.15, 0.85, count)
     axes = np.linalg.qr(rng.normal(size=(count, count)))[0] if rotated else np.eye(count)
     curvature = np.concatenate([np.geomspace(1, 1 / spread, relevant), np.zeros(count - relevant)])
     curvature *= headroom / (((start - optimum) @ axes) ** 2 @ curvature)
+    optimum = start + nearness * (optimum - start)
     return Landscape(name, _floats(start), lambda x: ((x - optimum) @ axes) ** 2 @ curvature)
 
 
@@ -153,4 +177,6 @@ LANDSCAPES: dict[str, Callable[[], Landscape]] = {
     "narrow-10": _narrow,
     "mixed-19": _mixed,
     "optimal-20": _optimal,
+    "near-best-10": partial(_bowl, "near-best-10", 10, 10, 600, nearness=0.15),
+    "harvest-race": HarvestRace,
 }

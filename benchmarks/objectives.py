@@ -4,17 +4,17 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 import numpy as np
 
 from params.schema import Knob, Schema, Values
-from sim.contract import Floats, Outcomes, Plan, Player, Seeds, Target
+from sim.contract import Floats, Outcomes, Plan, Player, Probes, Seeds, Target
 from sim.registry import load_target
 
-BOARDS = ("othello", "connect_four", "kalah", "breakthrough")
-KEPT_ASIDE = "breakthrough"  # played for the first time after the search's constants were fixed
+BOARDS = ("othello", "connect_four", "kalah", "breakthrough", "tree_search")
+SOLO_GAMES = ("blocks", "annealer")
 
 
 class TableTarget(Target):
@@ -67,6 +67,46 @@ class Board(TableTarget):
         return _batched(self.name)(np.ascontiguousarray(tables[0]), np.ascontiguousarray(tables[1]), seeds)
 
 
+@cache
+def _batched_solo(name: str) -> Callable[[Floats, Seeds], Floats]:
+    import numba
+
+    play = import_module(f"benchmarks.boards.{name}").play
+
+    def games(table: Floats, seeds: Seeds) -> Floats:
+        scores = np.empty((len(seeds), 1))
+        for row in range(len(seeds)):
+            scores[row, 0] = play(table[row], seeds[row])
+        return scores
+
+    return numba.njit(nogil=True)(games)
+
+
+class SoloGame(Board):
+    seats = 1
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.relative = name == "annealer"
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        return _batched_solo(self.name)(np.ascontiguousarray(tables[0]), seeds)
+
+
+class ForestRules(TableTarget):
+    """Photosynthesis between two bots that follow rules and do not search. Each starts to harvest on a set day."""
+
+    def __init__(self) -> None:
+        self._forest = load_target("forest-mcts")
+        self._held = self._forest.schema.defaults() | {"complete_enemy_trees": 0}
+        starts = {"complete_after_day": 20, "complete_own_trees": 0, "grow_last_day": 21, "grow_size_bias": 5}
+        super().__init__("forest-rules", [replace(self._forest.schema[name], default=starts[name]) for name in starts])
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        players = [Player(self._held, bot="rules-only", probes=Probes(self.schema.knobs, table)) for table in tables]
+        return self._forest.play(players, "tiny", seeds).scores
+
+
 def _ten_times_wider(knob: Knob) -> Knob:
     start = float(knob.default)
     if knob.log:
@@ -86,7 +126,14 @@ def objective(name: str) -> Target:
     from benchmarks.landscapes import LANDSCAPES
 
     name, _, ranges = name.partition("+")
-    target = LANDSCAPES[name]() if name in LANDSCAPES else Board(name) if name in BOARDS else load_target("puzzle-eval")
+    makers: dict[str, Callable[[], Target]] = {
+        **LANDSCAPES,
+        **{board: partial(Board, board) for board in BOARDS},
+        **{game: partial(SoloGame, game) for game in SOLO_GAMES},
+        "forest-rules": ForestRules,
+        "puzzle": partial(load_target, "puzzle-eval"),
+    }
+    target = makers[name]()
     target.schema = replace(
         target.schema,
         knobs=tuple(RANGES[ranges](knob) if knob.numeric and not knob.held else knob for knob in target.schema),

@@ -24,7 +24,7 @@ SPSA_STEPS = 400
 def leads(target: Target, first: Player, second: Player, seeds: Seeds) -> Floats:
     match = Match(first, second, target.efforts[0], seeds)
     scores = [target.play(players, match.effort, seeds).scores for players in match.lineups(target)]
-    return Played(seeds, np.array(scores), apart=False).leads()
+    return Played(seeds, np.array(scores), match.is_apart(target), target.relative).leads()
 
 
 class Problem:
@@ -51,9 +51,9 @@ class Problem:
 def spsa(c_end: float, r_end: float, problem: Problem, steps: int = SPSA_STEPS) -> Values:
     method, count = (
         Spsa(problem.space, problem.samples, Schedule(problem.samples, c_end, r_end)),
-        problem.samples // steps,
+        max(1, problem.samples // steps),
     )
-    for _ in range(steps):
+    for _ in range(problem.samples // count):
         proposal = method.ask(count, problem.new_seed(), 0)
         first, second = method.duels(proposal)
         found = leads(problem.target, problem.player(first), problem.player(second), problem.seeds.take(count))
@@ -62,6 +62,7 @@ def spsa(c_end: float, r_end: float, problem: Problem, steps: int = SPSA_STEPS) 
 
 
 def _by_trials(method: Cma | Tpe, trials: int, problem: Problem) -> Values:
+    trials = min(trials, problem.samples)
     rounds = trials // method.per_round
     for _ in range(rounds):
         rows = method.ask(problem.new_seed())

@@ -24,8 +24,9 @@ from sim.contract import Player, Target
 from tuning.judge.statistics import elo_of_lead
 from tuning.playing.matches import games_per_sample
 from tuning.playing.seeds import SeedStream
+from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
-from tuning.study.running import run_attempts, run_stage
+from tuning.study.running import run_attempts
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks/.results"
@@ -71,7 +72,8 @@ def strength(target: Target, values: Values, games: int, seed: int) -> float:
     if isinstance(target, Landscape):
         return target.elo(values)
     seeds = SeedStream("compare", seed).take(games // games_per_sample(target))
-    return elo_of_lead(float(leads(target, Player(values), Player(target.schema.defaults()), seeds).mean()))
+    lead = float(leads(target, Player(values), Player(target.schema.defaults()), seeds).mean())
+    return elo_of_lead(lead) if target.seats > 1 else 100 * lead if target.relative else lead
 
 
 def gain(name: str, family: str, setting: str, games: int, seed: int) -> float:

@@ -70,7 +70,7 @@ def test_an_interrupt_stops_cleanly_and_the_same_call_resumes():
     owner, plain = os.getpid(), game_with_best(60)
 
     def play(seats, seed):
-        if seed % 50 == 0 and os.path.exists("armed"):
+        if seed % 50 == 0 and seed < 2**30 and os.path.exists("armed"):
             os.rename("armed", "fired")
             os.kill(owner, signal.SIGINT)
         return plain(seats, seed)

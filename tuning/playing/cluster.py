@@ -3,6 +3,7 @@
 A worker that fits is given resources named after this command. Dask then places the tasks, and replaces lost ones.
 """
 
+from dataclasses import field
 import concurrent.futures
 import logging
 import threading
@@ -77,6 +78,7 @@ class Task:
     batch: Sequence[Games]
     deliver: Deliver
     deaths: int = 0
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 class Cluster:
@@ -102,6 +104,7 @@ class Cluster:
         self._slots: dict[str, int] = {}  # by worker that fits
         self._refusals: dict[str, str] = {}
         self._ready: list[Deliver] = []
+        self._sent: dict[concurrent.futures.Future[BatchResult | None], Task] = {}
         self._next_roll_call = clock.now()
         self._give_up = clock.now() + FIRST_WORKER_SECONDS
 
@@ -132,6 +135,8 @@ class Cluster:
             future = self._enlisting.pop(worker)
             if future.status == "finished":
                 self._client.run(offer, self._command, self._spare, workers=[worker], on_error="ignore")
+                if not self._slots:
+                    self._send_again()
                 self._slots[worker] = max(1, threads[worker] - self._spare)
             else:
                 self._refusals[worker] = f"The worker at {worker} is left out: {_error_of(future)}."
@@ -152,16 +157,24 @@ class Cluster:
         # A worker plays one suspect at a time, so that they do not share the blame.
         resources = _resources(self._command, 1, suspects=min(1, task.deaths))
         executor = self._client.get_executor(pure=False, resources=resources)
-        future = executor.submit(play_on_worker, self._command, uuid.uuid4().hex, task.batch)
+        future = executor.submit(play_on_worker, self._command, task.name, task.batch)
+        self._sent[future] = task
         future.add_done_callback(partial(self._collect, task))
 
+    def _send_again(self) -> None:
+        """Dask looks at tasks that no worker could take when one joins, but not when one is given resources."""
+        for future, task in list(self._sent.items()):
+            if future.cancel():
+                self._send(task)
+
     def _collect(self, task: Task, future: "concurrent.futures.Future[BatchResult | None]") -> None:
-        if future.cancelled():  # the scheduler is gone, as the next roll call will say
+        self._sent.pop(future, None)
+        if future.cancelled():  # it was sent again; or the scheduler is gone, as the next roll call will say
             return
         error = future.exception()
         result = None if type(error).__name__ == "KilledWorker" else error or future.result()
         if result is None:
-            self._play_again(replace(task, deaths=task.deaths + 1))
+            self._play_again(Task(task.batch, task.deliver, task.deaths + 1))
         else:
             task.deliver(result)
 

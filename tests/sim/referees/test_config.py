@@ -56,7 +56,8 @@ def test_a_file_from_windows_is_the_same_target(encoding):
     Path("clean.toml").write_text(GOOD, encoding="utf-8")
     Path("windows.toml").write_bytes(GOOD.replace("\n", " \r\n").encode(encoding))
     clean, windows = load_target("clean.toml"), load_target("windows.toml")
-    assert (clean.schema, clean.fingerprint) == (windows.schema, windows.fingerprint)
+    assert clean.schema == windows.schema
+    assert clean.fingerprint({}) == windows.fingerprint({})
 
 
 @pytest.mark.parametrize(

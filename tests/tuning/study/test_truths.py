@@ -12,7 +12,7 @@ from benchmarks.calibration import Coin
 from benchmarks.running import study_in_memory
 from params.schema import choice
 from tests.helpers import SHORT, elo_game, python_game, shell_target, write
-from tuning.stages.ladder import run_attempts
+from tuning.study.running import run_attempts
 from tuning.study.budget import Budget
 
 UNIT = "{ default = 0.3, min = 0.0, max = 1.0 }"

@@ -46,7 +46,7 @@ RIVALS_CODE = (
     "tuning/search/cma.py",
     "tuning/search/optuna_methods.py",
 )
-OWN_CODE = ("tuning/search/*.py", "tuning/study/*stage.py", "tuning/study/procedure.py", "tuning/judge/strength.py")
+OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/judge/strength.py")
 
 
 def mirrored(problem: Problem, games: int, seed: int) -> Values:

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 PASSWORD = re.compile(r"(?i)(://[^\s:/@]*:)\S+(?=@)|(\b\w*password\s*=\s*)('[^']*'|[^\s&;]+)")
 
@@ -44,3 +45,12 @@ def printable(text: str) -> str:
     return "".join(
         char if char.isprintable() or char in "\n\t" else repr(char)[1:-1] for char in without_passwords(text)
     )
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Put the name of a file, key or option in front of any input error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -5,12 +5,11 @@ import os
 import re
 import tomllib
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from params.errors import InputError, RunError, shown
+from params.errors import InputError, RunError, blaming, shown
 from params.schema import Schema, Values
 
 MAX_BYTES = 2_000_000
@@ -23,15 +22,6 @@ LOOKALIKES = {
     "\u2013": "an en dash",
     "```": "a Markdown code fence",
 } | dict.fromkeys("\u201c\u201d\u2018\u2019", "a curly quote")
-
-
-@contextmanager
-def blaming(place: object) -> Iterator[None]:
-    """Put the name of a file, key or option in front of any input error."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from params.errors import InputError, shown
-from params.files import blaming, read_flat
+from params.errors import InputError, blaming, shown
+from params.files import read_flat
 from params.marks.comments import KnobKeys, as_number
 from params.marks.literals import Literal, Mark
 from params.marks.source import SourceFile

@@ -78,7 +78,7 @@ BEAM = (
 )
 
 EVAL_SCHEMA = Schema(
-    DEPTH_FIRST + MIX + STRIKES + EVALUATION, ordered=(("opening_first_column", "opening_last_column"),)
+    DEPTH_FIRST + MIX + STRIKES + EVALUATION, constraints=("opening_first_column <= opening_last_column",)
 )
 # The solo game's ghost has no grid, so it says nothing about the strikes that look at the enemy's.
 SOLO_SCHEMA = EVAL_SCHEMA.holding(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypedDict, Unpack
 
-from params.errors import InputError, shown, suggestion
+from params.constraints import Constraint, read_constraint
+from params.errors import InputError, blaming, shown, suggestion
 
 Value = float | int | bool | str
 Values = dict[str, Value]
@@ -28,7 +29,7 @@ class Knob:
     help: str = ""
     log: bool = False
     choices: tuple[Value, ...] = ()
-    when: str | None = None  # the switch that must be on for this knob to matter
+    when: str | None = None  # what must hold for this knob to matter: a switch's name, or `choice=value`
     held: bool = False  # searched only when asked for by name
     step: float | None = None  # a change that would just matter: the search's first guess at its scale
 
@@ -246,18 +247,37 @@ def as_text(value: Value) -> str:
 @dataclass(frozen=True)
 class Schema:
     knobs: tuple[Knob, ...]
-    ordered: tuple[tuple[str, str], ...] = ()  # in each pair of names, the first may not exceed the second
+    constraints: tuple[str, ...] = ()  # such as "first <= last"
 
     def __post_init__(self) -> None:
         if len(self.knobs) > MAX_KNOBS:
             raise InputError(f"There are {len(self.knobs)} knobs; the limit is {MAX_KNOBS}. Remove some.")
         for knob in self.knobs:
-            if knob.when is not None and self[knob.when].kind != "switch":
-                raise InputError(f"{knob.name}: 'when' must name a switch, and {knob.when} is not one.")
-        for first, second in self.ordered:
-            if not (self[first].numeric and self[second].numeric):
-                raise InputError(f"{first} <= {second}: only numbers can be ordered.")
-        self.check_order(self.defaults())
+            self.condition(knob)
+        for constraint in self.linear_constraints:
+            with blaming(f"constraints: {shown(constraint.text)}"):
+                for name in constraint.names:
+                    if not self[name].numeric:
+                        raise InputError(f"{name} is a {self[name].kind}, and only numbers can be compared.")
+        self.check_constraints(self.defaults())
+
+    @cached_property
+    def linear_constraints(self) -> list[Constraint]:
+        return [each for text in self.constraints for each in read_constraint(text, self.by_name)]
+
+    def condition(self, knob: Knob) -> Values:
+        """The value that another knob must have for this one to matter, if there is one."""
+        if knob.when is None:
+            return {}
+        name, equals, text = knob.when.partition("=")
+        with blaming(f"{knob.name}: when"):
+            other = self[name.strip()]
+            if other.numeric or other is knob or not (equals or other.kind == "switch"):
+                raise InputError("it must name a switch, or another knob's choice, as in mode=fast.")
+            return {other.name: other.parsed(text.lstrip("=").strip(" '\"")) if equals else True}
+
+    def matters(self, knob: Knob, values: Values) -> bool:
+        return self.condition(knob).items() <= values.items()
 
     @cached_property
     def by_name(self) -> dict[str, Knob]:
@@ -277,30 +297,32 @@ class Schema:
     def completed(self, given: Mapping[str, object]) -> Values:
         """A full, valid parameter set: `given` over the defaults."""
         values = self.defaults() | {name: self[name].checked(value) for name, value in given.items()}
-        self.check_order(values)
+        self.check_constraints(values)
         return values
 
-    def check_order(self, values: Values) -> None:
-        for first, second in self.ordered:
-            if float(values[first]) > float(values[second]):
-                raise InputError(
-                    f"{first} ({values[first]}) may not exceed {second} ({values[second]}). Change one of them."
-                )
+    def check_constraints(self, values: Values) -> None:
+        for constraint in self.linear_constraints:
+            if not constraint.holds(values):
+                given = ", ".join(f"{name} = {values[name]}" for name in constraint.names)
+                raise InputError(f"The constraint {shown(constraint.text)} does not hold for {given}. Change a value.")
 
     def repaired(self, values: Values, free: frozenset[str]) -> Values:
-        """`values` with every ordering restored, by moving only `free` knobs."""
+        """`values` brought within the constraints as far as moving `free` knobs can: down first, and then up."""
         values = dict(values)
-        for first, second in self.ordered * len(self.ordered):  # repeated, so that chains settle
-            if first in free and float(values[first]) > float(values[second]):
-                values[first] = self._nearest(first, float(values[second]), math.floor)
-        for first, second in self.ordered * len(self.ordered):
-            if second in free and float(values[first]) > float(values[second]):
-                values[second] = self._nearest(second, float(values[first]), math.ceil)
+        for direction, rounded in ((1, math.floor), (-1, math.ceil)):
+            for constraint in self.linear_constraints * len(self.linear_constraints):  # repeated, so that chains settle
+                for name in constraint.names:
+                    if name in free and direction * constraint.terms[name] > 0 and not constraint.holds(values):
+                        values[name] = self._nearest(constraint, name, values, rounded)
         return values
 
-    def _nearest(self, name: str, wanted: float, rounded: Callable[[float], int]) -> Value:
-        knob = self[name]
-        return knob.checked(min(knob.high, max(knob.low, rounded(wanted) if knob.kind == "int" else wanted)))
+    def _nearest(self, constraint: Constraint, name: str, values: Values, rounded: Callable[[float], int]) -> Value:
+        knob, wanted = self[name], constraint.limit_of(name, values)
+        if knob.kind == "int":
+            wanted = round(wanted) if constraint.holds(values | {name: round(wanted)}) else rounded(wanted)
+        if knob.log and wanted <= 0:
+            return values[name]
+        return knob.checked(min(knob.high, MAX_MAGNITUDE, max(knob.low, -MAX_MAGNITUDE, wanted)))
 
     def assignment(self, text: str) -> tuple[str, Value]:
         """The knob and value of `name=value`."""

@@ -16,8 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming
+from params.errors import InputError, blaming, shown, suggestion
 from params.formats import variable_name
 from params.schema import Kind, Knob, Options, Schema, Value, bounds
 
@@ -181,14 +180,7 @@ class Config(Section):
         with blaming("[params]"):
             for name, section in self.params.items():
                 knobs.append(replace(section.knob(name), held=section.held or name in fixed))
-        return Schema(tuple(knobs), tuple(map(_ordered_pair, self.constraints)))
-
-
-def _ordered_pair(text: str) -> tuple[str, str]:
-    first, sign, second = text.partition("<=")
-    if not sign:
-        raise InputError(f'constraints: cannot read {shown(text)}. Write it as "first <= second".')
-    return first.strip(), second.strip()
+        return Schema(tuple(knobs), tuple(self.constraints))
 
 
 def _check_names(names: list[str]) -> None:

@@ -142,7 +142,7 @@ class Target(ABC):
     deterministic: bool = True
     sources: tuple[str, ...] = ()  # the files that have the knobs' marks
     notes: tuple[str, ...] = ()  # what looks amiss in its files
-    may_ignore_knobs: bool = False  # its bot reads its values with code of its own, which may miss one
+    may_ignore_knobs: bool = False  # its bot may never read one, and the same games played again can show that
     real_game: "Target | None" = None  # of a solo target that stands in for one
     starts: int | None = None  # if seeds that differ by a multiple of this give the same start
     start_names: Sequence[str] = ()  # of those starts, if they are inputs or openings

@@ -6,8 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming
+from params.errors import InputError, blaming, shown, suggestion
 from sim.contract import FROM_PYTHON, Description, Target
 from sim.custom.loading import Kinds, MatchOptions, describe_file, describe_function
 from sim.games import GAME_OF

@@ -6,8 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from params.errors import InputError
-from params.files import blaming
+from params.errors import InputError, blaming
 from params.marks.comments import EXAMPLE, KnobKeys, picked, read_mark, words_in
 from params.marks.literals import Mark
 from params.marks.plain import plain_marks

@@ -4,8 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
-from params.errors import InputError
-from params.files import blaming
+from params.errors import InputError, blaming
 from params.marks.comments import EXAMPLE, picked, read_mark, words_in
 from params.marks.literals import Literal, Mark
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 
-from params.errors import InputError, shown
-from params.files import blaming, read_bytes
+from params.errors import InputError, blaming, shown
+from params.files import read_bytes
 from params.formats import constant_name
 from params.marks.comments import EXAMPLE, KnobKeys
 from params.marks.finding import Finder

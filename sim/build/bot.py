@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from params.errors import InputError
-from params.files import blaming
+from params.errors import InputError, blaming
 from params.formats import variable_name
 from params.marks.source import SourceFile
 from params.schema import Values, as_text

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from params.errors import InputError
-from params.files import blaming, file_stem, read_toml
+from params.errors import InputError, blaming
+from params.files import file_stem, read_toml
 from params.marks.comments import KnobKeys
 from params.marks.syntax import LANGUAGES
 from params.schema import Schema

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from params.files import blaming
+from params.errors import blaming
 from params.schema import Knob, Schema, Values
 from sim.build import checks
 from sim.build.bot import SourceBot
@@ -74,10 +74,10 @@ class CustomTarget(Target):
         self.sources = tuple(map(str, origin.marked.sources)) if origin.marked else ()
         self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
         self.seats_programs = referee.seats_programs
-        self.may_ignore_knobs = referee.seats_programs and not self._source and not match.sets_engine_options
         self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
         self.relative = referee.relative if match.relative is None else match.relative
         self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
+        self.may_ignore_knobs = not match.sets_engine_options and (self.deterministic or not referee.seats_programs)
         self.start_names = referee.start_names
         self.starts = len(referee.start_names) or match.starts
         self.efforts = tuple(self._effort_values)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from params.errors import InputError, printable
-from params.files import blaming
+from params.errors import InputError, blaming, printable
 from sim.config import Config, MatchSection
 from sim.contract import FORFEIT, Fault, GameResult, Player
 from sim.process import clock

@@ -21,7 +21,7 @@ from params.schema import Schema, choice, integer, number, switch
         ({"align": "3"}, "a number from"),
         ({"align_slack": 1.5}, "a whole number"),
         ({"strike_fatal": 2}, "true or false"),
-        ({"opening_first_column": 5}, "may not exceed opening_last_column"),
+        ({"opening_first_column": 5}, "does not hold for opening_first_column = 5"),
     ],
 )
 def test_bad_values_are_named(values, message):
@@ -42,7 +42,7 @@ def test_a_description_gives_the_knob_back(knob):
 
 @given(st.tuples(*[st.integers(0, 9)] * 3), st.sets(st.sampled_from("abc")))
 def test_repair_restores_a_chain_of_constraints_without_moving_held_knobs(drawn, free):
-    schema = Schema((integer("a", 2, 0, 9), integer("b", 4, 0, 9), integer("c", 6, 0, 9)), (("a", "b"), ("b", "c")))
+    schema = Schema((integer("a", 2, 0, 9), integer("b", 4, 0, 9), integer("c", 6, 0, 9)), ("a <= b <= c",))
     values = schema.defaults() | {name: value for name, value in zip("abc", drawn, strict=True) if name in free}
     repaired = schema.repaired(values, frozenset(free))
     assert repaired["a"] <= repaired["b"] <= repaired["c"]

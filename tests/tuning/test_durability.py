@@ -36,7 +36,7 @@ def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tu
     assert tune("report", "pig").status == 0
     ran = tune("start", PIG, "--json")
     assert "carries on from its present recommendation" in ran.err
-    assert (ran.json["games"], ran.json["verdict"]["result"], ran.json["search_version"]) == (6000, "better", 3)
+    assert (ran.json["games"], ran.json["verdict"]["result"], ran.json["search_version"]) == (6000, "better", 4)
     assert rows("select max(version) from evaltune_format") == [(3,)]
 
 
@@ -177,7 +177,7 @@ def test_a_full_disk_stops_cleanly_and_the_study_resumes(tune, spawn):
 
 def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command(spawn):
     script = (
-        "import os, time, tuning.cli as cli\n"
+        "import os, time, tuning.cli.main as cli\n"
         "class Dying:\n    def __del__(self): os.kill(os.getpid(), 15); time.sleep(60)\n"
         "cli.app = lambda *_, **__: (Dying() is None, time.sleep(60))\ncli.main()"
     )

@@ -9,8 +9,7 @@ from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, cast
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming
+from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Schema, Value, Values
 from sim.contract import Description, Player, Target
 from sim.custom.loading import MatchOptions

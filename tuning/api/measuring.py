@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack, overload
 
-from params.errors import InputError
-from params.files import blaming, write_atomically
+from params.errors import InputError, blaming
+from params.files import write_atomically
 from params.schema import Knob, Value, Values
 from sim.contract import Target
 from tuning.api.arguments import (
@@ -55,7 +55,7 @@ class CompareKeys(MatchKeys, total=False):
 def _changed(target: Target, values: Values, changes: Values, effort: str, warn: Callable[[str], None]) -> Values:
     if changes:
         with blaming("--set"):
-            target.schema.check_order(target.schema.defaults() | values | changes)
+            target.schema.check_constraints(target.schema.defaults() | values | changes)
     return as_played(target, values | changes, effort, changes, warn)
 
 

@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming, read_flat
+from params.errors import InputError, blaming, shown, suggestion
+from params.files import read_flat
 from params.schema import Values
 from sim.contest.game import Game
 from sim.contest.table import Bot

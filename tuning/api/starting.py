@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Unpack
 
-from params.errors import InputError
-from params.files import blaming
+from params.errors import InputError, blaming
 from sim.config import seconds_in
 from sim.contract import Target
 from tuning.api.arguments import (

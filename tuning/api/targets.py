@@ -7,8 +7,8 @@ from typing import Unpack
 
 import numpy as np
 
-from params.errors import InputError
-from params.files import blaming, file_stem, is_empty_or, read_text, read_toml, write_atomically
+from params.errors import InputError, blaming
+from params.files import file_stem, is_empty_or, read_text, read_toml, write_atomically
 from params.schema import KnobJson, Schema
 from sim.contract import Fault, Player
 from tuning.api.arguments import (

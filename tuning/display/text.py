@@ -59,10 +59,14 @@ def standing(elo: float) -> str:
 
 
 def match_headline(match: MatchResult) -> str:
+    if not match.games:
+        return "nothing changed"
     return f"{match.result}: {interval(match)}" + (f" against {match.against}" if match.against else "")
 
 
 def match_sentence(match: MatchResult) -> str:
+    if not match.games:
+        return "nothing changed. The games showed no reason to move a knob, so there was no match to play."
     note = f" Note, {match.note}." if match.note else ""
     return f"{match_headline(match)}, over {match.games:,} games at effort {match.effort}.{note}"
 
@@ -90,7 +94,7 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
     if verdict.against_previous:
         kept = "The extension's values were kept" if verdict.kept == "new" else "The earlier values were kept"
         lines.append(f"{kept}: the new ones scored {interval(verdict.against_previous)} against the earlier result.")
-    if verdict.attempt > 1:
+    if verdict.attempt > 1 and verdict.games:
         lines.append(
             f"This is attempt {verdict.attempt}, on new seeds. So that asking again cannot produce "
             f"a 'better' by luck, it had to reach {1 - 2 * verdict.error_allowed:.2%} confidence."
@@ -191,7 +195,7 @@ def next_steps(study: StoredStudy, store: Store) -> list[str]:
     if study.state != "finished" or not verdict:
         return [f"To resume: {store.command(*resume_words(settings))}"]
     lines = []
-    if settings.top_effort != verdict.effort:
+    if settings.top_effort != verdict.effort and verdict.games:
         sets = [name, set_text(settings, settings.start)]
         asking = store.command("compare", *target_words(settings), *sets, "--effort", settings.top_effort)
         lines.append(f"The verdict was played at {verdict.effort}, below {settings.top_effort}. To ask there: {asking}")
@@ -323,7 +327,7 @@ def schema_lines(schema: Schema) -> list[str]:
         return knob.allowed() + ", log" * knob.log
 
     def meaning(knob: Knob) -> str:
-        return knob.help + (f" (while {knob.when} is on)" if knob.when else "") + " (held unless asked for)" * knob.held
+        return knob.help + (f" (while {knob.when})" if knob.when else "") + " (held unless asked for)" * knob.held
 
     rows = [[knob.name, knob.kind, value_text(knob.default), allowed(knob), meaning(knob)] for knob in schema]
-    return table([["knob", "type", "default", "range", "meaning"], *rows]) + [f"{a} <= {b}" for a, b in schema.ordered]
+    return table([["knob", "type", "default", "range", "meaning"], *rows]) + list(schema.constraints)

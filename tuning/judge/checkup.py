@@ -57,17 +57,17 @@ def silent_knobs(
     while silent and done < len(seeds):
         batch, known = seeds[done : 2 * done + 1], dict[str | None, Floats]()
         for end in ([None] if gentler else []) + ([0, 1] if done >= 3 or not gentler else []):
-            switches = list({knob.when: None for knob in silent if knob.when not in known})
-            changes: list[Values] = [{name: True} if name else {} for name in switches]
+            conditions = {knob.when: schema.condition(knob) for knob in silent if knob.when not in known}
+            changes = list(conditions.values())
             for knob in silent:
                 value = (gentler or base)[knob.name] if end is None else knob.far_values(knob.default)[end]
-                changes.append({knob.name: value} | ({knob.when: True} if knob.when else {}))
+                changes.append({knob.name: value} | schema.condition(knob))
             sets = [schema.repaired(base | each, frozenset(base) - each.keys()) for each in changes]
             scores = [
                 each.scores for each in arena.play([Match(Player(values), rival, effort, batch) for values in sets])
             ]
-            known |= zip(switches, scores, strict=False)
-            pairs = zip(silent, scores[len(switches) :], strict=True)
+            known |= zip(conditions, scores, strict=False)
+            pairs = zip(silent, scores[len(conditions) :], strict=True)
             silent = [knob for knob, own in pairs if np.array_equal(own, known[knob.when], equal_nan=True)]
         done += len(batch)
     return silent

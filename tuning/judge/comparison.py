@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from params.errors import InputError
-from params.schema import Knob, Schema, Value, Values
+from params.schema import Knob, Schema, Value, Values, as_text
 from sim.contract import Player, Target
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Comparison, ScanPoint, SequentialTest
@@ -77,8 +77,11 @@ def scan_values(knob: Knob, points: int, base: Value) -> list[Value]:
 
 
 def scan_sets(schema: Schema, base: Values, knob: Knob, values: Sequence[Value]) -> list[Values]:
-    if knob.when and not base[knob.when]:
-        raise InputError(f"{knob.name} matters only while {knob.when} is on. Add --set {knob.when}=true.")
+    for name, value in schema.condition(knob).items():
+        if base[name] != value:
+            raise InputError(
+                f"{knob.name} matters only while {name} is {as_text(value)}. Add --set {name}={as_text(value)}."
+            )
     return [schema.repaired(base | {knob.name: value}, frozenset(base) - {knob.name}) for value in values]
 
 

@@ -3,14 +3,13 @@
 A worker that fits is given resources named after this command. Dask then places the tasks, and replaces lost ones.
 """
 
-from dataclasses import field
 import concurrent.futures
 import logging
 import threading
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 

@@ -1,6 +1,6 @@
 """A search's findings in words."""
 
-from params.schema import as_text
+from params.schema import Values, as_text
 from tuning.search.findings import Circle, FailingOption, FailureBound, Finding
 
 
@@ -14,9 +14,14 @@ def sentence(finding: Finding) -> str:
             )
         case FailingOption(knob=knob, option=option):
             return f"Games fail with {knob} = {as_text(option)}."
-        case Circle():
+        case Circle(best=best, latest=latest):
             return (
-                "Self-play led to values that do worse against the start than earlier ones did, as in a cycle. "
-                "The search went back, and from there judged its probes by how they do against the start."
+                f"This game is circular. Self-play led from {_named(best, 'one set')} to {_named(latest, 'another')}, "
+                "each step beating the last, yet the first does better against the start. The search went back to it, "
+                "and from there judged its probes against the start. Give your real rivals with --against."
             )
     return finding.text
+
+
+def _named(values: Values, otherwise: str) -> str:
+    return ", ".join(f"{name}={as_text(value)}" for name, value in values.items()) or otherwise

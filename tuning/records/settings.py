@@ -78,7 +78,7 @@ class Settings(BaseModel, frozen=True):
     relative: bool = False
     choices: Choices
     knobs: list[KnobJson]
-    ordered: list[tuple[str, str]]
+    constraints: list[str]
     start: Values
     searched: list[str]
     set_by_effort: list[str]  # knobs; `start` has their own values all the same
@@ -88,7 +88,7 @@ class Settings(BaseModel, frozen=True):
 
     @cached_property
     def knob_schema(self) -> Schema:
-        return Schema(tuple(each.knob() for each in self.knobs), tuple(self.ordered))
+        return Schema(tuple(each.knob() for each in self.knobs), tuple(self.constraints))
 
     @property
     def searched_knobs(self) -> list[Knob]:
@@ -115,7 +115,15 @@ class Settings(BaseModel, frozen=True):
         return Space(self.searched_knobs, self.start)
 
     def full(self, searched_values: Values) -> Values:
-        """A knob whose switch is off keeps its starting value."""
-        values = self.start | searched_values
-        idle = {knob.name: self.start[knob.name] for knob in self.knob_schema if knob.when and not values[knob.when]}
-        return self.knob_schema.repaired(values | idle, frozenset(self.searched))
+        """A knob that does not matter, by its `when`, keeps its starting value."""
+        schema, values = self.knob_schema, self.start | searched_values
+        idle = {knob.name: self.start[knob.name] for knob in schema if not schema.matters(knob, values)}
+        return self.within_constraints(values | idle)
+
+    def within_constraints(self, values: Values) -> Values:
+        """Where no repair is found, the constrained knobs are the start's, which is known to be within them."""
+        constraints = self.knob_schema.linear_constraints
+        values = self.knob_schema.repaired(values, frozenset(self.searched))
+        if all(constraint.holds(values) for constraint in constraints):
+            return values
+        return values | {name: self.start[name] for constraint in constraints for name in constraint.names}

@@ -112,7 +112,7 @@ class StoredStudy:
             games=stage.games if stage else 0,
             params=self.params,
             verdict=self.verdict,
-            strength=strength(settings, self.stages, self.curve),
+            strength=None if self.verdict and not self.verdict.games else strength(settings, self.stages, self.curve),
             target=settings.target,
             baseline=settings.baseline,
             attempt=len(settings.attempts),

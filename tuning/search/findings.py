@@ -23,7 +23,11 @@ class FailingOption(BaseModel, frozen=True):
 
 
 class Circle(BaseModel, frozen=True):
+    """Self-play led from `best` to `latest`, which does worse against the start. They list the knobs that differ."""
+
     kind: Literal["circle"] = "circle"
+    best: dict[str, Value] = {}
+    latest: dict[str, Value] = {}
 
 
 class Remark(BaseModel, frozen=True):

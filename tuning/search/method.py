@@ -11,7 +11,7 @@ from tuning.search.space import Space
 State = dict[str, Floats]
 
 # Raised whenever a saved state would mean something else to the code. Such a study goes on from its recommendation.
-SEARCH_VERSION = 3
+SEARCH_VERSION = 4
 
 
 class Stateful:

@@ -40,6 +40,7 @@ ANCHORS, ANCHOR_WEIGHT = 0.04, 0.2
 CHEAP = 0.15  # of a dear knob's cost
 ACCOUNTED_FOR = 0.15  # of a probe's cost: what the dear knobs are known to make up
 CHEAP_NOISE, ALL_NOISE = 2.0, 0.85  # mean squares, in standard errors
+FEW_SAMPLES = 60  # until then the standard errors are rough, and moves must be larger to count
 
 
 class Layout(NamedTuple):
@@ -225,7 +226,8 @@ class Mirrored(DuelMethod):
         row[~self.space.is_number] = self.options.recommend()
         if len(moves):
             idle = self._idle(moves)
-            idle |= self.drift.only_noise(moves, np.full(len(moves), may_be_all_noise), CAUTIOUS, ALL_NOISE)
+            noise = ALL_NOISE + FEW_SAMPLES / (len(moves) * max(1, self.told))
+            idle |= self.drift.only_noise(moves, np.full(len(moves), may_be_all_noise), CAUTIOUS, noise)
             point = self._start + moves * self.drift.believed_shares(moves) * ~idle
             row[self.space.is_number] = self.space.tidied(point, self.widths / 10)
         return row

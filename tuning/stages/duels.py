@@ -9,10 +9,10 @@ from tuning.playing.matches import Match, Played
 from tuning.records.estimate import strength_curve
 from tuning.records.findings import sentence
 from tuning.records.journal import Round, StageRecord, Trial
-from tuning.search.cycles import CycleGuard
 from tuning.search.fences import Fences
 from tuning.search.findings import Circle
 from tuning.search.method import DuelMethod, State
+from tuning.search.population import NEW_MEMBER, Population
 from tuning.stages.stage import CHECKPOINTS, Context, Stage
 
 # The games in play. Enough for many workers and for a slow game among quick ones; few enough to learn from in time.
@@ -22,17 +22,19 @@ MOST_CELLS = 2_000_000  # games in play times knobs
 QUEUED_SECONDS = 0.1  # of work, on a time budget
 EXPLORING_ROUND = 16  # every so many rounds may look past a fence
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
+REPLAY_SHARE = 0.7  # of the duels' games, while an earlier set may be better than the latest
+NAMED_KNOBS = 4  # in the words for a circle
 DIRECT, THROUGH_START = -1, -2  # how a round's duels are settled, if not through the pool
 
 
 class DuelStage(Stage[DuelMethod]):
-    saved = (*Stage.saved, "fences", "guard", "replays_owed", "watched_ever", "travelled_from")
+    saved = (*Stage.saved, "fences", "population", "replays_owed", "watched_ever")
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: DuelMethod) -> None:
         super().__init__(context, records, method)
-        self.fences, self.guard = Fences(self.space), CycleGuard(self.space.start)
-        self.replays_owed, self.watched_ever, self.travelled_from = 0.0, 0, self.space.start
-        self._guarded = not self.settings.solo and not self.settings.opponents_are_chosen
+        self.fences, self.population = Fences(self.space), Population(self.space.start)
+        self.replays_owed, self.watched_ever = 0.0, 0
+        self._may_circle = not self.settings.solo and not self.settings.opponents_are_chosen
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
     def _window(self) -> int:
@@ -62,32 +64,35 @@ class DuelStage(Stage[DuelMethod]):
         return count * repeats, proposal | extra | {
             "route": np.array(route),
             "limits": limits,
+            "latest": self.population.names[-1:],
             "repeats": np.array(repeats),
         }
 
     def _route(self) -> int:
         """Direct duels teach four times as much per game, but only about self-play."""
-        if self.guard.found:
+        if self.population.is_circular:
             return THROUGH_START
         through_pool = self.settings.opponents_are_chosen and not self.settings.solo and self.record.rounds % 3
         return self.record.rounds if through_pool else DIRECT
 
+    def samples_to_watch(self) -> int:
+        """More of them early on, because a circle can be walked in a hundred games."""
+        return super().samples_to_watch() + self._may_circle * int(np.sqrt(self.games_asked / self.unit))
+
     def _replay(self, room: int) -> State:
-        """An earlier centre to play against the start, if one is due."""
-        place, samples = self.guard.to_replay(), min(room, int(self.replays_owed))
-        if place is None or samples < self.repeats:
+        """A member of the population to play against the start, if one is due."""
+        samples = min(room, int(self.replays_owed))
+        place = self.population.to_replay() if samples >= self.repeats else None
+        if place is None:
             return {}
         self.replays_owed -= samples
-        return {"earlier": self.guard.centres[place], "replay": np.array([self.guard.names[place], samples])}
+        return {"member": self.population.members[place], "replay": np.array([self.population.names[place], samples])}
 
     def _prober(self, rows: Floats) -> Player:
-        schema, searched = self.settings.knob_schema, frozenset(self.settings.searched)
-        if any(searched & {*pair} for pair in schema.ordered):
+        settings, space = self.settings, self.space
+        if any(name in settings.searched for each in settings.knob_schema.linear_constraints for name in each.names):
             rows = np.array(
-                [
-                    self.space.row(schema.repaired(self.settings.start | self.space.values(row), searched))
-                    for row in rows
-                ]
+                [space.row(settings.within_constraints(settings.start | space.values(row))) for row in rows]
             )
         return Player(self.settings.start, probes=Probes(self.space.knobs, rows), searching=True)
 
@@ -95,8 +100,7 @@ class DuelStage(Stage[DuelMethod]):
         proposal, effort = round_.proposal, self.plan.effort
         self.space.low, self.space.high = proposal["limits"]
         first, second = (
-            self._prober(np.repeat(rows, int(proposal.get("repeats", 1)), axis=0))
-            for rows in self.method.duels(proposal)
+            self._prober(np.repeat(rows, int(proposal["repeats"]), axis=0)) for rows in self.method.duels(proposal)
         )
         self.space.low, self.space.high = self.fences.limits()
         route = int(proposal["route"])
@@ -104,7 +108,7 @@ class DuelStage(Stage[DuelMethod]):
         matches = [Match(first, second, effort, self.seeds.take(round_.samples), via)]
         if "replay" in proposal:
             matches.append(
-                Match(self.player(proposal["earlier"]), self.start, effort, self.seeds.take(int(proposal["replay"][1])))
+                Match(self.player(proposal["member"]), self.start, effort, self.seeds.take(int(proposal["replay"][1])))
             )
         return matches
 
@@ -119,13 +123,13 @@ class DuelStage(Stage[DuelMethod]):
         if duels.solo:  # the price of a failure that the fences will prevent would only drown the other differences
             novel = failed & self.fences.untried(np.vstack([first, second])).reshape(failed.shape)
             leads = np.where(novel[0] == novel[1], leads, np.where(novel[0], -np.inf, np.inf))
-        if not self.guard.found or round_.proposal["route"] == THROUGH_START:
-            repeats = int(round_.proposal.get("repeats", 1))
+        if not self.population.is_circular or round_.proposal["route"] == THROUGH_START:
+            repeats = int(round_.proposal["repeats"])
             with np.errstate(invalid="ignore"):
                 leads = leads.reshape(-1, repeats).mean(axis=1)
             self.method.tell(round_.proposal, first[::repeats], second[::repeats], leads)
-        if self._guarded:
-            self._keep_guard(round_, played[1:])
+        if self._may_circle:
+            self._tend_population(round_, played[1:])
 
     def _note_findings(self) -> None:
         findings = self.fences.findings()
@@ -135,27 +139,40 @@ class DuelStage(Stage[DuelMethod]):
                 self.context.watcher.warn(sentence(finding))
         self.record.findings = findings
 
-    def _keep_guard(self, round_: Round, replays: list[Played]) -> None:
+    def _tend_population(self, round_: Round, replays: list[Played]) -> None:
+        population = self.population
         for played in replays:
-            self.guard.learn_earlier(int(round_.proposal["replay"][0]), played.leads())
-        self.replays_owed = min(self.replays_owed, round_.samples + 1) + self.guard.share() * round_.samples
-        if round_.number % 4 == 0 and self.method.distance(self.current, self.travelled_from) > 1:
-            self.travelled_from = self.current
-            self.guard.remember(self.current, round_.number)
-        if (best := self.guard.way_back()) is not None:
+            population.learn(round_.proposal["replay"][0], played.leads())
+        owed = REPLAY_SHARE * round_.samples
+        self.replays_owed = min(self.replays_owed, owed + self.repeats) + owed
+        best = population.way_back()
+        if best is not None:
             self.method.restart_at(best)
-            self.context.watcher.warn(sentence(Circle()))
+            self.current = self.recommendation()
+            population.add(self.current)
+            self.context.watcher.warn(sentence(self._circle()))
+        elif self.method.distance(self.current, population.members[-1]) > NEW_MEMBER:
+            population.add(self.current)
 
-    def watch(self, leads: Floats) -> None:
+    def _circle(self) -> Circle:
+        best, latest = self.population.circle
+        one_changed = np.where(np.eye(len(best), dtype=bool), latest, best)
+        gaps = np.array([self.method.distance(best, row) for row in one_changed])
+        places = [place for place in np.argsort(-gaps)[:NAMED_KNOBS] if best[place] != latest[place]]
+        names = [self.space.knobs[place].name for place in places]
+        first, last = self.space.values(best), self.space.values(latest)
+        return Circle(best={name: first[name] for name in names}, latest={name: last[name] for name in names})
+
+    def watch(self, round_: Round, leads: Floats) -> None:
         self.watched_ever += len(leads)
-        if self._guarded:
-            self.guard.learn_present(leads, self.watched_ever)
+        if self._may_circle:
+            self.population.learn(round_.proposal["latest"][0], leads)
 
     def checkpoint_ends(self) -> None:
         record, spreads = self.record, self.method.spreads()
         record.checkpoints[-1].spreads = [] if spreads is None else [float(f"{each:.3g}") for each in spreads]
         if not record.in_play:
-            record.findings = [*self.fences.findings(), *[Circle()] * self.guard.found]
+            record.findings = [*self.fences.findings(), *([self._circle()] if self.population.is_circular else [])]
         made = len(record.new_trials) - (self.index == 0)
         if record.in_play and len(record.checkpoints) * self._trials < (max(0, made) + 1) * CHECKPOINTS:
             return
@@ -172,6 +189,9 @@ class DuelStage(Stage[DuelMethod]):
         self.record.trials += 1
 
     def conclusion(self) -> Floats:
+        better = self.population.better_than_latest()
+        if better is not None:
+            return better
         found = strength_curve(self.settings, self.records, only_now=True)
         middle, low, _ = found.leads[-1] if found else (0.0, 0.0, 0.0)
         return self.method.conclude(gain_was_seen=middle > (middle - low) * 0.6)

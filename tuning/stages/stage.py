@@ -72,7 +72,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
     @abstractmethod
     def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None: ...
 
-    def watch(self, leads: Floats) -> None:
+    def watch(self, round_: Round, leads: Floats) -> None:
         """Hears how the recommendation did against the start."""
 
     def checkpoint_ends(self) -> None: ...
@@ -188,10 +188,14 @@ class Stage(Stateful, ABC, Generic[Kind]):
             record.rounds, record.seeds_used = record.rounds + 1, self.seeds.used
             self.arena.dispatch()
 
+    def samples_to_watch(self) -> int:
+        """So far, of the recommendation against the start."""
+        return int(WATCHED_SHARE * self.games_asked / self.unit)
+
     @property
     def watch_due(self) -> int:
         """Samples, in the next round. They are never the last of the budget."""
-        due = int(WATCHED_SHARE * self.games_asked / self.unit) - self.watched
+        due = self.samples_to_watch() - self.watched
         return max(0, min(due, self.games_left // self.unit - 1)) if due >= self.repeats / 2 else 0
 
     @property
@@ -223,7 +227,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
             record.score_range = np.array(each.score_range(self.score_range))
         if round_.watched:
             matches.pop()
-            self._note_watched(played.pop())
+            self._note_watched(round_, played.pop())
         self.learn(round_, matches, played)
         ends = self.done >= (len(record.checkpoints) / CHECKPOINTS) ** 1.5 and len(record.checkpoints) < CHECKPOINTS
         if ends or round_.number % 4 == 0:  # a recommendation costs more than a round of quick games
@@ -233,7 +237,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
             self.checkpoint_ends()
             self._open_checkpoint()
 
-    def _note_watched(self, played: Played) -> None:
+    def _note_watched(self, round_: Round, played: Played) -> None:
         leads, point = played.leads(known=self.score_range), self.record.checkpoints[-1]
         unit = float(np.abs(leads).max()) or 1.0
         new = Reading(
@@ -243,7 +247,7 @@ class Stage(Stateful, ABC, Generic[Kind]):
         if played.solo and len(scores := played.scores[1][np.isfinite(played.scores[1])]):
             self.start_scores[0] += len(scores)
             self.start_scores[1] += np.sum((scores - self.start_scores[1]) / self.start_scores[0])
-        self.watch(leads)
+        self.watch(round_, leads)
 
     def _open_checkpoint(self) -> None:
         self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.current)))

@@ -69,6 +69,7 @@ def _from_2(settings: Json, progress: Json, journal: dict[str, Json]) -> None:
     source = settings.pop("source", None)
     settings["sources"] = settings["files"] = [source] if source else []
     settings["set_by_effort"] = []
+    settings["constraints"] = [f"{first} <= {second}" for first, second in settings.pop("ordered")]
     settings["opponents"], settings["opponents_are_chosen"] = settings.pop("rivals"), settings.pop("rivals_are_chosen")
     choices, knobs = settings["choices"], {knob["name"]: knob for knob in settings["knobs"]}
     held, narrowed = ([text.partition("=")[0].strip() for text in choices[key]] for key in ("held", "ranges"))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from params.errors import InputError
+from params.schema import Schema
 from tuning.records.commands import can_be_typed, choice_words, target_words
 from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
@@ -47,7 +48,7 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         "the schema": changed(knobs(old), knobs(new)),
         "the starting values": changed(old.start, new.start),
         "the knobs searched": ", ".join(sorted(set(old.searched) ^ set(new.searched))),
-        "the constraints": old.ordered != new.ordered and "changed",
+        "the constraints": _comparisons(old.knob_schema) != _comparisons(new.knob_schema) and "changed",
         "the opponents": changed(opponents(old), opponents(new)),
     }
     for option in ("seed", "sampler", "effort"):
@@ -78,3 +79,7 @@ def refuse_if_different(study: StoredStudy, new: Settings, budget: Budget, store
         + "".join(f"  - {line}\n" for line in found)
         + f"To start a new study{' from its result' * shares_knobs}: {way}"
     )
+
+
+def _comparisons(schema: Schema) -> list[tuple[dict[str, float], bool]]:
+    return [(each.terms, each.strict) for each in schema.linear_constraints]

@@ -10,7 +10,7 @@ from sim.contract import Player, Target
 from tuning.judge.checkup import silent_knobs
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
-from tuning.judge.results import MatchResult, OpponentChange, Verdict
+from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
 from tuning.judge.statistics import error_allowed, score_of_elo
 from tuning.playing.arena import Arena
 from tuning.playing.faults import FaultLog
@@ -81,6 +81,32 @@ class Judging:
     def run(self) -> Judgement:
         self._context.watcher.begins(self._phase)
         params, against_previous = self._retained()
+        found = self._unchanged() if params == self._settings.start else self._on_fresh_games(params)
+        verdict = found.model_copy(
+            update={
+                "against_previous": against_previous,
+                "kept": ("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
+                "unread": self._unread or None,
+            }
+        )
+        self._add_result_trial(params, verdict)
+        games, trials, used = self._stage.games, self._stage.trials, self._seeds.used
+        return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
+
+    def _unchanged(self) -> Verdict:
+        """There is nothing to compare, so no game is played."""
+        return Verdict(
+            **dict(Measure.of(Interval(0, 0, 0), 0, self._settings.solo, self._settings.relative)),
+            result="inconclusive",
+            effort=self._effort,
+            note="nothing changed",
+            too_few=True,
+            attempt=self._attempt,
+            error_allowed=error_allowed(self._attempt),
+            opponents=[],
+        )
+
+    def _on_fresh_games(self, params: Values) -> Verdict:
         tuned, start = Player(params), Player(self._settings.start)
         matches = {"start": self._match(tuned, start)}
         for index, (opponent, share) in _others(self._settings).items():
@@ -90,7 +116,7 @@ class Judging:
         played = self._played(matches)
         if played["start"].void_games == played["start"].games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
-        verdict = Verdict(
+        return Verdict(
             **dict(self._with_earlier_evidence(self._judged(played["start"], self._attempt), params)),
             attempt=self._attempt,
             error_allowed=error_allowed(self._attempt),
@@ -98,14 +124,8 @@ class Judging:
                 _change(opponent, *(self._judged(played[f"{side}-{index}"]) for side in ("start", "tuned")))
                 for index, (opponent, _) in _others(self._settings).items()
             ],
-            against_previous=against_previous,
-            kept=("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
-            unread=self._unread or None,
             real_games=self._real_games(tuned, start),
         )
-        self._add_result_trial(params, verdict)
-        games, trials, used = self._stage.games, self._stage.trials, self._seeds.used
-        return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
 
     def _add_result_trial(self, params: Values, verdict: Verdict) -> None:
         trials = self._stage.new_trials
@@ -123,7 +143,7 @@ class Judging:
 
     def _arrived(self, params: Values) -> Values:
         """A knob that the bot never reads was moved by noise alone, to a value that no game has seen."""
-        if not (self._target.deterministic and self._target.may_ignore_knobs):
+        if not self._target.may_ignore_knobs:
             return params
         start, seeds = (
             self._settings.start,
@@ -132,7 +152,7 @@ class Judging:
         moved = [knob for knob in self._settings.searched_knobs if params[knob.name] != start[knob.name]]
         silent = silent_knobs(self._context.arena, params, moved, self._stage.effort, seeds.take(SILENT_SEEDS), start)
         self._unread = [knob.name for knob in silent]
-        return params | {name: start[name] for name in self._unread}
+        return self._settings.within_constraints(params | {name: start[name] for name in self._unread})
 
     def _retained(self) -> tuple[Values, MatchResult | None]:
         """An extension's values replace the earlier result only if they do at least as well against it."""

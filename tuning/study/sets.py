@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming, read_values, without_repeats
+from params.errors import InputError, blaming, shown, suggestion
+from params.files import read_values, without_repeats
 from params.schema import Values, as_text
 from sim.contract import Opponent, Player, Target
 from sim.process.program import split_command

@@ -5,8 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from params.errors import InputError, shown, suggestion
-from params.files import blaming
+from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Knob, Schema, Values
 from sim.build.snapshot import command_hash
 from sim.contract import Opponent, Player, Target
@@ -42,9 +41,8 @@ def _narrowed(knob: Knob, low: float, high: float, start: Values) -> Knob:
     return replace(knob, low=low, high=high, default=start[knob.name], held=False)
 
 
-def _searched(
-    knobs: dict[str, Knob], only: list[str], held: Values, start: Values, fixed: Mapping[str, str]
-) -> list[str]:
+def _searched(schema: Schema, only: list[str], held: Values, start: Values, fixed: Mapping[str, str]) -> list[str]:
+    knobs = schema.by_name
     names = {name for name, knob in knobs.items() if not knob.held and not only}
     for pattern in (part.strip() for text in only for part in text.split(",")):
         matching = [name for name in knobs if name == pattern or (pattern not in knobs and fnmatchcase(name, pattern))]
@@ -60,7 +58,7 @@ def _searched(
     live = [
         name
         for name, knob in knobs.items()
-        if name in names and (not knob.when or knob.when in names or start[knob.when])
+        if name in names and (schema.matters(knob, start) or schema.condition(knob).keys() <= names)
     ]
     if not live:
         raise InputError(
@@ -133,7 +131,7 @@ def settings_for(
         narrowed = {name: _narrowed(schema[name], low, high, start) for name, (low, high) in choices.ranges.items()}
     knobs = schema.by_name | narrowed
     opponents = _pool(choices, target, sets, old, start)
-    searched = _searched(knobs, choices.only, choices.held, start, fixed)
+    searched = _searched(Schema(tuple(knobs.values())), choices.only, choices.held, start, fixed)
     return Settings(
         name=name if old else checked_name(name),
         target=target.reference,
@@ -147,7 +145,7 @@ def settings_for(
         minimise=target.minimise,
         choices=choices,
         knobs=[knob.described() for knob in knobs.values()],
-        ordered=list(schema.ordered),
+        constraints=list(schema.constraints),
         start=start,
         searched=searched,
         set_by_effort=list(fixed),

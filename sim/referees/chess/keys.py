@@ -6,8 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from params.errors import InputError
-from params.files import blaming
+from params.errors import InputError, blaming
 from sim.config import Config, MatchSection, Section
 from sim.referees.chess.limits import parsed_limit
 

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from params.errors import InputError
-from params.files import blaming, is_empty_or
+from params.errors import InputError, blaming
+from params.files import is_empty_or
 from params.schema import Value, Values, as_text
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
 from sim.process.helper import Helper, HelperLost

@@ -12,8 +12,8 @@ from benchmarks.calibration import Coin
 from benchmarks.running import study_in_memory
 from params.schema import choice
 from tests.helpers import SHORT, elo_game, python_game, shell_target, write
-from tuning.study.running import run_attempts
 from tuning.study.budget import Budget
+from tuning.study.running import run_attempts
 
 UNIT = "{ default = 0.3, min = 0.0, max = 1.0 }"
 SOLO = "players = 1"
@@ -67,7 +67,43 @@ def test_self_play_does_not_walk_round_a_cycle(tune):
         "start", python_game(body, "x = { default = 0.05, min = 0.0, max = 1.0 }"), "--games", 20000, "--json"
     ).json
     assert math.sin(2 * math.pi * (summary["params"]["x"] - 0.05)) > 0.8
-    assert "cycle" in summary["findings"][0]
+    assert summary["findings"][0].startswith("This game is circular. Self-play led from x=")
+    assert "--against" in summary["findings"][0]
+
+
+def test_knobs_that_no_game_reads_keep_their_values(tune):
+    params = "food = { default = 1.0 }\nport = { default = 8000 }\ntimeout = { default = 0.45 }"
+    file = python_game('return [random.gauss(0, 0.1) - abs(s["food"] - 4) for s in seats]', params)
+    found = tune("start", file, "--games", 1500, "--json").json["params"]
+    assert found == {"food": pytest.approx(4, abs=0.3), "port": 8000, "timeout": 0.45}
+
+
+def test_a_result_that_is_the_start_plays_no_verdict(tune):
+    said = tune("start", python_game("return [random.random() for s in seats]"), "--games", 200).out
+    summary = tune("status", "game", "--json").json
+    assert "Verdict: nothing changed" in said
+    assert "Elo" not in said
+    assert summary["verdict"]["games"] == 0
+    assert summary["strength"] is None
+
+
+def test_a_sum_is_kept_within_its_constraint_in_every_game(tune):
+    body = 'return [3 * s["a"] + s["b"] + random.random() / 9 if s["a"] + s["b"] <= 1 else os._exit(1) for s in seats]'
+    file = Path(python_game(body, f"a = {UNIT}\nb = {UNIT}"))
+    file.write_text('constraints = ["a + b <= 1"]\n' + file.read_text())
+    summary = tune("start", file, "--games", 2000, "--json").json
+    assert summary["faults"] == []
+    assert summary["params"]["a"] > 0.8
+
+
+def test_failures_that_depend_on_two_knobs_bound_neither_for_good(tune):
+    body = (
+        'assert all(s["low"] < s["high"] for s in seats); '
+        'return [random.gauss(0, 1) - abs(s["low"] - 60) / 10 - abs(s["high"] - 85) / 10 for s in seats]'
+    )
+    params = "low = { default = 10.0, min = 0.0, max = 100.0 }\nhigh = { default = 20.0, min = 0.0, max = 100.0 }"
+    found = tune("start", python_game(body, params), "--games", 4000, "--json").json["params"]
+    assert found["low"] == pytest.approx(60, abs=6)
 
 
 def test_a_hanging_range_is_left_alone_and_named(tune):
@@ -89,10 +125,8 @@ def test_a_hang_that_only_one_side_causes_is_its_loss(tune, refereed):
             'return [s["aim"] == 5 or time.sleep(99) for s in seats]', "aim = { default = 5 }", 'timeout = "1s"'
         )
     match = tune("compare", file, '{"aim": 9}', "default", "--games", 2, "--json").json
-    assert ([(each["who"], each["reason"]) for each in match["faults"]], match["elo"] < 0) == (
-        [('{"aim": 9}', "timed out")],
-        True,
-    )
+    assert [(each["who"], each["reason"]) for each in match["faults"]] == [('{"aim": 9}', "timed out")]
+    assert match["elo"] < 0
 
 
 def test_one_sided_void_games_make_no_coin_flip_better(tune):

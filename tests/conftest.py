@@ -72,3 +72,14 @@ def wait_until(condition, seconds=180):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return found
+
+
+@pytest.fixture
+def a_changed_result(monkeypatch):
+    """For a test of the verdict on a game that gives the search no reason to move: its last knob is nudged."""
+
+    def nudged(stage):
+        values, last = stage.space.values(stage.space.start), stage.space.knobs[-1]
+        return stage.space.row(values | {last.name: last.nudged(values[last.name])})
+
+    monkeypatch.setattr("tuning.stages.duels.DuelStage.conclusion", nudged)

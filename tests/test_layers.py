@@ -18,7 +18,7 @@ LAYERS = [
     {"sim.cache", "sim.contract"},
     {"params.imports"},
     {"params.marks", "params.puzzle", "params.forest"},
-    *({f"params.{name}"} for name in ("files", "formats", "schema", "errors")),
+    *({f"params.{name}"} for name in ("files", "formats", "schema", "constraints", "errors")),
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 FORBIDDEN = {

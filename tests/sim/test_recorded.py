@@ -15,7 +15,8 @@ FILES = sorted([*DATA.glob("*.jsonl.gz"), *WORKLOADS.glob("*.jsonl.gz")])
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
 def test_the_engine_reproduces_the_referees(tune, file):
     ran = tune("replay", file.name.split("-")[0], file, "--check")
-    assert (ran.status, ran.err) == (0, "")
+    assert ran.status == 0
+    assert ran.err == ""
 
 
 @pytest.mark.parametrize(("game", "key"), [("puzzle", "scores"), ("forest", "legal")])
@@ -41,7 +42,8 @@ def test_bots_play_a_whole_game_over_stdin_and_its_log_replays(tune, game, knobs
     )
     second = shlex.join([*TUNE, "bot", game])
     ran = tune("referee", game, "-p1", first, "-p2", second, "-d", "seed=5", "-l", "log.json", "--time-scale", 0)
-    assert (ran.status, ran.err) == (0, "")
+    assert ran.status == 0
+    assert ran.err == ""
     assert max(map(int, ran.out.split()[:2])) > 40
     assert min(map(int, ran.out.split()[:2])) >= 0
     assert len(json.loads(Path("log.json").read_text())["turns"]) > 8

@@ -46,7 +46,8 @@ def test_only_extend_adds_budget_and_it_is_judged_more_strictly(tune):
     extended = tune("start", PIG, "--extend", "--games", 240)
     assert "attempt 2" in extended.out
     summary = tune("status", "pig", "--json").json
-    assert (summary["games"], summary["verdict"]["error_allowed"]) == (720, 0.00625)
+    assert summary["games"] == 720
+    assert summary["verdict"]["error_allowed"] == 0.00625
     assert rows("select count(*) from trials") == [(summary["trials"],)]
 
 
@@ -74,11 +75,9 @@ def test_a_time_budget_and_efforts_and_a_pool(tune):
         held_out = true"""
     file = python_game('return [seat["x"] + seat["noise"] * random.random() for seat in seats]', rest=rest)
     summary = tune("start", file, "--time", "3s", "--confirm-games", 40, "--json").json
-    assert (summary["state"], summary["verdict"]["effort"], summary["verdict"]["opponents"][0]["name"]) == (
-        "finished",
-        "fine",
-        "bold",
-    )
+    assert summary["state"] == "finished"
+    assert summary["verdict"]["effort"] == "fine"
+    assert summary["verdict"]["opponents"][0]["name"] == "bold"
     assert optuna.get_all_study_names("sqlite:///studies.db") == ["game", "game@rough"]
 
 
@@ -105,7 +104,8 @@ def test_export_refuses_a_worse_result_without_force(tune):
     # What wins on the seeds that are searched loses on those that judge.
     tune("start", python_game('return [seat["x"] * (1 if seed < 2**30 else -1) for seat in seats]'), *SHORT)
     refused, forced = tune("export", "game", "-o", "best.json"), tune("export", "game", "--force")
-    assert (refused.status, Path("best.json").exists()) == (1, False)
+    assert refused.status == 1
+    assert not (Path("best.json").exists())
     assert "Verdict: worse" in forced.err
     assert forced.json["x"] > 0.2
 
@@ -166,7 +166,8 @@ def test_scan_finds_the_hill(tune):
 def test_bad_input_gets_one_message_and_changes_nothing(tune, arguments, message):
     Path("junk").write_text("not what it should be")
     ran = tune(*arguments.split())
-    assert (ran.status, ran.out) == (2, "")
+    assert ran.status == 2
+    assert ran.out == ""
     assert message in ran.err
     assert [path.name for path in Path().iterdir()] == ["junk"]
 

@@ -32,11 +32,15 @@ def test_however_a_study_ends_it_resumes_to_the_undisturbed_result(tmp_path, sam
 def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tune):
     restore("format-1-half-done.sql.gz")
     before = tune("status", "pig", "--json").json
-    assert (before["state"], 0 < before["games"] < 6000, before["search_version"]) == ("stopped", True, 1)
+    assert before["state"] == "stopped"
+    assert 0 < before["games"] < 6000
+    assert before["search_version"] == 1
     assert tune("report", "pig").status == 0
     ran = tune("start", PIG, "--json")
     assert "carries on from its present recommendation" in ran.err
-    assert (ran.json["games"], ran.json["verdict"]["result"], ran.json["search_version"]) == (6000, "better", 4)
+    assert ran.json["games"] == 6000
+    assert ran.json["verdict"]["result"] == "better"
+    assert ran.json["search_version"] == 4
     assert rows("select max(version) from evaltune_format") == [(3,)]
 
 
@@ -49,7 +53,8 @@ def test_a_study_waits_for_a_locked_store_and_says_so(tune, spawn):
         neighbour.execute("begin immediate")
         Path("hold").unlink()
         wait_until(lambda: "Waiting to write studies.db" in Path("said").read_text())
-    assert (process.wait(), tune("status", "game", "--json").json["state"]) == (0, "finished")
+    assert process.wait() == 0
+    assert tune("status", "game", "--json").json["state"] == "finished"
 
 
 def test_a_pause_spends_no_time():
@@ -78,7 +83,8 @@ def test_launchers_avoid_a_temporary_folder_that_runs_nothing(monkeypatch):
 )
 def test_a_mistaken_url_is_told_what_is_wrong_with_it(tune, url, words):
     ran = tune("status", "--storage", url)
-    assert (ran.status, words in ran.err) == (2, True)
+    assert ran.status == 2
+    assert words in ran.err
 
 
 def test_a_store_that_was_killed_before_optuna_made_its_index_still_works(tune):
@@ -94,7 +100,8 @@ def test_a_running_study_is_refused_by_name_while_others_share_its_file(tune, sp
     wait_until(lambda: "running" in tune("status").out)
     for command in (["start", "tune.toml"], ["delete", "game", "--yes"]):
         refused = tune(*command)
-        assert (refused.status, "'game' is already running" in refused.err) == (2, True)
+        assert refused.status == 2
+        assert "'game' is already running" in refused.err
     assert tune("start", PIG, *SHORT).status == 0
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
@@ -139,14 +146,17 @@ def test_a_store_from_a_newer_release_is_refused_untouched(tune):
     before = Path("studies.db").read_bytes()
     for command in (["start", PIG], ["status"]):
         ran = tune(*command)
-        assert (ran.status, "newer evaltune" in ran.err) == (2, True)
+        assert ran.status == 2
+        assert "newer evaltune" in ran.err
     assert Path("studies.db").read_bytes() == before
 
 
 def test_a_store_of_format_1_opens_whole(tune):
     restore("format-1.sql.gz")
     summary = tune("status", "kept", "--json").json
-    assert (summary["state"], summary["games"], summary["trials"]) == ("finished", 240, stored_trials())
+    assert summary["state"] == "finished"
+    assert summary["games"] == 240
+    assert summary["trials"] == stored_trials()
     assert tune("export", "kept", "--force").json == summary["params"]
     assert tune("report", "kept").status == 0
     assert rows("select version from evaltune_format") == [(1,)]  # reading changes nothing
@@ -159,7 +169,8 @@ def test_a_read_only_store_stops_cleanly(tune):
     tune("start", PIG, *SHORT)
     Path("studies.db").chmod(0o444)
     ran = tune("start", PIG, "--extend")
-    assert (ran.status, "read-only" in ran.err) == (1, True)
+    assert ran.status == 1
+    assert "read-only" in ran.err
     assert tune("export", "pig").status == 0
 
 
@@ -182,7 +193,8 @@ def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command(spawn):
         "cli.app = lambda *_, **__: (Dying() is None, time.sleep(60))\ncli.main()"
     )
     command = spawn("-c", script, program=[sys.executable])
-    assert (command.wait(), command.stderr.read()) == (130, "")
+    assert command.wait() == 130
+    assert command.stderr.read() == ""
 
 
 def test_signals_that_wait_out_a_pause_stop_a_study_whose_game_hangs(spawn):

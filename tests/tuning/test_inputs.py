@@ -129,7 +129,9 @@ def test_exports_that_a_shell_and_a_compiler_accept(tune):
     assert subprocess.check_output(". ./tuned.sh; sh -c 'echo $TUNE_EOF'", shell=True) == b"9\n"
     assert tune("export", "game", "--format", "env").out == "TUNE_EOF=9\n"
     ran = tune("export", "game", "--format", "cpp", "-o", "params.h")
-    assert (ran.status, "knob eof" in ran.err, Path("params.h").exists()) == (2, True, False)
+    assert ran.status == 2
+    assert "knob eof" in ran.err
+    assert not (Path("params.h").exists())
 
 
 def test_a_drift_from_the_source_is_reported_and_taking_marks_in_keeps_the_match(tune):

@@ -39,10 +39,13 @@ def batched(seats, seeds):
 def test_a_closure_is_tuned_and_its_study_works_with_the_commands(tune):
     handlers = [signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)]
     result = tuning.start(game_with_best(60), KNOBS, **QUICK)
-    assert (result.verdict.result, result.params["style"], 50 < result.params["aim"] < 70) == ("better", "b", True)
+    assert result.verdict.result == "better"
+    assert result.params["style"] == "b"
+    assert 50 < result.params["aim"] < 70
     assert handlers == [signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)]
     assert tune("export", "play").json == tuning.load("play").params == tuning.start(game_with_best(60), KNOBS).params
-    assert (tune("report", "play").status, len(result.study.trials)) == (0, result.summary.trials)
+    assert tune("report", "play").status == 0
+    assert len(result.study.trials) == result.summary.trials
     assert all(part in result._repr_html_() for part in ("<svg", "<td>aim</td>"))
     with pytest.raises(tuning.InputError, match="never mixed"):
         tuning.start(game_with_best(61), KNOBS)
@@ -53,13 +56,15 @@ def test_a_batched_game_gives_what_the_plain_one_does():
         tuning.start(game_with_best(60), KNOBS, **QUICK),
         tuning.start(batched, KNOBS, batched=True, **QUICK),
     )
-    assert (plain.params, plain.verdict) == (together.params, together.verdict)
+    assert plain.params == together.params
+    assert plain.verdict == together.verdict
 
 
 def test_python_and_the_command_line_agree(tune):
     typed = tune("start", PIG, "--games", 600, "--confirm-games", 100, "--seed", 3, "--set", "chase=0.1", "--json").json
     called = tuning.start(PIG, name="called", seed=3, set={"chase": 0.1}, **QUICK)
-    assert (called.params, called.verdict.model_dump()) == (typed["params"], typed["verdict"])
+    assert called.params == typed["params"]
+    assert called.verdict.model_dump() == typed["verdict"]
     assert (
         tuning.compare(PIG, "called", {}, games=100).model_dump()
         == tune("compare", PIG, "pig", "default", "--games", 100, "--json").json
@@ -119,7 +124,8 @@ def test_explain_measures_each_change_and_export_gives_the_fewest(tune):
     assert tune("export", "game", "--minimal").status == 2
     found, full = tune("explain", "game", "--games", 10000, "--json").json, tune("export", "game").json
     big = found["knobs"][0]
-    assert (big["name"], big["elo_low"] - 5 < 400 * (full["big"] - 0.3) < big["elo_high"] + 5) == ("big", True)
+    assert big["name"] == "big"
+    assert big["elo_low"] - 5 < 400 * (full["big"] - 0.3) < big["elo_high"] + 5
     assert tune("export", "game", "--minimal").json == full | {"small": 0.3}
     assert "What each change is worth" in Path(tune("report", "game").out.strip()).read_text()
 

@@ -90,24 +90,30 @@ def test_engines_servers_and_solvers_resume_on_a_cluster_to_the_local_result(tun
     Path("hold").unlink()
     there = tune("start", ".", "--scheduler", address, "--json").json
     here = tune("start", ".", *budget, "--name", "local", "--json").json
-    assert (there["params"], there["verdict"], there["faults"]) == (here["params"], here["verdict"], [])
+    assert there["params"] == here["params"]
+    assert there["verdict"] == here["verdict"]
+    assert there["faults"] == []
 
 
 def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, monkeypatch):
     address, new_worker = scheduler
     monkeypatch.setattr("tuning.playing.cluster.FIRST_WORKER_SECONDS", 0)
     ran = tune("start", PIG, *SHORT, "--scheduler", address)
-    assert (ran.status, "no workers" in ran.err) == (1, True)
+    assert ran.status == 1
+    assert "no workers" in ran.err
     for package in ("params", "sim", "tuning"):
         shutil.copytree(ROOT / package, Path("other", package))
     Path("other/sim/extra.py").write_text("CHANGED = True")
     wait_for_worker(address, new_worker(env=os.environ | {"PYTHONPATH": str(Path("other").resolve())}))
     ran = tune("start", PIG, "--scheduler", address)
-    assert (ran.status, "other evaltune code" in ran.err, stored_trials()) == (1, True, 0)
+    assert ran.status == 1
+    assert "other evaltune code" in ran.err
+    assert stored_trials() == 0
     new_worker()
     monkeypatch.setattr("tuning.playing.cluster.FIRST_WORKER_SECONDS", 180)
     ran = tune("start", PIG, "--scheduler", address)
-    assert (ran.status, "is left out" in ran.err) == (0, True)
+    assert ran.status == 0
+    assert "is left out" in ran.err
 
 
 def test_workers_play_the_files_as_they_are_when_each_command_begins(tune, scheduler):
@@ -134,7 +140,8 @@ def test_a_game_that_kills_workers_is_a_fault(tune, spawn, scheduler):
     run = spawn("compare", file, "default", "default", "--games", 6, "--scheduler", address)
     while wait_until(lambda worker=worker: run.poll() is not None or worker.poll() is not None) and run.poll() is None:
         worker = new_worker()
-    assert (run.returncode, "killed 3 Dask workers" in run.stderr.read()) == (0, True)
+    assert run.returncode == 0
+    assert "killed 3 Dask workers" in run.stderr.read()
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ def sentence(finding: Finding) -> str:
             return f"Games fail with {knob} = {as_text(option)}."
         case Circle(best=best, latest=latest):
             return (
-                f"This game is circular. Self-play led from {_named(best, 'one set')} to {_named(latest, 'another')}, "
-                "each step beating the last, yet the first does better against the start. The search went back to it, "
-                "and from there judged its probes against the start. Give your real rivals with --against."
+                f"This game looks circular. Self-play led from {_named(best, 'one set')} "
+                f"to {_named(latest, 'another')}, yet the first does better against the start. The search went back "
+                "to it, and from there judged its probes against the start. Give your real rivals with --against."
             )
     return finding.text
 

@@ -41,10 +41,13 @@ def run_stage(context: Context, before: list[StageRecord]) -> StageRecord:
 
 def _continues(context: Context, before: list[StageRecord]) -> bool:
     """Whether the next stage is just more of the last one."""
-    effort, learns_from_duels = context.settings.stages[len(before)].effort, METHODS[context.settings.choices.sampler]
-    return bool(
-        before and before[-1].state and before[-1].effort == effort and issubclass(learns_from_duels, DuelMethod)
-    )
+    if not before or not issubclass(METHODS[context.settings.choices.sampler], DuelMethod):
+        return False
+    return _has_usable_state(before[-1]) and before[-1].effort == context.settings.stages[len(before)].effort
+
+
+def _has_usable_state(record: StageRecord) -> bool:
+    return bool(record.state) and record.search_version == SEARCH_VERSION
 
 
 def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
@@ -83,7 +86,7 @@ def _carry_on(context: Context, stage: DuelStage | TrialStage, before: list[Stag
     if _continues(context, before):
         stage.restore(before[-1].state)
         stage.watched = 0
-    elif before and before[-1].state:
+    elif before and _has_usable_state(before[-1]):
         stage.method.inherit(method_state(before[-1].state), stage.space, limit)
     elif not before and (inherited := context.journal.read(INHERITANCE)):
         space = Space([each.knob() for each in inherited.knobs], inherited.start)

@@ -106,4 +106,5 @@ def test_a_missing_compiler_and_a_missing_game_are_named(tune, monkeypatch):
     assert "Add --game" in tune("start", "bot.py").err
     monkeypatch.setenv("PATH", "/nowhere")
     ran = tune("start", "bot.rs", *SOLO)
-    assert (ran.status, "needs rustc" in ran.err) == (2, True)
+    assert ran.status == 2
+    assert "needs rustc" in ran.err

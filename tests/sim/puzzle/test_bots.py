@@ -45,7 +45,8 @@ def points(knobs, enemy="", second_pair=(4, 5)):
     ],
 )
 def test_strikes_at_their_thresholds(fires, one_short):
-    assert (points(fires), points(fires | one_short)) == (360, 0)
+    assert points(fires) == 360
+    assert points(fires | one_short) == 0
 
 
 def test_the_fatal_strike_needs_a_skull_more_than_the_enemy_has_room_for():

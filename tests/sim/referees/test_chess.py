@@ -59,7 +59,8 @@ def write_book(count):
 @needs_stockfish
 def test_stockfish_is_tuned_up_from_a_low_skill_level(tune):
     study = tune("start", ROOT / "examples/chess", "--games", 100, "--confirm-games", 24, "--json").json
-    assert (study["verdict"]["result"], study["params"]["Skill Level"] > 2) == ("better", True)
+    assert study["verdict"]["result"] == "better"
+    assert study["params"]["Skill Level"] > 2
 
 
 def test_engines_stay_alive_and_hear_the_protocol_in_order():
@@ -89,7 +90,8 @@ def test_a_fault_is_that_engines_and_the_next_game_is_whole(vice, match, reason)
         lost, after = (target.play(seats, "default", np.array([1])) for seats in ([good, bad], [good, good]))
     assert lost.scores.tolist() == [[1, FORFEIT]]
     assert [(fault.seat, reason in fault.reason) for fault in lost.faults] == [(1, True)]
-    assert (after.scores.tolist(), after.faults) == ([[0.5, 0.5]], [])
+    assert after.scores.tolist() == [[0.5, 0.5]]
+    assert after.faults == []
 
 
 @pytest.mark.parametrize(
@@ -128,13 +130,15 @@ def test_endings_by_law(fen, moves, loser, reason):
     for move in moves.split():
         assert ending_by_law(board) is None
         board.push_san(move)
-    assert (ending_by_law(board)["loser"], ending_by_law(board)["reason"]) == (loser, reason)
+    assert ending_by_law(board)["loser"] == loser
+    assert ending_by_law(board)["reason"] == reason
 
 
 def test_the_last_exact_score_of_the_best_line_counts():
     lines = ["info score mate -3 pv a2a3", "info multipv 2 score cp 7", "info score cp 8 lowerbound"]
     assert last_score([*lines, "info string score cp 9"]) == Score(-3, True)
-    assert (last_score(lines[1:]), last_score(["info score cp x"])) == (Score(8, False), None)
+    assert last_score(lines[1:]) == Score(8, False)
+    assert last_score(["info score cp x"]) is None
 
 
 def test_clocks():
@@ -153,23 +157,26 @@ def test_an_effort_sets_the_limit_in_either_way():
     assert {line for line in heard() if line.startswith("go")} == {"go depth 2", "go nodes 5"}
 
 
-def test_a_study_plays_both_colours_keeps_openings_for_its_verdict_and_meets_other_engines(tune):
+def test_a_study_plays_both_colours_keeps_openings_for_its_verdict_and_meets_other_engines(tune, a_changed_result):
     write_book(24)
     other = f'[[opponent]]\nname = "old"\ncommand = {json.dumps(ENGINE)}\noptions = {{ Pick = 9 }}\nheld_out = true'
     file = engine_file('maxmoves = 2\nopenings = "book.epd"\npgn = "games.pgn"', rest=other)
     verdict = tune("start", file, "--games", 80, "--json").json["verdict"]
-    assert (verdict["games"], [each["name"] for each in verdict["opponents"]]) == (24, ["old"])
+    assert verdict["games"] == 24
+    assert [each["name"] for each in verdict["opponents"]] == ["old"]
     games = saved_games()
     searched, judged = (
         {game.board().epd() for game in games if (int(game.headers["Round"]) >= 2**30) == late} for late in (0, 1)
     )
-    assert (len(searched), len(judged), searched & judged) == (12, 12, set())
+    assert len(searched) == 12
+    assert len(judged) == 12
+    assert searched & judged == set()
     whites, blacks = (
         sorted((game.headers["Round"], game.headers[side]) for game in games) for side in ("White", "Black")
     )
     assert whites == blacks
     assert "setoption name Pick value 9" in heard()
-    assert tune("export", "mock", "--force", "--format", "spsa").out.startswith("pick, int, 3, 0, 40, ")
+    assert tune("export", "mock", "--force", "--format", "spsa").out.startswith("pick, int, 8, 0, 40, ")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

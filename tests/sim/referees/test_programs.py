@@ -166,7 +166,7 @@ def test_four_players_and_a_minimised_score(tune):
     assert verdict["mean"] == pytest.approx(-0.16, abs=0.02)
 
 
-def test_an_outside_opponent_joins_a_built_in_targets_pool(tune):
+def test_an_outside_opponent_joins_a_built_in_targets_pool(tune, a_changed_result):
     against = "cmd:" + shlex.join([*BOT, "garbage"])
     options = ("--effort", "depth1", "--confirm-effort", "depth1", "--games", 48, "--confirm-games", 20)
     summary = tune("start", "puzzle-eval", "--against", f"{against}@2", "--against", "start", *options, "--json").json

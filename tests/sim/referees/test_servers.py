@@ -39,7 +39,8 @@ def played(file, seeds, effort="default"):
 
 def test_one_process_plays_every_game_with_its_own_values():
     scores = played(server_file(rest='[[effort]]\nname = "e"\nset = { ms = 5 }'), [5, 6], "e").scores
-    assert (scores[:, 0].tolist(), len(set(scores[:, 1]))) == ([5, 6], 1)
+    assert scores[:, 0].tolist() == [5, 6]
+    assert len(set(scores[:, 1])) == 1
     seats = '[{"x":0.1,"n":6,"style":"b","ms":5},{"x":0.5,"n":2,"style":"a","ms":5}]'
     assert Path("asked").read_text().splitlines()[1] == f'{{"seed":6,"seats":{seats}}}'
 

@@ -49,7 +49,9 @@ def test_large_inputs_do_not_drown_the_rest_and_each_unseen_one_counts_once(tune
     study = tune("start", file, "--games", 300, "--json").json
     verdict = study["verdict"]
     assert study["params"]["x"] in (3, 4)
-    assert (verdict["games"], verdict["won"] + verdict["lost"], verdict["relative"]) == (40, 20, True)
+    assert verdict["games"] == 40
+    assert verdict["won"] + verdict["lost"] == 20
+    assert verdict["relative"] is True
     assert [loss["name"][:7] + loss["name"][8:] for loss in verdict["losses"]] == ["in put/0.txt"] * verdict["lost"]
     runs = Path("seen").read_text().split()
     assert len({*runs[-40:]} - {*runs[2:302]}) == 20
@@ -61,7 +63,9 @@ def test_large_inputs_do_not_drown_the_rest_and_each_unseen_one_counts_once(tune
 def test_a_failed_run_never_beats_a_finished_one(tune, failing, match):
     file = solver_file(f'[ "$TUNE_X" = 0 ] && {{ {failing}; }}; {COST}', f"minimize = true\n{match}")
     found = tune("compare", file, '{"x": 0}', "default", "--json").json
-    assert (found["result"], found["won"], found["lost"]) == ("worse", 0, 40)
+    assert found["result"] == "worse"
+    assert found["won"] == 0
+    assert found["lost"] == 40
 
 
 def test_inputs_count_as_they_were_when_the_command_began():
@@ -130,4 +134,5 @@ def test_pahcers_tools_are_built_once(tune):
 def test_the_example(tune):
     shutil.copytree(ROOT / "examples/solver", "tour")
     found = tune("compare", "tour", '{"last_heat": 0.005}', "default", "--games", 40, "--json").json
-    assert (found["result"], found["mean"] < 0) == ("better", True)
+    assert found["result"] == "better"
+    assert found["mean"] < 0

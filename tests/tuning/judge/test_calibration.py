@@ -37,20 +37,19 @@ def test_intervals_cover_the_truth_and_narrow(intervals):
         coverage([each for seed in range(count) for each in intervals(seed, games)])
         for count, games in ((25, 1500), (2, 9000))
     )
-    assert (covered > 0.86, narrow < 0.6 * wide) == (True, True)
+    assert covered > 0.86
+    assert narrow < 0.6 * wide
 
 
 def test_idle_knobs_keep_their_values_and_dull_ones_keep_their_gain():
-    def found(name, games):
+    def found(name, games, seeds=4):
         landscape = LANDSCAPES[name]()
-        sets = [run_stage(study_in_memory(landscape, [Budget(games)], seed), []).params for seed in range(4)]
+        sets = [run_stage(study_in_memory(landscape, [Budget(games)], seed), []).params for seed in range(seeds)]
         return sets, np.mean(list(map(landscape.elo, sets))) / landscape.headroom
 
-    sets, share = found("ratios-12", 12_000)
-    assert (np.mean([each[f"idle{index}"] == 0.5 for each in sets for index in range(6)]) > 0.8, share > 0.8) == (
-        True,
-        True,
-    )
+    sets, share = found("ratios-12", 12_000, seeds=8)
+    assert np.mean([each[f"idle{index}"] == 0.5 for each in sets for index in range(6)]) > 0.8
+    assert share > 0.8
     assert found("bowl-5", 20_000)[1] > 0.94
 
 

@@ -51,7 +51,9 @@ def test_wald_bounds():
 )
 def test_zero_variance_is_named_and_still_has_an_interval(score, count, result):
     match = judged_scores(np.full(count, float(score)))
-    assert (match.result, match.elo_low < match.elo_high, abs(match.elo) < 800) == (result, True, True)
+    assert match.result == result
+    assert match.elo_low < match.elo_high
+    assert abs(match.elo) < 800
     assert "zero variance" in match.note
 
 

@@ -89,18 +89,9 @@ def test_pruners_conditions_infinities_batches_of_asks_and_a_second_study():
     ],
 )
 def test_the_default_search_gains(name, games, gain):
-    problems = [Problem(benchmark_objective(name), games, seed) for seed in range(3)]
-    assert (
-        np.median([strength(each.target, mirrored(each, games, seed), 0, 0) for seed, each in enumerate(problems)])
-        > gain
-    )
-
-
-def test_idle_knobs_keep_their_values_and_the_gain_is_kept():
-    problem = Problem(benchmark_objective("ratios-12"), 12000, 0)
-    found = mirrored(problem, 12000, 0)
-    assert problem.target.elo(found) > 20
-    assert sum(value == 0.5 for name, value in found.items() if name.startswith("idle")) >= 5
+    problems = [Problem(benchmark_objective(name), games, seed) for seed in range(5)]
+    gains = [strength(each.target, mirrored(each, games, seed), 0, 0) for seed, each in enumerate(problems)]
+    assert np.median(gains) > gain
 
 
 def test_fishtests_worked_spsa_values():

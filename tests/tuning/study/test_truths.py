@@ -38,7 +38,8 @@ def test_an_extension_that_is_worse_leaves_the_earlier_result(tune):
     first = tune("start", file, *SHORT, "--json").json
     Path("lie").touch()
     second = tune("start", file, "--extend", "--games", 2000, "--json").json
-    assert (second["verdict"]["kept"], second["params"]) == ("previous", first["params"])
+    assert second["verdict"]["kept"] == "previous"
+    assert second["params"] == first["params"]
 
 
 def test_a_study_from_another_keeps_its_gain_when_a_knob_is_added(tune):
@@ -67,7 +68,7 @@ def test_self_play_does_not_walk_round_a_cycle(tune):
         "start", python_game(body, "x = { default = 0.05, min = 0.0, max = 1.0 }"), "--games", 20000, "--json"
     ).json
     assert math.sin(2 * math.pi * (summary["params"]["x"] - 0.05)) > 0.8
-    assert summary["findings"][0].startswith("This game is circular. Self-play led from x=")
+    assert summary["findings"][0].startswith("This game looks circular. Self-play led from x=")
     assert "--against" in summary["findings"][0]
 
 
@@ -136,7 +137,9 @@ def test_one_sided_void_games_make_no_coin_flip_better(tune):
     )
     for more in ((), ("--sprt",)):
         match = tune("compare", python_game(body), '{"x": 0.6}', "default", "--games", 1000, *more, "--json").json
-        assert (match["result"], match["elo"] > 10, "no result" in match["note"]) == ("inconclusive", True, True)
+        assert match["result"] == "inconclusive"
+        assert match["elo"] > 10
+        assert "no result" in match["note"]
 
 
 def test_a_reckless_solo_bot_is_neither_better_nor_recommended(tune):
@@ -152,19 +155,16 @@ def test_a_reckless_solo_bot_is_neither_better_nor_recommended(tune):
 def test_a_rare_disaster_is_allowed_for(tune):
     file = python_game('return [100 + seats[0]["x"] - 1000 * (random.random() < seats[0]["x"] / 200)]', match=SOLO)
     match = tune("compare", file, '{"x": 1}', "default", "--games", 100, "--json").json
-    assert (match["result"], match["mean_low"] < -3.2 < match["mean_high"]) == ("inconclusive", True)
+    assert match["result"] == "inconclusive"
+    assert match["mean_low"] < -3.2 < match["mean_high"]
 
 
 def test_few_starts_are_noticed_and_once_declared_are_split_and_counted_once(tune):
     body = 'open("seeds", "a").write(f"{seed}\\n"); return [random.Random(repr((seed % 40, seats))).random(), 0.5]'
     assert "starts = 40" in tune("compare", python_game(body), '{"x": 0.9}', "default", "--json").json["note"]
     Path("seeds").unlink()
-    assert (
-        tune("start", python_game(body, match="starts = 40"), "--games", 400, "--confirm-games", 1000, "--json").json[
-            "verdict"
-        ]["games"]
-        == 40
-    )
+    file = python_game(body.replace("0.5]", '0.5 + seats[1]["x"] - seats[0]["x"]]'), match="starts = 40")
+    assert tune("start", file, "--games", 400, "--confirm-games", 1000, "--json").json["verdict"]["games"] == 40
     seeds = list(map(int, Path("seeds").read_text().split()))
     assert not {seed % 40 for seed in seeds if seed < 2**30} & {seed % 40 for seed in seeds if seed >= 2**30}
 
@@ -195,9 +195,11 @@ def test_an_effort_never_silently_overrides(tune):
         ("compare", file, "default", "default", "--set", "depth=8"),
     ):
         ran = tune(*command)
-        assert (ran.status, "effort 'quick' sets depth" in ran.err) == (2, True)
+        assert ran.status == 2
+        assert "effort 'quick' sets depth" in ran.err
     ran = tune("start", file, *SHORT, "--json")
-    assert (ran.json["params"]["depth"], "not searched" in ran.err) == (3, True)
+    assert ran.json["params"]["depth"] == 3
+    assert "not searched" in ran.err
 
 
 def test_a_studys_values_are_never_silently_clamped(tune):
@@ -217,12 +219,15 @@ def test_a_knob_that_the_bot_never_reads_is_named_and_keeps_its_value(tune):
     assert "never changed a score" in (said := tune("check", target).out)
     assert ": idle. " in said
     params = tune("start", target, "--games", 200, "--confirm-games", 20, "--json").json["params"]
-    assert (params["aim"] > 2, params["idle"]) == (True, 1.0)
+    assert params["aim"] > 2
+    assert params["idle"] == 1.0
 
 
 def test_check_stops_at_the_first_time_out(tune):
     ran = tune("check", shell_target("echo >> tries; sleep 99", match='timeout = "1s"'), "--jobs", 1)
-    assert (ran.status, "timed out" in ran.err, len(Path("tries").read_text()) <= 2) == (1, True, True)
+    assert ran.status == 1
+    assert "timed out" in ran.err
+    assert len(Path("tries").read_text()) <= 2
 
 
 @pytest.mark.parametrize("command", ["sh bot.sh", "sh -c 'sh bot.sh'"])
@@ -246,12 +251,11 @@ def test_a_games_imports_are_its_own_and_part_of_its_version(tune):
     assert "imports: changed" in tune("start", file, "--extend").err
 
 
-def test_nothing_is_built_again_unless_it_changed(tune):
+def test_a_build_without_marked_source_runs_once_a_command_so_it_is_never_stale(tune):
     target = shell_target('"$1"; "$2"', rest="build = \"sh -c 'cp source.sh bot.sh; echo >> builds.log'\"")
-    for answer, builds in ((1, 1), (None, 1), (22, 2)):
-        if answer:
-            write(source_sh=f"echo {answer}")
-        tune("play", target, "--seat", "default", "--seat", "default")
+    for builds, answer in enumerate((1, 22), 1):
+        write(source_sh=f"echo {answer}")
+        assert tune("play", target, "--seat", "default", "--seat", "default").out.split() == [str(answer)] * 2
         assert len(Path("builds.log").read_text()) == builds
 
 
@@ -262,13 +266,16 @@ def test_scores_of_any_size_few_games_and_escape_characters(tune):
         SOLO,
     )
     ran = tune("start", file, *SHORT)
-    assert ("better" in ran.out, "1000000.2  1000001" in ran.out) == (True, True)
+    assert "better" in ran.out
+    assert "1000000.2  1000001" in ran.out
     assert (
         "too few games"
         in tune("compare", python_game('return [s["x"] for s in seats]'), '{"x": 1}', "default", "--games", 2).out
     )
     ran = tune("start", python_game('raise ValueError("\\x1b[2J")'), "--name", "escape", *SHORT)
-    assert (ran.status, "\x1b" in ran.err, "\\x1b" in ran.err) == (1, False, True)
+    assert ran.status == 1
+    assert "\x1b" not in ran.err
+    assert "\\x1b" in ran.err
 
 
 def test_memory_grows_with_the_schema_and_not_with_its_square():
@@ -280,5 +287,5 @@ def test_memory_grows_with_the_schema_and_not_with_its_square():
 
 
 def test_windows_is_told_to_use_wsl():
-    script = "import sys, tuning.cli; sys.platform = 'win32'; tuning.cli.main()"
+    script = "import sys, tuning.cli.main; sys.platform = 'win32'; tuning.cli.main.main()"
     assert "WSL" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False).stderr

@@ -138,8 +138,9 @@ def verdict(target: Target, seed: int, games: int = 1000) -> Verdict:
     return Judging(context, [record], []).run().verdict
 
 
-def called_better(family: str, comparisons: int, games: int) -> int:
+def called_better(family: str, comparisons: int) -> int:
     """Of so many matches between a changed set and the start, with no search before them."""
+    games = 1000 if family in ("rare crashes", "skewed solo scores") else 96  # enough to meet what is rare
     count = 0
     for seed in range(comparisons):
         arena = quiet_arena(FAMILIES[family](seed))
@@ -199,6 +200,12 @@ def coverage(pairs: list[tuple[Interval, float]]) -> tuple[float, float]:
     return float(np.mean(covers)), float(np.median([(interval.high - interval.low) / 2 for interval, _ in pairs]))
 
 
+def print_comparisons(seeds: range) -> None:
+    for name in FAMILIES:
+        if "gain" not in name:
+            print(f"{name}: 'better' in {called_better(name, len(seeds)) / len(seeds):.1%}", flush=True)
+
+
 def print_verdicts(seeds: range) -> None:
     for name, target in FAMILIES.items():
         print(
@@ -227,11 +234,12 @@ def print_intervals(seeds: range) -> None:
 
 
 def main() -> None:
+    parts = {"comparisons": print_comparisons, "verdicts": print_verdicts, "intervals": print_intervals}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
-    parser.add_argument("--only", choices=["verdicts", "intervals"])
+    parser.add_argument("--only", choices=list(parts))
     options = parser.parse_args()
-    for name, part in (("verdicts", print_verdicts), ("intervals", print_intervals)):
+    for name, part in parts.items():
         if options.only in (None, name):
             part(range(options.studies))
 

@@ -15,8 +15,7 @@ MOST_FALSE = 36
 
 @pytest.mark.parametrize("family", [name for name in FAMILIES if "gain" not in name])
 def test_a_worthless_change_is_better_no_more_often_than_promised(family):
-    has_rare_events = family in ("rare crashes", "skewed solo scores")
-    assert calibration.called_better(family, 1000, 1000 if has_rare_events else 96) <= MOST_FALSE
+    assert calibration.called_better(family, 1000) <= MOST_FALSE
 
 
 def test_a_verdict_on_a_true_gain_is_often_better():

@@ -159,6 +159,14 @@ def _mixed() -> Landscape:
     return Landscape("mixed-19", knobs, loss)
 
 
+def _idle() -> Landscape:
+    """Four knobs matter, and six are settings that no game reads."""
+    settings = [8000.0, 0.45, 3.0, 1.0, 20.0, 0.7]
+    idle = [number(f"idle{index}", value, -np.inf, np.inf) for index, value in enumerate(settings)]
+    knobs = [*_floats([0.3, 0.5, 0.6, 0.4]), *idle]
+    return Landscape("idle-10", knobs, lambda x: 600 * ((x[:, :4] - [0.55, 0.3, 0.35, 0.6]) ** 2).sum(1))
+
+
 def _optimal() -> Landscape:
     start, curvature = np.linspace(0.3, 0.7, 20), np.geomspace(1500, 30, 20)
     return Landscape("optimal-20", _floats(start), lambda x: (x - start) ** 2 @ curvature)
@@ -176,6 +184,7 @@ LANDSCAPES: dict[str, Callable[[], Landscape]] = {
     "ridge-20": partial(_bowl, "ridge-20", 20, 20, 200, rotated=True, spread=300),
     "narrow-10": _narrow,
     "mixed-19": _mixed,
+    "idle-10": _idle,
     "optimal-20": _optimal,
     "near-best-10": partial(_bowl, "near-best-10", 10, 10, 600, nearness=0.15),
     "harvest-race": HarvestRace,

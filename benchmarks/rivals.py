@@ -18,7 +18,7 @@ from tuning.search.optuna_methods import Tpe
 from tuning.search.space import Space
 from tuning.search.spsa import Schedule, Spsa
 
-SPSA_STEPS = 400
+SPSA_STEPS = 100
 
 
 def leads(target: Target, first: Player, second: Player, seeds: Seeds) -> Floats:
@@ -102,10 +102,10 @@ def tbpsa(sigma: float, problem: Problem, trials: int = 1000) -> Values:
 RIVALS: dict[str, dict[str, Callable[[Problem], Values]]] = {
     "SPSA": {
         f"c {c_end}, r {r_end}": partial(spsa, c_end, r_end)
-        for c_end in (0.002, 0.006, 0.015, 0.05, 0.15)
-        for r_end in (0.003, 0.015)
+        for c_end in (0.002, 0.006, 0.015, 0.05, 0.15, 0.3)
+        for r_end in (0.003, 0.015, 0.06)
     },
     "CMA-ES": {f"sigma {sigma}, 1000 trials": partial(cma, sigma, 1000) for sigma in (0.005, 0.03, 0.15)},
-    "TPE": {f"{trials} trials": partial(tpe, trials) for trials in (200, 1000)},
+    "TPE": {f"{trials} trials": partial(tpe, trials) for trials in (48, 200)},
     "TBPSA": {f"sigma {sigma}": partial(tbpsa, sigma) for sigma in (0.005, 0.03, 0.15)},
 }

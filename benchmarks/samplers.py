@@ -1,6 +1,6 @@
 """Elo gained at equal games, for the default search and its rivals.
 
-    python -m benchmarks.samplers [OBJECTIVE ...] [--by mirrored,SPSA] [--games 4000,20000] [--seeds 5]
+    python -m benchmarks.samplers [OBJECTIVE ...] [--by mirrored,SPSA] [--games 400,2000] [--seeds 12]
 
 `--by extended` is the default search in ten parts, each judged as `--extend` judges. Results are kept in
 benchmarks/.results under a hash of the code that made them, so a second run plays only what is missing.
@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.landscapes import LANDSCAPES, Landscape
-from benchmarks.objectives import BOARDS, objective
+from benchmarks.objectives import BOARDS, SOLO_GAMES, objective
 from benchmarks.rivals import RIVALS, Problem, leads
 from benchmarks.running import study_in_memory
 from params.schema import Values
@@ -30,8 +30,8 @@ from tuning.study.running import run_attempts
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks/.results"
-OBJECTIVES = [*BOARDS, "puzzle", "puzzle+wide", *LANDSCAPES]
-JUDGING_GAMES, CHOOSING_GAMES = 10_000, 2_000
+OBJECTIVES = [*BOARDS, *SOLO_GAMES, "puzzle", "forest-rules", *LANDSCAPES]
+FEWEST_JUDGING_GAMES = 600  # and else half as many as the search had
 CHOOSING_SEED = 1000  # a rival's setting is chosen on other seeds than it is then measured on
 GAMES_CODE = (
     "benchmarks/boards/*.py",
@@ -82,41 +82,33 @@ def gain(name: str, family: str, setting: str, games: int, seed: int) -> float:
     if not path.exists():
         problem = Problem(objective(name), games, seed)
         found = OWN[family](problem, games, seed) if family in OWN else RIVALS[family][setting](problem)
-        judging = (
-            CHOOSING_GAMES
-            if seed >= CHOOSING_SEED
-            else JUDGING_GAMES
-            if family in (*OWN, "SPSA")
-            else 2 * CHOOSING_GAMES
-        )
+        judging = max(FEWEST_JUDGING_GAMES, games // 2)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(strength(problem.target, found, judging, seed)))
     return json.loads(path.read_text())
 
 
 def best_setting(name: str, family: str, games: int) -> str:
-    """Every setting has one run, and the best three a second."""
-    if family in OWN:
-        return "default"
+    """Every setting has one run, and the best three have three more."""
+    if family in OWN or len(RIVALS[family]) == 1:
+        return "default" if family in OWN else next(iter(RIVALS[family]))
     tried = partial(gain, name, family, games=games)
     leaders = sorted(RIVALS[family], key=lambda setting: -tried(setting, seed=CHOOSING_SEED))
-    if len(leaders) <= 3:
-        return leaders[0]
-    return max(leaders[:3], key=lambda setting: sum(tried(setting, seed=CHOOSING_SEED + run) for run in (0, 1)))
+    return max(leaders[:3], key=lambda setting: sum(tried(setting, seed=CHOOSING_SEED + run) for run in range(4)))
 
 
 def cell(name: str, family: str, games: int, seeds: int) -> str:
-    """The median, and a 95% margin for it."""
+    """The mean, and a 95% margin for it."""
     found = [gain(name, family, best_setting(name, family, games), games, seed) for seed in range(seeds)]
-    return f"{np.median(found):z.0f} ±{1.96 * 1.253 * np.std(found, ddof=1) / np.sqrt(seeds):.0f}"
+    return f"{np.mean(found):z.0f} ±{1.96 * np.std(found, ddof=1) / np.sqrt(seeds):.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("objectives", nargs="*", default=OBJECTIVES, help=", ".join(OBJECTIVES))
     parser.add_argument("--by", default=",".join(["mirrored", *RIVALS]))
-    parser.add_argument("--games", default="4000,20000")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--games", default="400,2000")
+    parser.add_argument("--seeds", type=int, default=12)
     options = parser.parse_args()
     columns = [(family, int(games)) for games in options.games.split(",") for family in options.by.split(",")]
     print("| Objective | " + " | ".join(f"{family}, {games:,}" for family, games in columns) + " |")

@@ -1,62 +1,69 @@
-"""Which of the average centre's moves are more than noise would have made of a start that was already the best."""
+"""Which knobs the games give reason to change.
+
+A knob may do nothing, be right already, or have a better value. Where it does something, strength along it is taken
+for a parabola as wide as its scale. Each of these accounts is weighed by how well it explains the duels and scouts.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.contract import Floats
 from tuning.search.method import Stateful
+from tuning.search.scales import GRID, Scales
 
-MOVE_VARIANCES = 1 + np.array([0, 1, 2, 4, 8, 16, 32.0]) ** 2  # the mixture that moves come from, in noise's variance
-MIXTURE_PRIOR = np.array([2.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3])
-LIKELY, CAUTIOUS, FREE = range(3)
-LIKELY_NOISE = 0.7
-BOLDNESS = 1.5
-PLAINLY_REAL = 3.0  # standard errors
+DISTANCES = np.array([0, 0.1, 0.3, 1.0])  # from the start to a knob's best value, in scales; 0 is "right already"
+IDLE_ODDS = 0.3  # that a knob does something, below which it keeps its value. Higher odds drop weak knobs that pay.
 
 
-class Drift(Stateful):
-    """The variance that noise alone gives the centre and its average, if each step is pulled back by `restoring`.
+class Evidence(Stateful):
+    """Sums over all duels, by knob. A probe is half the gap between the sides, and a place is the centre's move."""
 
-    That pull is uncertain, so there are three rows: for its likely size, for a size that errs low, and for none.
-    """
-
-    saved = ("centre", "shared", "average", "unmoved", "unmoved_average")
+    saved = ("squares", "places", "place_squares", "slopes", "place_slopes")
 
     def __init__(self, count: int) -> None:
-        self.centre, self.shared, self.average = np.zeros((3, 3, count))
-        self.unmoved, self.unmoved_average = np.ones((2, count))  # the share of a true move that is still to be made
+        self.squares, self.places, self.place_squares, self.slopes, self.place_slopes = np.zeros((5, count))
 
-    def step(self, restoring: Floats, noise: Floats, weight: Floats) -> None:
-        kept, rest = np.exp(-restoring), 1 - weight
-        self.centre, shared = kept**2 * self.centre + noise, kept * self.shared
-        self.average = rest**2 * self.average + 2 * weight * rest * shared + weight**2 * self.centre
-        self.shared = rest * shared + weight * self.centre
-        self.unmoved = self.unmoved * kept[LIKELY]
-        self.unmoved_average = rest * self.unmoved_average + weight * self.unmoved
+    def learn(self, place: Floats, squares: Floats, slopes: Floats) -> None:
+        """Of one round: the sums of its probes' squares, and of its probes times their leads."""
+        self.squares = self.squares + squares
+        self.places = self.places + squares * place
+        self.place_squares = self.place_squares + squares * place**2
+        self.slopes = self.slopes + slopes
+        self.place_slopes = self.place_slopes + slopes * place
 
-    def shrink(self, shares: Floats) -> None:
-        self.centre, self.shared, self.average = (shares**2 * each for each in (self.centre, self.shared, self.average))
+    def rescale(self, ratio: float) -> None:
+        """The deviation of a lead has changed by this ratio. If it fell, earlier duels were that much noisier."""
+        self.squares = ratio**2 * self.squares
+        self.places = ratio**2 * self.places
+        self.place_squares = ratio**2 * self.place_squares
+        self.slopes = ratio * self.slopes
+        self.place_slopes = ratio * self.place_slopes
 
-    def scores(self, moves: Floats) -> Floats:
-        """In standard errors: by each of the three pulls."""
-        return np.minimum(np.abs(moves) / np.sqrt(self.average + 1e-300), 30)
+    def log_odds(self, scales: Scales) -> Floats:
+        """By distance and knob, against the knob doing nothing. A lead is `curvature * probe * (best - place)`."""
+        scale = scales.guesses * np.exp(GRID[:, None])
+        curvature = 2 / scale**2
+        if_right = -curvature * self.place_slopes - curvature**2 * self.place_squares / 2
+        # The best value has a normal prior, so it can be integrated out. That prior reaches to where the centre went.
+        usual_place = self.places / (self.squares + 1e-300)
+        variance = DISTANCES[:, None, None] ** 2 * (scale**2 + usual_place**2)
+        pull = curvature * self.slopes + curvature**2 * self.places
+        information = variance * curvature**2 * self.squares
+        if_elsewhere = (pull**2 * variance / (1 + information) - np.log1p(information)) / 2
+        return np.logaddexp.reduce(scales.log_weights().T + if_right + if_elsewhere, axis=1)
 
-    def believed_shares(self, moves: Floats) -> Floats:
-        """Empirical Bayes: fit how large true moves tend to be from all the knobs, and shrink each accordingly."""
-        likelihood = np.exp(-(self.scores(moves)[LIKELY, :, None] ** 2) / (2 * MOVE_VARIANCES)) / np.sqrt(
-            MOVE_VARIANCES
-        )
-        mixture = np.ones(len(MOVE_VARIANCES))
-        for _ in range(20):
-            belief = likelihood * mixture
-            belief /= belief.sum(axis=1, keepdims=True)
-            mixture = belief.sum(axis=0) + MIXTURE_PRIOR
-        # The steps are cautious themselves, so evidence is not discounted in full a second time.
-        shares = BOLDNESS * belief @ (1 - 1 / MOVE_VARIANCES) / np.maximum(1 - self.unmoved_average, 0.2)
-        return np.where(belief[:, 0] > LIKELY_NOISE, 0, np.minimum(1, shares))
+    def shares(self, scales: Scales) -> Floats:
+        """Of each knob's move: the chance that it has a better value, or none of it if the knob looks idle."""
+        log_odds = self.log_odds(scales)
+        is_live = np.logaddexp.reduce(log_odds[1:]) > np.log(IDLE_ODDS * len(DISTANCES[1:]))
+        likelihoods = np.exp(log_odds - log_odds.max(axis=0))
+        # How far knobs tend to be from their best is learnt from them all, by expectation and maximisation.
+        counts = np.ones(len(DISTANCES))
+        for _ in range(10):
+            chances = counts[:, None] * likelihoods
+            chances /= chances.sum(axis=0)
+            counts = 1 + chances @ is_live
+        return is_live * (1 - chances[0])
 
-    def only_noise(self, moves: Floats, group: NDArray[np.bool_], pull: int, mean_square: float) -> NDArray[np.bool_]:
-        """The knobs of a group whose moves, but for the plainly real, are together no larger than that."""
-        scores = self.scores(moves)[pull]
-        squares = np.minimum(scores[group], PLAINLY_REAL) ** 2
-        return group & (scores < PLAINLY_REAL) & (squares.sum() <= mean_square * len(squares))
+    def spreads(self, scales: Floats) -> Floats:
+        """The standard error of each knob's best value, on a parabola of that scale."""
+        return scales / np.sqrt(DISTANCES[-2] ** -2 + 4 * self.squares / scales**2)

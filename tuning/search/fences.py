@@ -8,7 +8,7 @@ from tuning.search.findings import FailingOption, FailureBound, Finding
 from tuning.search.method import Stateful
 from tuning.search.space import Space
 
-FAILURES_KEPT = 64
+FAILURES_KEPT = 64  # so that a passing outage is forgotten
 BY_CHANCE = 0.01  # that failures from other causes would all have fallen past some knob's last good value
 SIDES = np.array([[-1.0], [1.0]])  # downwards and upwards, so that "further" is always "greater"
 
@@ -21,7 +21,7 @@ class Fences(Stateful):
         self.reached = SIDES * space.start[space.is_number]  # by side and number: the furthest that finished a game
         self.stops = np.full_like(self.reached, np.inf)  # the nearest that is blamed for failures
         self.failed, self.counts = np.empty((0, len(space.start))), np.zeros(2)  # the latest; all, and all failures
-        self._options = [knob for knob in space.knobs if not knob.numeric]
+        self._options = space.options
         self.options_finished = np.zeros((len(self._options), max((len(k.options) for k in self._options), default=1)))
         self._note_options(space.start[None])
 

@@ -11,7 +11,7 @@ from tuning.search.space import Space
 State = dict[str, Floats]
 
 # Raised whenever a saved state would mean something else to the code. Such a study goes on from its recommendation.
-SEARCH_VERSION = 4
+SEARCH_VERSION = 5
 
 
 class Stateful:
@@ -55,7 +55,7 @@ class DuelMethod(Method, ABC):
 
     @abstractmethod
     def ask(self, count: int, seed: int, in_play: int) -> State:
-        """A small description of `count` duels. `in_play` is how many may be played before it hears of these."""
+        """A small description of `count` duels. `in_play` samples may be played before it hears of these."""
 
     @abstractmethod
     def duels(self, proposal: State) -> tuple[Floats, Floats]:
@@ -63,15 +63,14 @@ class DuelMethod(Method, ABC):
 
     @abstractmethod
     def tell(self, proposal: State, first: Floats, second: Floats, leads: Floats) -> None:
-        """How far each first was ahead, in any unit. NaN is no result, and an infinite lead is a plain win."""
+        """How far each first was ahead, in any unit, with a duel's leads together if it was played several times.
+
+        NaN is no result, and an infinite lead is a plain win.
+        """
 
     def spreads(self) -> Floats | None:
         """How uncertain each recommended number is, on its knob's scale."""
         return None
-
-    def conclude(self, gain_was_seen: bool) -> Floats:
-        """The final recommendation. `gain_was_seen`: whether it has done well against the start."""
-        return self.recommend()
 
     def distance(self, row: Floats, other: Floats) -> float:
         """1 is far enough apart to play differently."""

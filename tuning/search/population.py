@@ -9,23 +9,20 @@ import numpy as np
 from sim.contract import Floats
 from tuning.search.method import Stateful
 
-NEW_MEMBER = 0.6  # the distance from the latest member at which a recommendation is another set
-MOST_MEMBERS = 12
-RECENT = 0.25  # of the games against the start: how far back the recommendation's own go
-DRAWN_SAMPLES = 4  # that every member is credited with, so that its first few games prove little
-MARGIN = 0.2  # of lead, about 70 Elo. The latest set has learnt from more games, so an earlier one must lead by this.
-# In standard errors beyond that margin:
-SUSPECT = -0.4  # an earlier set is played again
-CIRCLE = 2.2  # the search turns back to it
+NEW_MEMBER = 0.6  # probe widths from the latest member, at which a recommendation plays as another set
+RECENT = 0.2  # of the games against the start: how far back the recommendation's own go
+MARGIN = 0.15  # of lead, about 50 Elo. The latest set has learnt from more games, so an earlier one must lead by this.
+SUSPECT = -0.5  # standard errors beyond that margin, from which an earlier set is played again
+CIRCLE = 2.0  # and from which the search turns back to it
 
 
 class Population(Stateful):
     """The first member is the start, and the last the latest. Leads are from -1 to 1: a variance of 1 at most."""
 
-    saved = ("members", "names", "samples", "totals", "recent", "circle")
+    saved = ("members", "samples", "totals", "recent", "circle")
 
     def __init__(self, start: Floats) -> None:
-        self.members, self.names = start[None], np.zeros(1)
+        self.members = start[None]
         self.samples, self.totals = np.full(1, np.inf), np.zeros(1)  # against the start, which is known to draw
         self.recent = np.zeros(2)  # the same two sums for the recommendation, fading as it moves on
         self.circle = np.empty((0, len(start)))  # once one is found: the best member, and the last that followed it
@@ -35,24 +32,29 @@ class Population(Stateful):
         return len(self.circle) > 0
 
     def add(self, row: Floats) -> None:
-        if len(self.names) >= MOST_MEMBERS:
-            kept = np.arange(len(self.names)) != 1 + np.argmin(self._advantages()[1:-1])
-            self.members, self.names = self.members[kept], self.names[kept]
-            self.samples, self.totals = self.samples[kept], self.totals[kept]
-        self.members, self.names = np.vstack([self.members, row]), np.append(self.names, self.names[-1] + 1)
-        self.samples, self.totals = np.append(self.samples, 0), np.append(self.totals, 0)
+        self.members = np.vstack([self.members, row])
+        self.samples = np.append(self.samples, 0)
+        self.totals = np.append(self.totals, 0)
 
-    def learn(self, name: float, leads: Floats) -> None:
-        self.samples[self.names == name] += len(leads)
-        self.totals[self.names == name] += leads.sum()
-        if name == self.names[-1]:
-            fade = np.exp(-len(leads) / (RECENT * self.samples[1:].sum() + DRAWN_SAMPLES))
+    @property
+    def latest(self) -> int:
+        return len(self.members) - 1
+
+    def learn(self, member: int, leads: Floats) -> None:
+        self.samples[member] += len(leads)
+        self.totals[member] += leads.sum()
+        if member == self.latest:
+            fade = np.exp(-len(leads) / (RECENT * self.samples[1:].sum() + 2))
             self.recent = fade * self.recent + [len(leads), leads.sum()]
 
     def _advantages(self) -> Floats:
         """By how many standard errors each member is ahead of the latest, beyond the margin."""
-        samples, recent_samples = self.samples + DRAWN_SAMPLES, self.recent[0] + DRAWN_SAMPLES
+        # Each is credited with a win and a loss, so that its first few games prove little.
+        samples = self.samples + 2
+        recent_samples = self.recent[0] + 2
         gaps = self.totals / samples - self.recent[1] / recent_samples
+        if self.latest:
+            gaps[self.latest] = -np.inf  # it is no rival to itself
         return (gaps - MARGIN) / np.sqrt(1 / samples + 1 / recent_samples)
 
     def to_replay(self) -> int | None:
@@ -61,7 +63,7 @@ class Population(Stateful):
         rival = int(np.argmax(advantages))
         if advantages[rival] <= SUSPECT:
             return None
-        return rival if self.samples[rival] < self.recent[0] else len(self.names) - 1
+        return rival if self.samples[rival] < self.recent[0] else self.latest
 
     def better_than_latest(self) -> Floats | None:
         advantages = self._advantages()

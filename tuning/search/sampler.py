@@ -113,7 +113,6 @@ class _Replay:
 
     def _proposal(self, method: Mirrored, duel: int, name: str = "") -> State:
         seed = np.random.SeedSequence([self._seed, duel, zlib.crc32(name.encode())]).generate_state(1)[0]
-        method.next_scout = int(seed) % 2**20
         return method.ask(1, int(seed), 1)
 
     def catch_up(self, trials: Sequence[FrozenTrial], sign: int) -> None:
@@ -159,7 +158,7 @@ class _Replay:
         return sides
 
     def recommend(self) -> dict[str, Param]:
-        codes = zip(self.method.space.knobs, self.method.conclude(gain_was_seen=False).tolist(), strict=True)
+        codes = zip(self.method.space.knobs, self.method.recommend().tolist(), strict=True)
         searched = {knob.name: _param(self.distributions[knob.name], code) for knob, code in codes}
         return self._start | searched | self._fixed
 

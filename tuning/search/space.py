@@ -16,6 +16,7 @@ class Space:
         self.start = self.row(origin or start)
         self.is_number = np.array([knob.numeric for knob in knobs], bool)
         self.numbers = [knob for knob in self.knobs if knob.numeric]
+        self.options = [knob for knob in self.knobs if not knob.numeric]
         self.bounded = np.array([knob.bounded for knob in knobs if knob.numeric], bool)
         self._open = {knob.name for knob in knobs if not knob.bounded}
         self.log = np.array([knob.log for knob in self.numbers], bool)
@@ -52,9 +53,10 @@ class Space:
         """The distance between neighbouring values there, or 0 where there are no steps."""
         return self.whole * np.exp(-point * self.log)
 
-    def tidied(self, point: Floats, precision: Floats) -> Floats:
-        """A point's numbers as a person would write them. One that has not moved keeps every digit."""
-        start, numbers = self.start[self.is_number], self.unscaled(point)
+    def tidied(self, point: Floats, precision: Floats, origin: Floats) -> Floats:
+        """A point's numbers as a person would write them. One that is still the `origin`'s keeps every digit."""
+        start = origin[self.is_number]
+        numbers = self.unscaled(point)
         steps = precision * np.where(self.log, numbers, 1)
         tidy = [knob.tidied(*each) for knob, *each in zip(self.numbers, numbers.tolist(), steps.tolist(), strict=True)]
         moved = np.where(self.whole, numbers, tidy)
@@ -78,7 +80,7 @@ class Space:
     def rounded(self, row: Floats) -> Floats:
         """To a thousandth of each range."""
         (low, high), tidy = self._reach(), row.copy()
-        tidy[self.is_number] = self.tidied(self.points(row), (high - low) / 1000)
+        tidy[self.is_number] = self.tidied(self.points(row), (high - low) / 1000, self.start)
         return tidy
 
     def ranged_knobs(self) -> list[Knob]:

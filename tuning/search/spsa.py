@@ -8,7 +8,7 @@ from sim.contract import Floats
 from tuning.search.method import DuelMethod, State
 from tuning.search.space import Space
 
-ALPHA, GAMMA = 0.602, 0.101
+ALPHA, GAMMA = 0.602, 0.101  # Spall's powers, by which steps and probes shrink
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Spsa(DuelMethod):
         self.largest_lead = float(np.abs(leads).max(initial=self.largest_lead, where=np.isfinite(leads)))
         surplus = 2 * np.nan_to_num(np.clip(leads / (self.largest_lead or 1), -1, 1))  # wins minus losses
         self.told += len(leads)
-        step = self._schedule.r(self.told) * (surplus @ self._draws(proposal)[0])
+        step = self._schedule.r(self.told) * (surplus.reshape(len(first), -1).sum(axis=1) @ self._draws(proposal)[0])
         # A round of thousands of games would otherwise leap past its own probes.
         self.centre = np.clip(self.centre + proposal["widths"] * np.clip(step, -1, 1), 0, 1)
 

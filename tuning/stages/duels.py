@@ -22,7 +22,8 @@ MOST_CELLS = 2_000_000  # games in play times knobs
 QUEUED_SECONDS = 0.1  # of work, on a time budget
 EXPLORING_ROUND = 16  # every so many rounds may look past a fence
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
-REPLAY_SHARE = 0.7  # of the duels' games, while an earlier set may be better than the latest
+REPLAY_SHARE = 0.4  # of the duels' games, while an earlier set may be better than the latest
+LAST_MATCH = 1.5  # times the root of the samples: the search's last set against the start, before one is chosen
 NAMED_KNOBS = 4  # in the words for a circle
 DIRECT, THROUGH_START = -1, -2  # how a round's duels are settled, if not through the pool
 
@@ -32,21 +33,27 @@ class DuelStage(Stage[DuelMethod]):
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: DuelMethod) -> None:
         super().__init__(context, records, method)
-        self.fences, self.population = Fences(self.space), Population(self.space.start)
-        self.replays_owed, self.watched_ever = 0.0, 0
+        self.fences = Fences(self.space)
+        self.population = Population(self.space.row(self.settings.start))
+        if self.record.origin not in (None, self.settings.start):
+            self.population.add(self.space.start)
+        self.replays_owed = 0.0  # samples
+        self.watched_ever = 0
         self._may_circle = not self.settings.solo and not self.settings.opponents_are_chosen
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
     def _window(self) -> int:
         """With a budget in games, it must not depend on the workers."""
         budget = self.plan.games or self.speed * (self.plan.seconds or 0)
-        window = max(min(USUAL_WINDOW, budget / 10), WINDOW_SHARE * (self.games_asked + min(budget / 8, HEAD_START)))
+        window = max(min(USUAL_WINDOW, budget / 20), WINDOW_SHARE * (self.games_asked + min(budget / 8, HEAD_START)))
         if self.plan.seconds:
             queued = self.speed * max(QUEUED_SECONDS, 3 * self.arena.workers.batch_seconds)
             window = max(window, 4 * self.arena.workers.slots(), min(queued, self.games_asked / 4))
         return int(max(2 * self.unit * self.repeats, min(window, MOST_CELLS / len(self.space.knobs))))
 
     def next_round(self) -> tuple[int, State] | None:
+        if self._is_in_last_match():
+            return self._last_match()
         window = self._window()
         starved = self.plan.seconds and self.games_unplayed <= self.arena.workers.slots()
         if self.games_in_play >= window * (8 if starved else 1):
@@ -59,14 +66,29 @@ class DuelStage(Stage[DuelMethod]):
         count = count if route == DIRECT else max(1, count // 2)
         repeats = max(1, min(self.repeats, left // (1 if route == DIRECT else 2)))
         count = 1 if self.arena.target.build_seconds() else count
-        proposal = self.method.ask(count, self.round_seed(), max(1, window // self.unit // repeats))
+        proposal = self.method.ask(count, self.round_seed(), max(1, window // self.unit))
         limits = self.fences.limits(self.record.rounds % EXPLORING_ROUND == 0)
         return count * repeats, proposal | extra | {
             "route": np.array(route),
             "limits": limits,
-            "latest": self.population.names[-1:],
+            "latest": np.array(self.population.latest),
             "repeats": np.array(repeats),
         }
+
+    def _is_in_last_match(self) -> bool:
+        has_a_choice = len(self.population.members) > 2
+        return has_a_choice and self.games_left / self.unit <= LAST_MATCH * np.sqrt(self.games_asked / self.unit)
+
+    def _last_match(self) -> tuple[int, State] | None:
+        """A round with no duels, once all the duels have been learnt from."""
+        if self.record.in_play or not self.watch_due:
+            return None
+        self.current = self.recommendation()
+        return 0, {"latest": np.array(self.population.latest)}
+
+    @property
+    def watch_due(self) -> int:
+        return self.games_left // self.unit if self._is_in_last_match() else super().watch_due
 
     def _route(self) -> int:
         """Direct duels teach four times as much per game, but only about self-play."""
@@ -77,7 +99,7 @@ class DuelStage(Stage[DuelMethod]):
 
     def samples_to_watch(self) -> int:
         """More of them early on, because a circle can be walked in a hundred games."""
-        return super().samples_to_watch() + self._may_circle * int(np.sqrt(self.games_asked / self.unit))
+        return super().samples_to_watch() + self._may_circle * int(np.sqrt(self.games_asked / self.unit) / 2)
 
     def _replay(self, room: int) -> State:
         """A member of the population to play against the start, if one is due."""
@@ -86,7 +108,7 @@ class DuelStage(Stage[DuelMethod]):
         if place is None:
             return {}
         self.replays_owed -= samples
-        return {"member": self.population.members[place], "replay": np.array([self.population.names[place], samples])}
+        return {"member": self.population.members[place], "replay": np.array([place, samples])}
 
     def _prober(self, rows: Floats) -> Player:
         settings, space = self.settings, self.space
@@ -97,6 +119,8 @@ class DuelStage(Stage[DuelMethod]):
         return Player(self.settings.start, probes=Probes(self.space.knobs, rows), searching=True)
 
     def matches(self, round_: Round) -> list[Match]:
+        if not round_.samples:
+            return []
         proposal, effort = round_.proposal, self.plan.effort
         self.space.low, self.space.high = proposal["limits"]
         first, second = (
@@ -113,6 +137,12 @@ class DuelStage(Stage[DuelMethod]):
         return matches
 
     def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
+        if round_.samples:
+            self._learn_from_duels(round_, matches, played)
+        if self._may_circle:
+            self._tend_population(round_, played[1:])
+
+    def _learn_from_duels(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
         duels, sides = played[0], (matches[0].first, matches[0].second)
         first, second = (side.probes.table for side in sides if side and side.probes)
         failed, leads = duels.failures(), duels.leads(known=self.score_range)
@@ -125,11 +155,7 @@ class DuelStage(Stage[DuelMethod]):
             leads = np.where(novel[0] == novel[1], leads, np.where(novel[0], -np.inf, np.inf))
         if not self.population.is_circular or round_.proposal["route"] == THROUGH_START:
             repeats = int(round_.proposal["repeats"])
-            with np.errstate(invalid="ignore"):
-                leads = leads.reshape(-1, repeats).mean(axis=1)
             self.method.tell(round_.proposal, first[::repeats], second[::repeats], leads)
-        if self._may_circle:
-            self._tend_population(round_, played[1:])
 
     def _note_findings(self) -> None:
         findings = self.fences.findings()
@@ -142,7 +168,7 @@ class DuelStage(Stage[DuelMethod]):
     def _tend_population(self, round_: Round, replays: list[Played]) -> None:
         population = self.population
         for played in replays:
-            population.learn(round_.proposal["replay"][0], played.leads())
+            population.learn(int(round_.proposal["replay"][0]), played.leads())
         owed = REPLAY_SHARE * round_.samples
         self.replays_owed = min(self.replays_owed, owed + self.repeats) + owed
         best = population.way_back()
@@ -166,7 +192,7 @@ class DuelStage(Stage[DuelMethod]):
     def watch(self, round_: Round, leads: Floats) -> None:
         self.watched_ever += len(leads)
         if self._may_circle:
-            self.population.learn(round_.proposal["latest"][0], leads)
+            self.population.learn(int(round_.proposal["latest"]), leads)
 
     def checkpoint_ends(self) -> None:
         record, spreads = self.record, self.method.spreads()
@@ -190,8 +216,4 @@ class DuelStage(Stage[DuelMethod]):
 
     def conclusion(self) -> Floats:
         better = self.population.better_than_latest()
-        if better is not None:
-            return better
-        found = strength_curve(self.settings, self.records, only_now=True)
-        middle, low, _ = found.leads[-1] if found else (0.0, 0.0, 0.0)
-        return self.method.conclude(gain_was_seen=middle > (middle - low) * 0.6)
+        return self.recommendation() if better is None else better

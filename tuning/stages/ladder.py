@@ -88,6 +88,7 @@ def _carry_on(context: Context, stage: DuelStage | TrialStage, before: list[Stag
         stage.watched = 0
     elif before and _has_usable_state(before[-1]):
         stage.method.inherit(method_state(before[-1].state), stage.space, limit)
+        stage.population.circle = before[-1].state["population.circle"]
     elif not before and (inherited := context.journal.read(INHERITANCE)):
         space = Space([each.knob() for each in inherited.knobs], inherited.start)
         stage.method.inherit(inherited.state, space, math.inf if inherited.same_games else limit)

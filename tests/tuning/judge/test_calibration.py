@@ -4,10 +4,7 @@ import pytest
 from benchmarks import calibration
 from benchmarks.calibration import FAMILIES, coverage, verdict
 from benchmarks.landscapes import LANDSCAPES
-from benchmarks.running import study_in_memory
 from tuning.judge.statistics import skewed_floor
-from tuning.stages.ladder import run_stage
-from tuning.study.budget import Budget
 
 # Of 1,000 null comparisons. A true rate of 2.5% passes it once in 80 times, and one of 5% nearly always.
 MOST_FALSE = 36
@@ -38,18 +35,6 @@ def test_intervals_cover_the_truth_and_narrow(intervals):
     )
     assert covered > 0.86
     assert narrow < 0.6 * wide
-
-
-def test_idle_knobs_keep_their_values_and_dull_ones_keep_their_gain():
-    def found(name, games, seeds=4):
-        landscape = LANDSCAPES[name]()
-        sets = [run_stage(study_in_memory(landscape, [Budget(games)], seed), []).params for seed in range(seeds)]
-        return sets, np.mean(list(map(landscape.elo, sets))) / landscape.headroom
-
-    sets, share = found("ratios-12", 12_000, seeds=8)
-    assert np.mean([each[f"idle{index}"] == 0.5 for each in sets for index in range(6)]) > 0.8
-    assert share > 0.8
-    assert found("bowl-5", 20_000)[1] > 0.94
 
 
 def test_the_running_band_covers_the_truth_and_narrows():

@@ -7,9 +7,9 @@ from tuning.search.noise import Noise
 from tuning.search.space import Space
 
 
-def after(leads):
+def after(leads, repeats=1):
     noise = Noise()
-    for part in np.reshape(leads, (-1, 10)):
+    for part in np.reshape(leads, (-1, 10, repeats)):
         noise.learn(part, 1.0)
     return noise
 
@@ -17,24 +17,26 @@ def after(leads):
 def test_for_wins_losses_and_draws_the_deviation_is_the_root_mean_square():
     leads = np.random.default_rng(0).choice([-1.0, 0, 1], 1000)
     assert after(leads).deviation == pytest.approx(np.sqrt(np.mean(leads**2)))
-    assert after(leads).lean_cost(0.1) == 0.1
 
 
 def test_the_deviation_follows_leads_that_fall_a_thousandfold():
     leads = np.random.default_rng(0).normal(size=1000) * np.repeat([1000, 1], [500, 500])
-    assert 0.3 < after(leads).deviation < 3
+    assert 0.6 < after(leads).deviation < 1.5
 
 
 def test_a_rare_disaster_is_remembered_and_the_next_counts_in_full():
     leads = np.random.default_rng(0).normal(size=1000)
     leads[50:800:100] = -1000
-    noise = after(leads)
-    usual, disaster = noise.in_deviations(np.array([1.0, -1000]))
+    usual, disaster = after(leads).in_deviations(np.array([1.0, -1000]))
     assert disaster / usual == pytest.approx(-1000)
+    assert disaster == pytest.approx(-np.sqrt(1000 / 8), rel=0.3)
 
 
-def test_a_loss_that_every_duel_shares_is_the_leans():
-    assert after(np.full(50, -7.0)).lean_cost(0.1) == pytest.approx(1)
+@pytest.mark.parametrize(("chance", "worth"), [(0, 1), (1, 2 / (1 + 1 / 8)), (1000, 8)])
+def test_a_duel_played_eight_times_is_worth_what_its_chance_allows(chance, worth):
+    rng = np.random.default_rng(0)
+    leads = rng.normal(size=(2000, 1)) + chance * rng.normal(size=(2000, 8))
+    assert after(leads, 8).worth(np.array([8]))[0] == pytest.approx(worth, rel=0.1)
 
 
 @pytest.mark.parametrize("name", ["lopsided-6", "narrow-10"])

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.landscapes import HarvestRace
 from benchmarks.running import study_in_memory
-from tuning.search.population import MOST_MEMBERS, Population
+from tuning.search.population import Population
 from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
 
@@ -22,7 +22,11 @@ def test_a_search_that_keeps_gaining_is_left_alone():
     population = walked(0.1, 0.3, 0.5)
     assert population.better_than_latest() is None
     assert population.way_back() is None
-    assert population.to_replay() is None
+
+
+def test_an_earlier_member_is_played_again_only_while_it_may_be_the_best():
+    assert walked(0.1, 0.1, 0.9).to_replay() is None
+    assert walked(0.6, 0.4).to_replay() is not None
 
 
 def test_a_circle_leads_back_to_the_best_member_once():
@@ -34,12 +38,6 @@ def test_a_circle_leads_back_to_the_best_member_once():
 
 def test_the_start_is_a_candidate_for_the_result():
     assert walked(-0.3, -0.4).better_than_latest().tolist() == [0]
-
-
-def test_a_long_walk_keeps_the_start_and_its_best_member():
-    population = walked(0.9, *[0.0] * 2 * MOST_MEMBERS)
-    assert len(population.members) == MOST_MEMBERS
-    assert population.members[:2].tolist() == [[0], [1]]
 
 
 @pytest.mark.parametrize("games", [600, 2400])

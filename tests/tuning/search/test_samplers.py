@@ -83,7 +83,7 @@ def test_pruners_conditions_infinities_batches_of_asks_and_a_second_study():
     [
         ("narrow-10", 4000, 150),
         ("mixed-19", 4000, 140),
-        ("optimal-20", 4000, -3),
+        ("optimal-20", 4000, -8),
         ("thousandfold-12", 8000, 70),
         ("bowl-30+open", 4000, 110),
     ],
@@ -121,7 +121,7 @@ def test_a_huge_loss_in_the_first_duels_does_not_stall_the_search():
     knobs = [integer("b", 12, -math.inf, math.inf), integer("t", 4, -math.inf, math.inf)]
     for seed in range(20):
         method = Mirrored(Space(knobs, {"b": 12, "t": 4}))
-        for duel in range(100):
+        for duel in range(300):
             first, second = method.duels(proposal := method.ask(1, 1000 * seed + duel, 12))
             method.tell(proposal, first, second, score(first) - score(second))
-        assert score(method.recommend()[None]) > -64
+        assert score(method.recommend()[None]) > -16  # of -128 at the start

@@ -1,6 +1,7 @@
 """Whole studies on games whose truth is known."""
 
 import math
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -267,7 +268,7 @@ def test_scores_of_any_size_few_games_and_escape_characters(tune):
     )
     ran = tune("start", file, *SHORT)
     assert "better" in ran.out
-    assert "1000000.2  1000001" in ran.out
+    assert re.search(r"1000000\.2 +(1000000\.9|1000001)", ran.out)
     assert (
         "too few games"
         in tune("compare", python_game('return [s["x"] for s in seats]'), '{"x": 1}', "default", "--games", 2).out

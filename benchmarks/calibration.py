@@ -4,7 +4,9 @@ python -m benchmarks.calibration [--studies 1000]
 """
 
 import argparse
+import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import ratings
 from tuning.judge.results import Interval, Verdict
 from tuning.records.estimate import shown, strength_curve
-from tuning.records.journal import judgement_key
+from tuning.records.journal import StageRecord, judgement_key
 from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
 from tuning.study.judging import Judging
@@ -100,12 +102,15 @@ class FewStarts(Coin):
 
 
 class TrueGain(Coin):
-    """Any change is worth 20 Elo."""
+    """Any change is worth so many Elo."""
+
+    def __init__(self, elo: float) -> None:
+        super().__init__("gain", KNOBS)
+        self._elo = elo
 
     def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
-        won = chance_of(seeds, *tables) < win_chance(
-            20.0 * ((tables[0] != START)[:, 0] * 1 - (tables[1] != START)[:, 0])
-        )
+        first, second = (self._elo * (table[:, 0] != START) for table in tables)
+        won = chance_of(seeds, *tables) < win_chance(first - second)
         return np.column_stack([won, ~won]).astype(float)
 
 
@@ -125,7 +130,7 @@ FAMILIES: dict[str, Callable[[int], Target]] = {
     "noisy relative costs": lambda _: NoisyCosts("costs", KNOBS),
     "24 starts, declared": lambda _: FewStarts("starts", KNOBS),
     "three to eight players": _crowd,
-    "a true gain of 20 Elo": lambda _: TrueGain("gain", KNOBS),
+    "a true gain of 20 Elo": lambda _: TrueGain(20),
 }
 
 
@@ -147,6 +152,15 @@ def called_better(family: str, comparisons: int) -> int:
         changed = Player({"x": START + 0.5 * np.random.default_rng(seed).random()})
         count += fixed_comparison(arena, changed, Player({"x": START}), "only", games, seed).result == "better"
     return count
+
+
+def early_verdict(target: Target, seed: int, games: int = 200) -> Verdict:
+    """As for games that are dear: it stops at the first of its planned looks that decides it."""
+    context = study_in_memory(target, [Budget(20 * target.seats, verdict_games=games)], seed)
+    attempt = context.settings.attempts[0].model_copy(update={"verdict_seconds": math.inf})
+    context = replace(context, settings=context.settings.model_copy(update={"attempts": [attempt]}))
+    changed = StageRecord(effort="only", params={"x": START + 0.5 * np.random.default_rng(seed).random()})
+    return Judging(context, [changed], []).run().verdict
 
 
 def ever_better(seed: int, attempts: int = 6) -> bool:
@@ -218,6 +232,20 @@ def print_verdicts(seeds: range) -> None:
     )
 
 
+def print_early_verdicts(seeds: range) -> None:
+    for name in ("nothing matters", "one-sided void games", "noisy relative scores", "three to eight players"):
+        found = [early_verdict(FAMILIES[name](seed), seed) for seed in seeds]
+        print(f"{name}: 'better' in {np.mean([each.result == 'better' for each in found]):.1%}", flush=True)
+    for elo in (50, 100, 200):
+        found = [early_verdict(TrueGain(elo), seed) for seed in seeds]
+        print(
+            f"a true gain of {elo} Elo: 'better' in {np.mean([each.result == 'better' for each in found]):.1%}, after "
+            f"{np.mean([each.games for each in found]):.0f} games of 200; the interval covers the truth in "
+            f"{coverage([(each.interval, elo) for each in found])[0]:.1%}",
+            flush=True,
+        )
+
+
 def print_intervals(seeds: range) -> None:
     landscapes = [make() for make in LANDSCAPES.values()]
     bands = [running_bands(landscapes[seed % len(landscapes)], 16_000, seed) for seed in seeds[: len(seeds) // 2]]
@@ -234,7 +262,12 @@ def print_intervals(seeds: range) -> None:
 
 
 def main() -> None:
-    parts = {"comparisons": print_comparisons, "verdicts": print_verdicts, "intervals": print_intervals}
+    parts = {
+        "comparisons": print_comparisons,
+        "verdicts": print_verdicts,
+        "early": print_early_verdicts,
+        "intervals": print_intervals,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
     parser.add_argument("--only", choices=list(parts))

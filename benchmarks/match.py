@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("commands", nargs=2)
     parser.add_argument("--games", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--jobs", type=int, default=default_jobs(deterministic=True))
+    parser.add_argument("--jobs", type=int, default=default_jobs())
     options = parser.parse_args()
     seeds = SeedStream("compare", options.seed).take(options.games).tolist()
     with ThreadPoolExecutor(options.jobs) as pool:  # a seed a game, and seats in turn

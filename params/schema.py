@@ -316,6 +316,10 @@ class Schema:
                         values[name] = self._nearest(constraint, name, values, rounded)
         return values
 
+    def nudged(self, values: Values, knobs: Iterable[Knob]) -> Values:
+        """Another valid set, near enough to play a sensible game."""
+        return self.repaired(values | {knob.name: knob.nudged(values[knob.name]) for knob in knobs}, frozenset(values))
+
     def _nearest(self, constraint: Constraint, name: str, values: Values, rounded: Callable[[float], int]) -> Value:
         knob, wanted = self[name], constraint.limit_of(name, values)
         if knob.kind == "int":

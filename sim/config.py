@@ -23,6 +23,7 @@ from params.schema import Kind, Knob, Options, Schema, Value, bounds
 NAME = re.compile(r"\w([^=,\"\\]{0,98}[^=,\"\\\s])?")
 DURATION = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)")
 UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
+MAX_SPEED = 1000
 MAX_SECONDS = 30 * 86400
 KINDS: dict[type, Kind] = {bool: "switch", int: "int", float: "float"}
 Scalar = bool | int | float | Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=1000)]
@@ -128,6 +129,7 @@ class EffortSection(Section):
     name: str = Field(pattern=r"^[\w][\w .+-]{0,39}$")
     set: dict[str, Scalar] = {}
     limit: str | None = None
+    speed: float = Field(1.0, ge=1, le=MAX_SPEED)
 
 
 class OpponentSection(Section):

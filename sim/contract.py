@@ -38,6 +38,7 @@ class Player:
     folder: str | None = None  # where the command runs
     bot: str = ""  # another of a built-in game's bots than the target's own
     probes: Probes | None = None  # they take the place of those `values`
+    speed: float = 1.0  # its marked time limits are divided by this. The target sets it, by the effort.
     searching: bool = field(default=False, compare=False)  # a short cut may stand in for its real program
 
     def part(self, rows: Rows) -> "Player":
@@ -140,6 +141,9 @@ class Target(ABC):
     seats: int = 2
     symmetric: bool = False  # swapping the seats would replay the same game
     deterministic: bool = True
+    bears_load: bool = False  # though its games do not repeat, they can be played on every core
+    has_written_efforts: bool = True  # else the speeds are evaltune's to choose
+    top_speed: float = 1.0  # that is sensible. Above 1 if its bot has a marked clock.
     sources: tuple[str, ...] = ()  # the files that have the knobs' marks
     notes: tuple[str, ...] = ()  # what looks amiss in its files
     may_ignore_knobs: bool = False  # its bot may never read one, and the same games played again can show that
@@ -164,7 +168,7 @@ class Target(ABC):
     def check_knobs(self, knobs: Sequence[Knob], start: Values, thorough: bool = False) -> None:  # noqa: B027
         """Raise InputError for a knob that provably does not reach the bot."""
 
-    def prepare_search(self, knobs: Sequence[Knob], start: Values) -> None:  # noqa: B027
+    def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:  # noqa: B027
         """Find out which short cuts a search of these knobs may take."""
 
     def build_seconds(self) -> float:
@@ -194,6 +198,19 @@ class Target(ABC):
     def effort_values(self, effort: str) -> Values:
         """What that effort sets in every seat, whatever the players' own values."""
         return {}
+
+    def speed_of(self, effort: str) -> float:
+        return 1.0
+
+    def at_speed(self, effort: str, speed: float | None) -> str:
+        """The effort that is like this one, but at that speed."""
+        if speed not in (None, 1):
+            raise InputError(f"{self.name} has no marked clock, so it has one speed. Leave the speed out.")
+        return self.checked_effort(effort)
+
+    def likely_clocks(self) -> list[str]:
+        """Lines of its source that look like time limits, each with its place."""
+        return []
 
     def cost_ratio(self, effort: str, other: str) -> float:
         """About how many games at `other` take as long as one at `effort`."""

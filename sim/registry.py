@@ -18,6 +18,7 @@ REFEREES = (
     "sim.referees.chess.referee:ChessReferee",
     "sim.custom.built_in_referee:BuiltInReferee",
     "sim.referees.function.referee:FunctionReferee",
+    "sim.referees.codingame.referee:CodinGameReferee",
     "sim.referees.server:ServerReferee",
     "sim.referees.solver:SolverReferee",
 )

@@ -1,4 +1,7 @@
-"""What a mark's comment says: `tune: [NAME] [MIN..MAX] [log] [step=S] [choices=a,b] [at=1,3] [-- help]`."""
+"""What a mark's comment says: `tune: [NAME] [MIN..MAX] [log] [step=S] [choices=a,b] [at=1,3] [-- help]`.
+
+`tune-clock [at=2] [-- help]` marks a time limit instead.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +18,8 @@ NUMBER = r"[-+]?(?:0[xX][\da-fA-F_']+|(?:\d[\d_']*(?:\.\d[\d_']*)?|\.\d+)(?:[eE]
 _BOUND = rf"({NUMBER})(?:_?[iuf](?:8|16|32|64|size)|[fFL])?"
 OPENER = r"(?://+!?|/\*+|\#+|--+|;+|%+|\(\*)"
 MARK = re.compile(rf"(?i){OPENER}\s*tune(?:\s*:(?P<words>.*)|(?P<bare>\s+--\s.*)?\s*(?:\*[/)].*)?$)")
+CLOCK = "tune-clock"  # the name that such a mark is read with
+CLOCK_MARK = re.compile(rf"(?i){OPENER}\s*tune\s*[-_ \u2010-\u2015]\s*clock\b\s*:?(?P<words>.*)")
 # A comment that starts with the word or with its letters in another order, or that has `tune:` further on.
 NEAR_MARK = re.compile(rf"(?i){OPENER}[\s@\[(<{{]*(?:tune|tnue|tuen|utne)(?![a-z_])|\btune:")
 OPTION = re.compile(
@@ -50,6 +55,9 @@ class Comment:
 def words_in(comment: str, is_alone: bool) -> str | None:
     """What follows `tune:`, or None if the comment is no mark. `is_alone`: there is no code before it on its line."""
     comment = re.sub(r"\s", " ", comment).replace("\uff1a", ":").rstrip()  # as an input method may type them
+    clock = CLOCK_MARK.search(comment)
+    if clock and not (is_alone and clock.start()):
+        return f"{CLOCK} " + re.split(r"\*[/)]", clock["words"])[0].strip()
     mark = MARK.search(comment)
     if mark and not (is_alone and mark.start()):  # that would be a marked line that is commented out
         return re.split(r"\*[/)]", mark["words"] or mark["bare"] or "")[0].strip()
@@ -79,6 +87,8 @@ def read_mark(words: str) -> Comment:
             )
         keys |= more
         at = tuple(map(int, found["at"].split(","))) if found["at"] else at
+    if name == CLOCK and keys.keys() - {"help"}:
+        raise InputError(f"a clock is no knob, so it has no range or choices. Write just: {CLOCK}")
     return Comment(name, keys, at)
 
 
@@ -97,3 +107,15 @@ def picked(numbers: Sequence[Item], at: Sequence[int]) -> list[Item]:
     if not all(1 <= place <= len(numbers) for place in at):
         raise InputError(f"at= counts from 1, and the mark has {len(numbers)} numbers to pick from. Correct it.")
     return [number for place, number in enumerate(numbers, 1) if place in at or not at]
+
+
+def limits_among(numbers: Sequence[Item], at: Sequence[int]) -> list[Item]:
+    """Of the numbers on a clock's line. In `1000 * 95`, dividing both would be wrong."""
+    if not numbers:
+        raise InputError(f"{CLOCK} marks one number, and this line has none. Put it on the line that gives the limit.")
+    if len(numbers) > 1 and not at:
+        raise InputError(
+            f"{CLOCK} marks one number, and this line has {len(numbers)}. Pick the time limit with {CLOCK} at=1, or "
+            "several that are each a limit with at=1,2."
+        )
+    return picked(numbers, at)

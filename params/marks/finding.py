@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from params.errors import InputError, blaming
-from params.marks.comments import EXAMPLE, KnobKeys, picked, read_mark, words_in
+from params.marks.comments import CLOCK, EXAMPLE, KnobKeys, limits_among, picked, read_mark, words_in
 from params.marks.literals import Mark
 from params.marks.plain import plain_marks
 from params.marks.syntax import Candidate, Span, Syntax
@@ -16,6 +16,9 @@ SUGGESTIONS = 40
 KEYWORDS = {"if", "elif", "else", "while", "for", "in", "and", "or", "not", "return", "self", "this", "std", "Math"}
 NOT_WEIGHTS = re.compile(
     r"(?i)^([ijknxy]|(max|min)_?[a-z]|inf\w*|eps\w*|mod|pi|rows|cols|seed|d[xy])$|(^|grid_?|field_?|board_?)(width|height)$|size|mask|count$"
+)
+TIME_WORDS = re.compile(
+    r"(?i)time|clock|elapsed|deadline|duration|budget|milli|micro|nano|chrono|second|(\b|_|\d)(ms|us|ns|secs?|tl)(\b|_)"
 )
 
 
@@ -90,6 +93,9 @@ class Finder:
         start = self._starts[line - 1]
         here = self._syntax.between(max(start, previous), offset)
         free = [each for each in here if not each.is_fixed]
+        if comment.name == CLOCK:
+            numbers = [each.literal for each in free or here if each.literal.is_number]
+            return [Mark(line, CLOCK, limit, {}) for limit in limits_among(numbers, comment.at)]
         chosen = [each for each in free if _is_tunable(each)] or free[-1:]
         # A mark on the first or last line of a table means all of it.
         tables = [
@@ -189,9 +195,22 @@ class Finder:
                     scores[line] = max(
                         scores.get(line, 0), 2 * ("." in each.literal.text) + each.is_plain + (not each.scope)
                     )
-        lines = self._code.splitlines()
-        best = sorted(sorted(scores, key=lambda line: -scores[line])[:SUGGESTIONS])
-        return [(line, lines[line - 1].decode(errors="replace").strip()[:100]) for line in best]
+        return self._quoted(sorted(scores, key=lambda line: -scores[line]))
+
+    def likely_clocks(self) -> list[tuple[int, str]]:
+        """The lines that speak of time, and have a number that is no mere 0 or 1."""
+        literals = (each.literal for each in self._syntax.outside_tables() if _is_tunable(each))
+        lines = {self._line(each.start) for each in literals if each.is_number and each.text not in ("0", "1", "-1")}
+        texts = self._code.splitlines()
+        return self._quoted(
+            sorted(line for line in lines if TIME_WORDS.search(texts[line - 1].decode(errors="replace")))
+        )
+
+    def _quoted(self, best_first: Sequence[int]) -> list[tuple[int, str]]:
+        texts = self._code.splitlines()
+        return [
+            (line, texts[line - 1].decode(errors="replace").strip()[:100]) for line in sorted(best_first[:SUGGESTIONS])
+        ]
 
 
 def _numbered(names: Sequence[str], families: Sequence[Span | None]) -> list[str]:

@@ -39,6 +39,10 @@ class Literal:
         return self.text.lower() in ("true", "false")
 
     @property
+    def is_number(self) -> bool:
+        return not self.is_text and not self.is_switch
+
+    @property
     def _numeral(self) -> re.Match[str]:
         if not (found := NUMERAL.fullmatch(self.text.lstrip("+- \t"))):
             raise InputError(f"cannot read {shown(self.text)} as a number. Write it in plain decimals.")
@@ -66,14 +70,10 @@ class Literal:
         digits, sign = re.sub("[_']", "", self._numeral["digits"]), -1 if self.text[0] == "-" else 1
         if self.looks_fractional:
             return sign * float(digits)
-        base = (
-            0
-            if digits[1:2].isalpha()
-            else 8
-            if re.fullmatch("0[0-7]+", digits) and self.language in OCTAL_LANGUAGES
-            else 10
-        )
-        return sign * int(digits, base)
+        if digits[1:2].isalpha():  # a prefix gives the base
+            return sign * int(digits, 0)
+        is_octal = re.fullmatch("0[0-7]+", digits) and self.language in OCTAL_LANGUAGES
+        return sign * int(digits, 8 if is_octal else 10)
 
     @property
     def value(self) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from params.errors import InputError, blaming
-from params.marks.comments import EXAMPLE, picked, read_mark, words_in
+from params.marks.comments import CLOCK, EXAMPLE, limits_among, picked, read_mark, words_in
 from params.marks.literals import Literal, Mark
 
 STRING = r""""(?:[^"\\]|\\.)*"|(?<![\w&])'(?:[^'\\]|\\.)*'"""
@@ -37,7 +37,8 @@ def _mark_on(line: str, number: int, offset: int) -> Mark | None:
     comment = read_mark(words)
     name, keys = comment.name, comment.keys
     declaration = DECLARATION.search(line, 0, code_end)
-    literals = picked(list(LITERAL.finditer(line, declaration.end() if declaration else 0, code_end)), comment.at)
+    literals = list(LITERAL.finditer(line, declaration.end() if declaration else 0, code_end))
+    literals = (limits_among if name == CLOCK else picked)(literals, comment.at)
     if len(literals) != 1:
         raise InputError(f"a marked line needs one number, true/false or string, or at=N to pick one, as in: {EXAMPLE}")
     name = name or (declaration[declaration.lastgroup or 0].lower() if declaration else None)

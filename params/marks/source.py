@@ -11,7 +11,7 @@ from pathlib import Path
 from params.errors import InputError, blaming, shown
 from params.files import read_bytes
 from params.formats import constant_name
-from params.marks.comments import EXAMPLE, KnobKeys
+from params.marks.comments import CLOCK, EXAMPLE, KnobKeys
 from params.marks.finding import Finder
 from params.marks.literals import Mark
 from params.marks.plain import plain_marks
@@ -45,6 +45,7 @@ class SourceFile:
         except UnicodeError:
             raise InputError(f"{path} starts like {self._encoding.upper()} but is not. Save it as UTF-8.") from None
         self.marks: list[Mark] = []
+        self.clocks: list[Mark] = []  # no study has a knob of such a name, so no export changes one
 
     def saved(self, code: bytes) -> bytes:
         return code.decode(errors="surrogateescape").encode(self._encoding, "surrogateescape")
@@ -69,7 +70,7 @@ class SourceFile:
         """Marks of other knobs stay as they are."""
         by_constant = {constant_name(name): value for name, value in values.items()}
         edits = []
-        for mark in self.marks:
+        for mark in (*self.marks, *self.clocks):
             value = by_constant.get(constant_name(mark.name), mark.value)
             if value != mark.value:
                 with blaming(f"{self.path}, line {mark.line}"):
@@ -90,7 +91,9 @@ class MarkedSource(SourceFile):
     def __init__(self, path: Path, needs_marks: bool = True) -> None:
         super().__init__(path)
         finder = Finder(self.code, self.language, path) if self.language else None
-        self.marks = _told_apart(finder.marks() if finder else list(plain_marks(self.code, path)))
+        found = finder.marks() if finder else list(plain_marks(self.code, path))
+        self.marks = _told_apart([mark for mark in found if mark.name != CLOCK])
+        self.clocks = [_as_clock(mark, path) for mark in found if mark.name == CLOCK]
         if len(self.marks) > 4 * MAX_KNOBS:
             raise InputError(
                 f"{path} has {len(self.marks):,} marked numbers; the limit is {MAX_KNOBS} knobs. Mark fewer."
@@ -104,6 +107,25 @@ class MarkedSource(SourceFile):
                 f"range: {EXAMPLE}"
             )
             raise InputError("\n".join([advice, *["These look like weights:"] * bool(likely), *likely]))
+
+
+def _as_clock(mark: Mark, path: Path) -> Mark:
+    with blaming(f"{path}, line {mark.line}"):
+        if not mark.literal.is_number or float(mark.value) <= 0:
+            raise InputError(f"{CLOCK} marks a time limit, which is a number above zero. Move the mark.")
+    return replace(mark, name=f"{CLOCK} {mark.value!r}")
+
+
+def limit_at(clock: Mark, speed: float) -> Value:
+    """A whole number stays whole, and never reaches 0."""
+    limit = float(clock.value) / speed
+    return limit if isinstance(clock.value, float) else max(1, round(limit))
+
+
+def likely_clocks(path: Path) -> list[str]:
+    source = SourceFile(path)
+    lines = Finder(source.code, source.language, path).likely_clocks() if source.language else []
+    return [f"{path}:{line}: {text}" for line, text in lines]
 
 
 def _told_apart(marks: Sequence[Mark]) -> list[Mark]:

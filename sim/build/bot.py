@@ -71,13 +71,13 @@ class SourceBot:
         self.workshop = Workshop(self.recipe, marked.with_values)
         self._shortcut: Workshop | None = None
 
-    def marked_values(self, values: Values) -> Values:
-        return {name: values[name] for name in self.marked.knobs}
+    def _sets(self, players: Sequence[Player]) -> list[Values]:
+        return [self.marked.values_at(player.values, player.speed) for player in players]
 
     @contextmanager
     def launches(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
         """Raises BuildError."""
-        sets = [self.marked_values(player.values) for player in players]
+        sets = self._sets(players)
         shortcut = self._shortcut if all(player.searching for player in players) else None
         with shortcut.built([{}] * len(sets)) if shortcut else self.workshop.built(sets) as builds:
             problems = {place: build.problem for place, build in enumerate(builds) if build.problem}
@@ -88,7 +88,7 @@ class SourceBot:
 
     def foresee(self, players: Sequence[Player]) -> None:
         if self.recipe.build and not (self._shortcut and all(player.searching for player in players)):
-            self.workshop.foresee([self.marked_values(player.values) for player in players])
+            self.workshop.foresee(self._sets(players))
 
     def build_seconds(self) -> float:
         return self.workshop.seconds if self.recipe.build and not self._shortcut else 0.0

@@ -21,7 +21,7 @@ MOST_GROUPS = 8  # of marks that are tried before a study, at a build each
 
 def check_start(bot: SourceBot, values: Values) -> None:
     """The starting values build, and the command runs what was built."""
-    with bot.workshop.built([bot.marked_values(values)]) as (build,):
+    with bot.workshop.built([bot.marked.values_at(values)]) as (build,):
         if build.problem:
             language = bot.marked.language
             hint = f"\n{language.hint}" if language and language.hint and not bot.has_own_commands else ""
@@ -92,7 +92,7 @@ def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, thorough: 
     made: dict[str, str] = {}
 
     def program(values: Values) -> str:
-        key = digest(bot.marked_values(values))
+        key = digest(bot.marked.values_at(values))
         if key not in made:
             problem = workspace.build(bot.marked.with_values(values))
             made[key] = key if problem else digest(list(map(content_hash, _code_in(workspace))))
@@ -122,7 +122,7 @@ def fingerprint(bot: SourceBot, values: Values) -> dict[str, str]:
     """A built program has a hash. Where it has none that repeats, or may load more, its sources count."""
     parts = {"commands": digest(bot.recipe.build, bot.recipe.command) if bot.has_own_commands else "default"}
     if bot.recipe.build:
-        with bot.workshop.built([bot.marked_values(values)]) as (build,):
+        with bot.workshop.built([bot.marked.values_at(values)]) as (build,):
             first = list(map(content_hash, build.workspace.programs()))
             again = Workspace(bot.recipe)
             try:

@@ -9,12 +9,14 @@ from pathlib import Path
 from params.errors import InputError
 from params.files import MAX_BYTES
 from params.marks.comments import KnobKeys
-from params.marks.source import MarkedSource, knobs_of
+from params.marks.literals import Mark
+from params.marks.source import MarkedSource, knobs_of, limit_at
 from params.schema import Values
 from sim.build.languages import ROWS, Language, language_key, mentions, module_name, suffixes_like
 from sim.build.project import source_files
 
-MAY_HAVE_MARKS = re.compile(rb"(?i)(//|/\*|#|--|;|%)\s*tune\s*(:|--|\*/|$)", re.MULTILINE)
+MAY_HAVE_MARKS = re.compile(rb"(?i)(//|/\*|#|--|;|%)\s*tune\s*(:|--|\*/|$|[-_ ]clock)", re.MULTILINE)
+TOP_SPEED = 50.0  # a contest's 100 ms are then 2, and a bot still looks at its clock in time
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class MarkedBot:
         reached = _brought_in(listed, codes, language)
         unlisted = [path for path, code in codes.items() if path not in sources and MAY_HAVE_MARKS.search(code)]
         sources |= {path: MarkedSource(Path(os.path.relpath(path)), False) for path in reached if path in unlisted}
-        sources = {path: source for path, source in sources.items() if source.marks}
-        if not sources:
+        sources = {path: source for path, source in sources.items() if source.marks or source.clocks}
+        if not any(source.marks for source in sources.values()):
             MarkedSource(paths[0])  # refuses it, and lists what looks like weights
         _refuse_text_without_choices(list(sources.values()))
         others = [os.path.relpath(path, folder) for path in unlisted if path not in reached]
@@ -55,6 +57,21 @@ class MarkedBot:
             knobs_of(sources.values()),
             tuple(notes if others else ()),
         )
+
+    @property
+    def clocks(self) -> list[Mark]:
+        return [clock for source in self.sources.values() for clock in source.clocks]
+
+    @property
+    def top_speed(self) -> float:
+        """Past it, a limit that is a whole number would be too coarse. 1 if no clock is marked."""
+        whole = [clock.value for clock in self.clocks if isinstance(clock.value, int)]
+        return min([TOP_SPEED, *(limit / 2 if limit >= 10 else limit for limit in whole)]) if self.clocks else 1
+
+    def values_at(self, values: Values, speed: float = 1) -> Values:
+        """Those of its marks, and its clocks' limits."""
+        limits = {clock.name: limit_at(clock, speed) for clock in self.clocks}
+        return {name: values[name] for name in self.knobs} | limits
 
     def with_values(self, values: Values) -> dict[Path, bytes]:
         """Each marked file as `export --into` would leave it."""

@@ -87,9 +87,9 @@ def reading_at_start_up(sources: Mapping[Path, SourceFile]) -> dict[Path, bytes]
     codes, preludes = {}, {}
     variables: set[str] = set()
     for path, source in sources.items():
-        names = [f"evaltune_{len(variables) + place}" for place in range(len(source.marks))]
-        variables.update(names)
-        named = list(zip(names, source.marks, strict=True))
+        marks = [*source.marks, *source.clocks]
+        named = [(f"evaltune_{place}", mark) for place, mark in enumerate(marks, len(variables))]
+        variables.update(name for name, _ in named)
         codes[path] = edited(
             source.code, [(mark.literal.start, mark.literal.stop, name.encode()) for name, mark in named]
         )

@@ -17,7 +17,7 @@ class OwnSeat:
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
 
-    def ask(self, prompt: str, deadline: float) -> str:
+    def ask(self, prompt: str, seconds: float) -> str:
         return self._bot.answer(iter(prompt.splitlines()).__next__, None)
 
     def stderr(self) -> str:
@@ -32,12 +32,11 @@ class ProgramSeat:
         self._program: Program | None = None
         self.seconds: list[float] = []  # per answer
 
-    def ask(self, prompt: str, deadline: float) -> str:
-        start = clock.now()
+    def ask(self, prompt: str, seconds: float) -> str:
         self._program = self._program or self._cleanup.enter_context(Program(self._launch))
         self._program.send(prompt)
-        answer = self._program.read_line(deadline)
-        self.seconds.append(clock.now() - start)
+        (answer,), taken = self._program.read_answer(1, seconds)
+        self.seconds.append(taken)
         return answer
 
     def stderr(self) -> str:
@@ -58,7 +57,7 @@ def play_at_table(table: Table, seats: Sequence[Seat], time_scale: float, timeou
                 start = clock.now()
                 limit = min(allowed * time_scale or np.inf, timeout / len(seats) - spent[index])
                 try:
-                    answers[index] = seats[index].ask(prompt, start + limit)
+                    answers[index] = seats[index].ask(prompt, limit)
                 except ProgramError as error:
                     reasons[index] = str(error)
                 spent[index] += clock.now() - start

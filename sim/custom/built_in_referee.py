@@ -26,6 +26,7 @@ class GameKeys(MatchSection):
 
 class BuiltInReferee(ProgramReferee[GameKeys]):
     keys = GameKeys
+    bears_load = True
 
     def prepare(self) -> None:
         GAMES[self.match.game].table(0).play([None, None])

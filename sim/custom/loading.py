@@ -21,6 +21,7 @@ from sim.referees.base import Referee
 Kinds = Sequence[type[Referee[MatchSection]]]
 # A built-in referee's limits are for a bot that has a core to itself, and a bare source file does not say that it has.
 LENIENT_TIME_SCALE = 5
+CODINGAME = "codingame:"  # before a class path, in --game
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ def _describe_source(path: Path, match: MatchOptions, kinds: Kinds) -> Descripti
     """Its programs run in the folder where the command was typed."""
     keys = {key: value for key, value in vars(match).items() if value is not None}
     keys |= {"time_scale": LENIENT_TIME_SCALE} if match.game else {}
+    if match.game and match.game.startswith(CODINGAME):
+        keys["codingame"] = keys.pop("game").removeprefix(CODINGAME).split(os.pathsep)
     document = {"name": file_stem(path.stem), "match": keys, "bot": {"source": str(path)}}
     config = _parsed(document, kinds, path) if keys.keys() - {"players"} else validated(Config, document)
     marked = MarkedBot.read([path], path.resolve().parent)

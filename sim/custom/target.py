@@ -1,6 +1,7 @@
 """A user's target, open: built, checked, and ready to play."""
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from params.errors import blaming
+from params.marks.source import likely_clocks
 from params.schema import Knob, Schema, Values
 from sim.build import checks
 from sim.build.bot import SourceBot
@@ -18,14 +20,16 @@ from sim.build.snapshot import Snapshot, command_hash
 from sim.build.workshop import seconds_waited
 from sim.config import Config, MatchSection
 from sim.contract import FORFEIT, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
+from sim.custom.efforts import Efforts
 from sim.process import clock
+from sim.process.load import CAN_TELL_WAITING
 from sim.process.program import check_executable
 from sim.referees.base import Referee, Setup
 
 DEFAULT_SECONDS = 600
 SHORTCUT_SEEDS = 2**31 - 2**25 + 7919 * np.arange(4)  # no search or verdict has such seeds
 # Keys of [match] that change no game, or that count by the files that they name.
-NOT_IN_FINGERPRINT = {"timeout", "referee", "python", "pgn", "failure"}
+NOT_IN_FINGERPRINT = {"timeout", "referee", "python", "codingame", "pgn", "failure"}
 
 
 @dataclass(frozen=True)
@@ -50,14 +54,14 @@ class CustomTarget(Target):
     ) -> None:
         config, match = origin.config, origin.config.match
         self._origin, self._snapshot = origin, Snapshot()
-        self._effort_values = {effort.name: effort.set for effort in config.effort} or {"default": {}}
+        has_clock = bool(origin.marked and origin.marked.clocks)
+        self._efforts = Efforts(config.effort, has_clock)
+        self.has_written_efforts = bool(config.effort)
+        self.top_speed = origin.marked.top_speed if origin.marked else 1.0
         with ExitStack() as if_it_fails:
             self._build_in_place()
-            self._source = (
-                None
-                if not origin.marked
-                else SourceBot(origin.marked, config.bot, origin.folder, getattr(match, "inputs", None))
-            )
+            inputs = getattr(match, "inputs", None)
+            self._source = SourceBot(origin.marked, config.bot, origin.folder, inputs) if origin.marked else None
             setup = Setup(
                 config, match, schema, origin.folder, origin.commands, self._snapshot, self._source, origin.function
             )
@@ -76,14 +80,16 @@ class CustomTarget(Target):
         self.seats_programs = referee.seats_programs
         self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
         self.relative = referee.relative if match.relative is None else match.relative
-        self.deterministic = referee.deterministic if config.bot.deterministic is None else config.bot.deterministic
+        said = config.bot.deterministic
+        self.deterministic = not has_clock and (referee.deterministic if said is None else said)
+        self.bears_load = referee.bears_load and CAN_TELL_WAITING
         self.may_ignore_knobs = not match.sets_engine_options and (self.deterministic or not referee.seats_programs)
         self.start_names = referee.start_names
         self.starts = len(referee.start_names) or match.starts
-        self.efforts = tuple(self._effort_values)
+        self.efforts = tuple(self._efforts.written)
         # Each effort gets twice the time of the one before it.
         ladder = tuple((name, 2**step / (2 ** len(self.efforts) - 1)) for step, name in enumerate(self.efforts))
-        self.plan = Plan(DEFAULT_SECONDS, ladder, self.efforts[-1])
+        self.plan = Plan(DEFAULT_SECONDS, ladder, self.at_speed(self.efforts[-1], 1))
         self._programs = self._programs_hash()
 
     def _build_in_place(self) -> None:
@@ -119,13 +125,15 @@ class CustomTarget(Target):
         keys = config.match.model_dump(exclude=NOT_IN_FINGERPRINT, exclude_defaults=True)
         commands = [command for key, command in self._origin.commands.items() if not key.startswith("opponent")]
         words = [word for command in commands for word in command]
-        settings = json.dumps([keys, config.bot.params, self._effort_values])
+        efforts = self._efforts.written
+        speeds = [[name, effort.speed] for name, effort in efforts.items() if effort.speed != 1]
+        settings = json.dumps([keys, config.bot.params, {name: efforts[name].values for name in efforts}, *speeds])
         identity = self._referee.identity
         return command_hash([*words, *identity, settings], self._origin.folder)
 
     def fingerprint(self, values: Values) -> dict[str, str]:
         failure = self._origin.config.match.failure
-        values = values | self._effort_values[self.efforts[0]]
+        values = values | self.effort_values(self.efforts[0])
         return {
             "programs": self._programs,
             "imports": self._snapshot.imports_version(),
@@ -138,17 +146,15 @@ class CustomTarget(Target):
         if self._source:
             checks.check_marks(self._source, knobs, start, thorough)
 
-    def prepare_search(self, knobs: Sequence[Knob], start: Values) -> None:
+    def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:
         """A short cut must play as the plain build does, as far as the games repeat."""
         if not self._source or not self._source.has_shortcut:
             return
-        nudged = self.schema.repaired(
-            start | {knob.name: knob.nudged(start[knob.name]) for knob in knobs}, frozenset(start)
-        )
+        nudged = self.schema.nudged(start, knobs)
 
         def scores(searching: bool, seeds: Seeds = SHORTCUT_SEEDS) -> Floats:
             players = [Player(values, searching=searching) for values in [nudged, *[start] * (self.seats - 1)]]
-            return self.play(players, self.efforts[0], seeds).scores
+            return self.play(players, effort, seeds).scores
 
         self.prepare()
         if not self.deterministic:
@@ -157,18 +163,26 @@ class CustomTarget(Target):
             scores(False, SHORTCUT_SEEDS[:1])
             if clock.now() - began > self._source.build_seconds():
                 return
-        if self._source.take_shortcut():
-            plain = scores(False)
-            differs = not np.array_equal(scores(True), plain, equal_nan=True)
-            if differs and (self.deterministic or np.array_equal(scores(False), plain, equal_nan=True)):
-                self._source.drop_shortcut()
+        if not self._source.take_shortcut():
+            return
+        plain, quick = scores(False), scores(True)
+        if np.array_equal(plain, quick, equal_nan=True):
+            return
+        fails_more = np.isfinite(quick).sum() < np.isfinite(plain).sum()
+        if fails_more or self.deterministic or np.array_equal(scores(False), plain, equal_nan=True):
+            self._source.drop_shortcut()
 
     def build_seconds(self) -> float:
         return self._source.build_seconds() if self._source else 0.0
 
     def _at_effort(self, players: Sequence[Player], effort: str) -> list[Player]:
-        fixed = self._effort_values[effort]
-        return [replace(each, values=each.values | fixed) if fixed and not each.command else each for each in players]
+        own = self._efforts[effort]
+        if not own.values and own.speed == 1:
+            return list(players)
+        return [
+            each if each.command else replace(each, values=each.values | own.values, speed=own.speed)
+            for each in players
+        ]
 
     def foresee(self, players: Sequence[Player], effort: str) -> None:
         if self._source:
@@ -193,15 +207,29 @@ class CustomTarget(Target):
             self._source.close()
 
     def effort_values(self, effort: str) -> Values:
-        return self._effort_values[effort]
+        return self._efforts[effort].values
+
+    def speed_of(self, effort: str) -> float:
+        return self._efforts[effort].speed
+
+    def at_speed(self, effort: str, speed: float | None) -> str:
+        return self._efforts.at_speed(effort, self.speed_of(effort) if speed is None else speed)
+
+    def checked_effort(self, effort: str) -> str:
+        return self.at_speed(effort, None)
+
+    def likely_clocks(self) -> list[str]:
+        paths = self._origin.marked.reached if self._origin.marked else ()
+        return [line for path in paths for line in likely_clocks(Path(os.path.relpath(path)))]
 
     def cost_ratio(self, effort: str, other: str) -> float:
-        return 2.0 ** (self.efforts.index(effort) - self.efforts.index(other))
+        first, second = self._efforts[effort], self._efforts[other]
+        return 2.0 ** (first.rank - second.rank) * second.speed / first.speed
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         seated = self._at_effort(players, effort)
         waited = seconds_waited()
-        outcomes = self._snapshot.unmixed(lambda: self._referee.play(seated, effort, seeds))
+        outcomes = self._snapshot.unmixed(lambda: self._referee.play(seated, self._efforts[effort].written, seeds))
         outcomes = replace(outcomes, build_seconds=seconds_waited() - waited)
         if not self.minimise:
             return outcomes

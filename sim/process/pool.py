@@ -23,10 +23,10 @@ class Pool(Generic[Member]):
         return Pool, (self._start,)
 
     @contextmanager
-    def member(self) -> Iterator[Member]:
+    def member(self, new: bool = False) -> Iterator[Member]:
         """One that raised anything is not trusted again."""
         try:
-            member = self._idle.pop()
+            member = self._start() if new else self._idle.pop()
         except IndexError:
             member = self._start()
         try:

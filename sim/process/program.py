@@ -19,10 +19,12 @@ import psutil
 from params.errors import InputError, shown
 from sim.process import clock
 from sim.process.custody import marked_environment
+from sim.process.load import longest_wait, seconds_waiting
 
 MAX_OUTPUT = 1_000_000  # bytes of unread stdout
 TAIL = 2_000  # bytes of stderr kept
 POLL_SECONDS = 0.02
+PROMPT_SECONDS = 0.005  # an answer that comes within this needs no look at the machine's load
 
 
 class _Owner:
@@ -39,6 +41,11 @@ _owner: ContextVar[_Owner | None] = ContextVar("owner", default=None)
 
 class ProgramError(Exception):
     """The message completes a sentence that starts with the program's name."""
+
+
+class TimedOut(ProgramError):
+    def __init__(self) -> None:
+        super().__init__("timed out")
 
 
 @dataclass(frozen=True)
@@ -188,7 +195,7 @@ class Program:
         if len(self._unread) > MAX_OUTPUT:
             raise ProgramError("printed more than the limit of 1 MB")
         if late and not self._ended:
-            raise ProgramError("timed out")
+            raise TimedOut
 
     def wait_for(self, descriptor: int, deadline: float) -> None:
         """Until there is something to read on a channel of its own, or it has closed that."""
@@ -200,7 +207,7 @@ class Program:
             if self._process.poll() is not None and descriptor not in dict(poller.poll(0)):
                 raise ProgramError(self.how_it_ended(deadline))
             if clock.now() > deadline:
-                raise ProgramError("timed out")
+                raise TimedOut
 
     def read_line(self, deadline: float) -> str:
         while b"\n" not in self._unread and not self._ended:
@@ -209,6 +216,28 @@ class Program:
             raise ProgramError(f"{self.how_it_ended(clock.now() + 0.1)} without answering")
         line, _, self._unread = self._unread.partition(b"\n")
         return line.decode(errors="replace").removesuffix("\r")
+
+    def read_answer(self, count: int, seconds: float) -> tuple[list[str], float]:
+        """So many lines within a time limit, and the time that they took. Waiting for a core does not count."""
+        began = clock.now()
+        waiting, excused = None, 0.0
+        deadline = began + min(seconds, PROMPT_SECONDS)
+        while not self._has_lines(count, deadline):
+            if waiting is None:
+                waiting = seconds_waiting(self._process.pid)
+            else:
+                excused = longest_wait(waiting, seconds_waiting(self._process.pid))
+                if clock.now() > began + seconds + excused:
+                    raise TimedOut
+            deadline = began + seconds + excused
+        return [self.read_line(deadline) for _ in range(count)], min(seconds, max(0, clock.now() - began - excused))
+
+    def _has_lines(self, count: int, deadline: float) -> bool:
+        """Or has ended. Lines that are there count, however late this process is to look."""
+        with contextlib.suppress(TimedOut):
+            while self._unread.count(b"\n") < count and not self._ended:
+                self._pump(deadline)
+        return self._ended or self._unread.count(b"\n") >= count
 
     def exchange(self, line: bytes, seconds: float) -> str:
         """Send a line, and read the one line that answers it."""

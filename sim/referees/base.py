@@ -69,6 +69,7 @@ class Referee(ABC, Generic[Keys]):
     keys: ClassVar[type[MatchSection]]
     seats_programs: ClassVar[bool] = False  # it runs `[bot]`, and a player may be any command
     deterministic = True  # unless `[bot]` says otherwise
+    bears_load = False  # no player loses on time because the machine is busy
     relative = False  # unless `[match]` does
     start_names: Sequence[str] = ()  # its inputs or openings, of which `seed % len` chooses one
     identity: Sequence[str] = ()  # what its games depend on beside its keys and commands: texts, or files' names
@@ -139,4 +140,4 @@ class ProgramReferee(Referee[Keys]):
         if self.setup.config.bot.params == "file":
             file.write_text(json.dumps(values), encoding="utf-8")
             return replace(bot, environment={**bot.environment, "TUNE_PARAMS": str(file)})
-        return replace(bot, environment=as_variables(values))
+        return replace(bot, environment={**bot.environment, **as_variables(values)})

@@ -67,6 +67,7 @@ def _run(launch: Launch, source: Path, output: Path, seconds: float) -> Run:
 class SolverReferee(ProgramReferee[SolverKeys]):
     keys = SolverKeys
     relative = True
+    bears_load = True
 
     def __init__(self, setup: Setup[SolverKeys]) -> None:
         super().__init__(setup)
@@ -86,7 +87,8 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         for problem in self._inputs[:INPUTS_TRIED]:
             try:
                 first = self._solved(player, problem)
-                if self.setup.config.bot.deterministic is None:
+                has_clock = self.setup.source and self.setup.source.marked.clocks
+                if self.setup.config.bot.deterministic is None and not has_clock:
                     self.deterministic = first == self._solved(player, problem)
                 return
             except Unsolved as error:

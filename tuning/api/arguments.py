@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import wraps
-from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, cast
+from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 
 import numpy as np
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Schema, Value, Values
+from sim.config import MAX_SPEED
 from sim.contract import Description, Player, Target
 from sim.custom.loading import MatchOptions
 from sim.process.program import owning_programs
@@ -41,6 +42,8 @@ LIMITS = {
     "jobs": (1, 1024),
     "points": (2, 200),
     "players": (1, 8),
+    "speed": (1, MAX_SPEED),
+    "confirm_speed": (1, MAX_SPEED),
     "port": (1, 65535),
 }
 
@@ -62,17 +65,22 @@ class MatchKeys(TypedDict, total=False):
     constraints: Sequence[str]
 
 
+def _checked_number(name: str, given: object, low: int, high: int) -> float:
+    may_have_fraction = name.endswith("speed")
+    with suppress(ValidationError):
+        number = TypeAdapter(float if may_have_fraction else int).validate_python(given)
+        if low <= number <= high:
+            return number
+    kind = "number" if may_have_fraction else "whole number"
+    raise InputError(f"{name} cannot be {shown(given)}. Use a {kind} from {low} to {high:,}.")
+
+
 def checking_numbers(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     @wraps(function)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         for name, (low, high) in LIMITS.items():
             if keywords.get(name) is not None:
-                try:
-                    keywords[name] = TypeAdapter(Annotated[int, Field(ge=low, le=high)]).validate_python(keywords[name])
-                except ValidationError:
-                    raise InputError(
-                        f"{name} cannot be {shown(keywords[name])}. Use a whole number from {low} to {high:,}."
-                    ) from None
+                keywords[name] = _checked_number(name, keywords[name], low, high)
         return function(*arguments, **keywords)
 
     return checked

@@ -36,6 +36,7 @@ def explain(
     *,
     games: int | None = None,
     effort: str | None = None,
+    speed: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -63,7 +64,7 @@ def explain(
                     f"The bot or the referee has changed since the study '{study}'. "
                     "Put it back, or start a new study --from it."
                 )
-            effort = loaded.checked_effort(effort or stored.stages[-1].effort)
+            effort = loaded.at_speed(effort or stored.stages[-1].effort, speed)
             changed = sum(stored.params[knob] != value for knob, value in settings.start.items())
             games = games or max(FEWEST_GAMES, GAMES_PER_KNOB * changed)
             named = [(Culprit("set", "the result"), Player(stored.params)), (START, Player(settings.start))]

@@ -45,6 +45,7 @@ class CompareKeys(MatchKeys, total=False):
     elo1: float
     set: Assignments | None
     effort: str | None
+    speed: float | None
     seed: int
     jobs: int | None
     scheduler: str | None
@@ -86,6 +87,7 @@ def compare(
     elo1: float = 10,
     set: Assignments | None = None,
     effort: str | None = None,
+    speed: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -106,7 +108,7 @@ def compare(
     given = list(map(named_set, sets))
     names = list(map(set_name, given))
     with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
-        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
         if sprt and (loaded.seats == 1 or len(sets) > 2):
             raise InputError("--sprt tests the Elo between two sets, and not a solo target or more sets. Use --games.")
         players = list(map(SetResolver(loaded, store, progress.warn).player, given))
@@ -145,6 +147,7 @@ def scan(
     set: Assignments | None = None,
     output: PathLike | None = None,
     effort: str | None = None,
+    speed: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -156,7 +159,7 @@ def scan(
     progress = Progress(quiet)
     with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
         moved = loaded.schema[knob]
-        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
         if output:
             check_output(Path(output), is_page, store, loaded.files())
         if knob in loaded.effort_values(effort):

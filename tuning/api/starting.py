@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Unpack
 
 from params.errors import InputError, blaming
@@ -19,20 +20,25 @@ from tuning.api.arguments import (
     checking_numbers,
     listed,
     named_set,
+    opened_arena,
     opened_store,
     opened_target,
     ranges,
 )
 from tuning.api.result import Result
+from tuning.display.plans import plan_lines
 from tuning.display.progress import Progress
 from tuning.mirror.trials import Mirror
 from tuning.playing import interrupts
+from tuning.playing.faults import CANDIDATES
 from tuning.playing.hiring import new_workers
 from tuning.records.settings import Choices
+from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 from tuning.study import detaching
 from tuning.study.budget import Budget
 from tuning.study.opening import Opening, Request, checked, claimed
+from tuning.study.pacing import Pacing, may_be_dear
 from tuning.study.running import Runner
 
 
@@ -46,7 +52,9 @@ def start(
     time: str | float | None = None,
     confirm_games: int | None = None,
     confirm_effort: str | None = None,
+    confirm_speed: float | None = None,
     effort: str | None = None,
+    speed: float | None = None,
     seed: int | None = None,
     sampler: str | None = None,
     only: str | Sequence[str] | None = None,
@@ -74,7 +82,7 @@ def start(
         KeyboardInterrupt: After the study has stopped cleanly.
     """
     with blaming("--time"):
-        budget = Budget(games, None if time is None else seconds_in(time), confirm_games, confirm_effort)
+        seconds = None if time is None else seconds_in(time)
     if detach and callable(target):
         raise InputError("A function lives in this process, so its study cannot be detached. Name it in a tune.toml.")
     with (
@@ -82,6 +90,11 @@ def start(
         opened_target(target, knobs, match) as loaded,
         closing(Progress(quiet)) as progress,
     ):
+        if speed is not None:
+            effort = loaded.at_speed(effort or loaded.efforts[-1], speed)
+        if confirm_speed is not None:
+            confirm_effort = loaded.at_speed(confirm_effort or loaded.plan.verdict_effort, confirm_speed)
+        budget = Budget(games, seconds, confirm_games, confirm_effort)
         choices = {
             "seed": seed,
             "sampler": sampler,
@@ -95,6 +108,8 @@ def start(
         given = Choices.model_construct(None, **{key: value for key, value in choices.items() if value is not None})
         request = Request(loaded.name if name is None else name, given, budget, extend)
         opening = checked(request, loaded, store, progress.warn)
+        if not opening.row and may_be_dear(loaded, budget):
+            opening = _paced(opening, budget, loaded, jobs, scheduler, quiet)
         if opening.has_work and detach:
             log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, jobs, scheduler)
             status = store.command("status", request.name)
@@ -104,11 +119,27 @@ def start(
         return Result(store, request.name)
 
 
+def _paced(
+    opening: Opening, budget: Budget, target: Target, jobs: int | None, scheduler: str | None, quiet: bool
+) -> Opening:
+    settings = opening.settings
+    progress = Progress(quiet)
+    players = [opponent.player for opponent in settings.opponents]
+    with opened_arena(target, [(CANDIDATES, player) for player in players], 0, jobs, scheduler, progress) as arena:
+        progress.begins(Phase("Timing a few games"))
+        paced = Pacing(arena, settings, budget).run()
+        arena.faults.counts.clear()  # those at a speed that was too high say nothing of the study
+    if not paced:
+        return opening
+    progress.warn("\n".join(plan_lines(paced, target)))
+    return replace(opening, settings=settings.model_copy(update={"attempts": [paced.attempt]}))
+
+
 def _run(
     opening: Opening, target: Target, store: Store, jobs: int | None, scheduler: str | None, progress: Progress
 ) -> None:
     settings = opening.settings
-    target.prepare_search(settings.searched_knobs, settings.start)
+    target.prepare_search(settings.searched_knobs, settings.start, settings.stages[0].effort)
     players = [opponent.player for opponent in settings.opponents]
     with closing(new_workers(target, players, jobs, scheduler, progress.warn)) as workers:
         if opening.resumes:

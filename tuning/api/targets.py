@@ -125,6 +125,7 @@ def play(
     knobs: KnobsLike | None = None,
     seed: int = 0,
     effort: str | None = None,
+    speed: float | None = None,
     storage: PathLike | None = None,
     **match: Unpack[MatchKeys],
 ) -> Game:
@@ -134,7 +135,7 @@ def play(
     with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
         if len(seats) != loaded.seats:
             raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
-        effort = loaded.checked_effort(effort or loaded.plan.verdict_effort)
+        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
         players = [SetResolver(loaded, store, warn).player(named_set(seat)) for seat in seats]
         for player in (player for player in players if not player.command):
             as_played(loaded, player.values, effort, {}, warn)

@@ -22,9 +22,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 Jobs = Annotated[int | None, typer.Option(help="Games at a time. [default: one a core]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")]
 Effort = Annotated[str | None, typer.Option(help="The effort to play at. [default: that of the target's verdict]")]
+Speed = Annotated[float | None, typer.Option(help="Divides the time limits that are marked tune-clock. [default: 1]")]
 Seed = Annotated[int, typer.Option(help="Chooses the games.")]
 Game = Annotated[
-    str | None, typer.Option("--game", help="For a source file: the built-in referee that it plays under.")
+    str | None, typer.Option("--game", help="For a source file: puzzle, forest, chess or codingame:GAME.jar.")
 ]
 Referee = Annotated[str | None, typer.Option("--referee", metavar="COMMAND", help="For a source file: its referee.")]
 Players = Annotated[int | None, typer.Option("--players", help="For a source file: the seats. [default: 2]")]

@@ -31,6 +31,8 @@ def start(
     time: Annotated[str | None, Option(help="The search's budget in time, such as 10m, without compiling.")] = None,
     confirm_games: Annotated[int | None, Option(help="Games for the verdict.")] = None,
     confirm_effort: Annotated[str | None, Option(help="The effort of the verdict.")] = None,
+    confirm_speed: Annotated[float | None, Option(help="The speed of the verdict. [default: 1, real time]")] = None,
+    speed: Annotated[float | None, Option(help="Search at this one speed. [default: planned for the budget]")] = None,
     effort: Annotated[str | None, Option(help="Search at this one effort instead of up the ladder.")] = None,
     seed: Annotated[int | None, Option(help="Chooses the candidates and games. [default: 0]")] = None,
     sampler: Annotated[str | None, Option(help="mirrored (the default), spsa, tpe, cmaes or random.")] = None,

@@ -101,17 +101,18 @@ class Progress(Watcher):
         games_left = max(0, phase.seconds - phase.spent) * rate if phase.seconds else (phase.games or 0) - self._played
         if not self._study or phase.judging or not phase.stages:
             return games_left / rate
-        (settings, target), effort = self._study, phase.stages[-1].effort
-        seconds, last = games_left / rate, settings.attempts[-1]
-        games = phase.stages[-len(last.stages) + len(settings.stages) - len(phase.stages)].games_before
-        games = phase.stages[-1].games + int(games_left) - games
+        settings, target = self._study
+        effort = phase.stages[-1].effort
+        attempt = settings.attempts[-1]
+        first_stage = phase.stages[min(len(settings.stages) - len(attempt.stages), len(phase.stages) - 1)]
+        search_games = phase.stages[-1].games + int(games_left) - first_stage.games_before
+        seconds = games_left / rate
         for plan in settings.stages[len(phase.stages) :]:
             pace = rate / target.cost_ratio(plan.effort, effort)
-            seconds, games = (
-                seconds + (plan.seconds or (plan.games or 0) / pace),
-                games + int(plan.games or (plan.seconds or 0) * pace),
-            )
-        return seconds + verdict_games(settings, target, games) * target.cost_ratio(last.verdict_effort, effort) / rate
+            seconds += plan.seconds or (plan.games or 0) / pace
+            search_games += int(plan.games or (plan.seconds or 0) * pace)
+        verdict_pace = rate / target.cost_ratio(attempt.verdict_effort, effort)
+        return seconds + (attempt.verdict_seconds or verdict_games(settings, target, search_games) / verdict_pace)
 
     def _pace(self) -> str:
         if not self._phase.games and not self._phase.seconds:

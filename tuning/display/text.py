@@ -195,10 +195,13 @@ def next_steps(study: StoredStudy, store: Store) -> list[str]:
     if study.state != "finished" or not verdict:
         return [f"To resume: {store.command(*resume_words(settings))}"]
     lines = []
+    compare = ["compare", *target_words(settings), name, set_text(settings, settings.start)]
     if settings.top_effort != verdict.effort and verdict.games:
-        sets = [name, set_text(settings, settings.start)]
-        asking = store.command("compare", *target_words(settings), *sets, "--effort", settings.top_effort)
+        asking = store.command(*compare, "--effort", settings.top_effort)
         lines.append(f"The verdict was played at {verdict.effort}, below {settings.top_effort}. To ask there: {asking}")
+    if verdict.games_needed:
+        asking = store.command(*compare, "--effort", verdict.effort, "--games", str(verdict.games_needed))
+        lines.append(f"If the gain is as it looks, about {verdict.games_needed:,} more games would show it: {asking}")
     if verdict.result != "better":
         return [*lines, f"Next, to search longer: {store.command(*resume_words(settings), '--extend')}"]
     into = [word for source in settings.sources for word in ("--into", source)]

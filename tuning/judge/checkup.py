@@ -18,6 +18,7 @@ from tuning.playing.matches import Match, Played
 from tuning.playing.seeds import SeedStream
 
 SEEDS, MOST_SEEDS = 6, 200
+SPEED = 10  # of a marked clock, since it plays some dozens of games
 SECONDS = 15  # for looking further, at a knob that has changed nothing yet or for starts that repeat
 
 
@@ -75,7 +76,11 @@ def silent_knobs(
 
 class Checkup:
     def __init__(self, arena: Arena) -> None:
-        self._arena, self._target, self._effort = arena, arena.target, arena.target.efforts[0]
+        self._arena = arena
+        self._target = target = arena.target
+        self._effort = target.efforts[0]
+        if target.speed_of(self._effort) == 1:
+            self._effort = target.at_speed(self._effort, int(min(target.top_speed, SPEED)))
         self._defaults = self._target.schema.defaults()
         self._knobs = [knob for knob in self._target.schema if not knob.held]
         self._seeds = SeedStream("compare", 0, starts=self._target.starts).take(MOST_SEEDS)

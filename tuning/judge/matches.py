@@ -19,18 +19,23 @@ LONGEST_CYCLE = 512
 Floor = Callable[[Floats, float], float]
 
 
-def judged(target: Target, played: Played, effort: str, attempt: int = 1) -> MatchResult:
-    """The interval is always 95%; a later attempt needs more than that to be called."""
-    cycle = None if target.starts else period_of(played)
-    starts = np.unique(played.seeds % (target.starts or cycle or 2**62), return_index=True, return_inverse=True)
+def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: int | None = None) -> MatchResult:
+    """The interval is always 95%; a later attempt needs more than that to be called.
+
+    `look` counts from 1, in a match that may stop at any of its planned looks.
+    """
+    period = target.starts or period_of(played) or 2**62
+    _, first_seeds, starts = np.unique(played.seeds % period, return_index=True, return_inverse=True)
 
     def by_start(doubt: int) -> Floats:
-        return np.bincount(starts[2], played.leads(doubt) / np.bincount(starts[2])[starts[2]]).astype(float)
+        return np.bincount(starts, played.leads(doubt) / np.bincount(starts)[starts]).astype(float)
 
-    leads, error = by_start(0), statistics.error_allowed(attempt)
+    leads = by_start(0)
     at_worst, at_best = (by_start(-1), by_start(1)) if played.void_games else (leads, leads)
     floor = _solo_floor(played, leads) if played.solo else statistics.lead_floor
-    interval = Interval(statistics.mean(leads), floor(at_worst, 0.025), -floor(-at_best, 0.025))
+    tail = statistics.error_at_look(0.025, look)
+    interval = Interval(statistics.mean(leads), floor(at_worst, tail), -floor(-at_best, tail))
+    error = statistics.error_at_look(statistics.error_allowed(attempt), look)
     result: Conclusion = "inconclusive"
     if 0.5 ** len(leads) <= error:
         result = "better" if floor(at_worst, error) > 0 else "worse" if floor(-at_best, error) > 0 else result
@@ -47,12 +52,13 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1) -> Mat
         ),
         result="inconclusive" if against and result == "better" else result,
         effort=effort,
+        speed=target.speed_of(effort),
         note="; ".join(notes) or None,
         too_few=len(leads) < FEWEST_SAMPLES or None,
         fails_more=bool(_failure_objection(played)) or None,
         won=int((leads > 0).sum()) if played.solo else None,
         lost=int((leads < 0).sum()) if played.solo else None,
-        losses=_losses(target, played.seeds[starts[1][worst]], leads[worst]) or None,
+        losses=_losses(target, played.seeds[first_seeds[worst]], leads[worst]) or None,
     )
 
 

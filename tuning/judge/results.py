@@ -61,6 +61,7 @@ class Loss(BaseModel, frozen=True):
 class MatchResult(Measure, frozen=True):
     result: Conclusion
     effort: str
+    speed: float = 1.0
     against: IfAny[str] = None  # what the first side played, in words
     note: IfAny[str] = None
     too_few: IfAny[bool] = None  # the figures mean nothing
@@ -109,6 +110,7 @@ class Verdict(MatchResult, frozen=True):
     # Of an extension: its values against the earlier result, and which of the two the study now has.
     against_previous: IfAny[MatchResult] = None
     kept: IfAny[Literal["new", "previous"]] = None
+    games_needed: IfAny[int] = None  # if it is still open: for a new match to be likely to decide it
     unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
     real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game
 

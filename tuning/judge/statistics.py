@@ -11,6 +11,8 @@ from sim.contract import Floats
 Z_95 = 1.959964
 ELO_PER_LOG_ODDS = 400 / math.log(10)
 EMPTY_BIN = 0.001  # Fishtest's stand-in for a count of zero
+LOOKS = 4
+LAST_LOOK_FACTOR = 2.113 / 1.96  # from Jennison and Turnbull's table for four looks; it errs high for smaller errors
 OFF_THE_SCALE = 1199  # Elo at or past the clamp below
 
 
@@ -95,3 +97,13 @@ def wald_bounds(alpha: float, beta: float) -> tuple[float, float]:
 def error_allowed(attempt: int) -> float:
     """The chance of a false "better" that this attempt may spend. All attempts together spend under 3.75%."""
     return 0.025 if attempt == 1 else 0.0125 / (attempt * (attempt - 1))
+
+
+def error_at_look(error: float, look: int | None) -> float:
+    """What one of LOOKS evenly spaced looks at a match may spend, so that all together spend no more than `error`.
+
+    Wang and Tsiatis's boundary, with a shape of 1/4. An interval at this level holds wherever the match is stopped.
+    """
+    if look is None:
+        return error
+    return float(scipy.special.ndtr(scipy.special.ndtri(error) * LAST_LOOK_FACTOR * (LOOKS / look) ** 0.25))

@@ -11,6 +11,7 @@ def new_workers(
     target: Target, players: Sequence[Player], jobs: int | None, scheduler: str | None, warn: Callable[[str], None]
 ) -> Workers:
     watches_clock = not target.deterministic or any(player.command for player in players)
+    needs_spare_core = watches_clock and not target.bears_load
     if scheduler:
-        return Cluster(target, scheduler, int(watches_clock), warn)
-    return Threads(target, jobs or default_jobs(not watches_clock))
+        return Cluster(target, scheduler, int(needs_spare_core), warn)
+    return Threads(target, jobs or default_jobs(needs_spare_core))

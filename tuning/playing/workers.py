@@ -53,11 +53,10 @@ class Workers(Protocol):
     def close(self) -> None: ...
 
 
-def default_jobs(deterministic: bool) -> int:
-    """A bot that watches the clock plays worse on a full machine, so it is left a spare core."""
+def default_jobs(needs_spare_core: bool = False) -> int:
     from joblib import cpu_count  # knows of affinity and of a container's quota
 
-    return cpu_count() if deterministic else max(1, cpu_count() - 1)
+    return max(1, cpu_count() - needs_spare_core)
 
 
 class Threads:

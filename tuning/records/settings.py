@@ -40,6 +40,7 @@ class StagePlan(BaseModel, frozen=True):
     effort: str
     games: int | None = None
     seconds: float | None = None
+    expected_games: int | None = None  # in those seconds, if games were timed
 
 
 class Attempt(BaseModel, frozen=True):
@@ -48,6 +49,7 @@ class Attempt(BaseModel, frozen=True):
     stages: list[StagePlan]
     verdict_effort: str
     verdict_games: int | None  # None: in proportion to the search
+    verdict_seconds: float | None = None  # if games are dear: it stops once it is decided, and within this time
     arguments: list[str]  # the options that asked for this budget
 
 

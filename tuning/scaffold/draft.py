@@ -43,7 +43,7 @@ EXAMPLE_KNOBS: dict[str, KnobKeys] = {
     "greed": {"default": 0.5, "min": 0.01, "max": 20.0, "log": True},
 }
 PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90")
-KINDS_OF_GAME = ("referee", "game", "python", "server", "inputs")
+KINDS_OF_GAME = ("referee", "game", "codingame", "python", "server", "inputs")
 
 
 def _is_engine(path: Path) -> bool:

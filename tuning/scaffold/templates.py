@@ -33,10 +33,11 @@ timeout = "60s"  # for a whole game
 # Keep exactly one of these. Paths are relative to this file.
 referee = "java -jar referee.jar -p1 {{p1}} -p2 {{p2}} -d seed={{seed}}"
 # game = "puzzle"  # a built-in referee: puzzle, forest or chess
+# codingame = "game.jar"  # a game built on CodinGame's SDK; league = 4 chooses its rules
 # python = "game.py:play"  # play(seats: list[dict], seed: int) -> list[float]; needs no [bot]
 # server = "./simulator"  # stays alive, with a line of JSON each way; needs no [bot]
 # inputs = "in/*.txt"  # for a solver, with players = 1
-{BOT}deterministic = false  # true if the bot never looks at the clock; then every core is used
+{BOT}deterministic = false  # true if the bot never looks at the clock
 {EFFORTS}{OPPONENTS}"""
 
 CHESS = f"""{KNOBS}[match]

@@ -68,7 +68,9 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
 
 
 def _stage(context: Context, records: list[StageRecord]) -> DuelStage | TrialStage:
-    settings, games = context.settings, context.settings.stages[len(records) - 1].games
+    settings = context.settings
+    plan = settings.stages[len(records) - 1]
+    games = plan.games or plan.expected_games
     space = Space(settings.searched_knobs, settings.start, records[-1].origin)
     budget = games // games_per_sample(context.arena.target) if games else GUESSED_SAMPLES
     method = METHODS[settings.choices.sampler](space, budget)

@@ -1,6 +1,7 @@
 """From a budget in games or time to the stages of a search."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from params.errors import InputError
 from sim.contract import Target
@@ -40,12 +41,14 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
         raise InputError(f"--games {budget.games} is too few for one round of search. Give at least {fewest}.")
     effort = previous.stages[-1].effort if previous else effort
     ladder = [(target.checked_effort(effort), 1.0)] if effort else list(target.plan.ladder)
+    cost = partial(target.cost_ratio, other=target.efforts[0])
     verdict_effort = budget.verdict_effort or (previous and previous.verdict_effort)
-    verdict_effort = verdict_effort or max(target.plan.verdict_effort, ladder[-1][0], key=target.efforts.index)
+    verdict_effort = verdict_effort or max(target.plan.verdict_effort, ladder[-1][0], key=cost)
     return Attempt(
         stages=_stages(ladder, budget.games, budget.seconds or target.plan.seconds, games_per_sample(target)),
         verdict_effort=target.checked_effort(verdict_effort),
         verdict_games=budget.verdict_games or (previous.verdict_games if previous else target.plan.verdict_games),
+        verdict_seconds=previous.verdict_seconds if previous and not budget.verdict_games else None,
         arguments=budget.arguments(),
     )
 

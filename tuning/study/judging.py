@@ -7,11 +7,12 @@ from contextlib import closing
 from params.errors import RunError
 from params.schema import Values
 from sim.contract import Player, Target
+from sim.process import clock
 from tuning.judge.checkup import silent_knobs
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
-from tuning.judge.statistics import error_allowed, score_of_elo
+from tuning.judge.statistics import LOOKS, error_allowed, score_of_elo
 from tuning.playing.arena import Arena
 from tuning.playing.faults import FaultLog
 from tuning.playing.matches import Match, Played, games_per_sample
@@ -26,6 +27,8 @@ SILENT_SEEDS = 15
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
 # The games of each side against a pool opponent and against an unseen one, as shares of the main match.
 POOL_SHARE, HELD_OUT_SHARE = 0.1, 0.25
+LIKELY_TO_DECIDE = 2.8 / 2.1  # standard errors: in a gain that four matches in five find, and in half the interval
+MOST_GAMES_SUGGESTED = 100_000
 
 
 def main_games(attempt: Attempt, search_games: int) -> int:
@@ -40,15 +43,15 @@ def _others(settings: Settings) -> dict[int, tuple[PoolOpponent, float]]:
     }
 
 
+def matches_in_verdict(settings: Settings, target: Target) -> float:
+    """Of the last attempt, in the size of its main match."""
+    against_others = 2 * sum(share for _, share in _others(settings).values())
+    return 1 + (len(settings.attempts) > 1) + bool(target.real_game) + against_others
+
+
 def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
     """About how many the last attempt's verdict takes in all."""
-    matches = (
-        1
-        + (len(settings.attempts) > 1)
-        + bool(target.real_game)
-        + 2 * sum(share for _, share in _others(settings).values())
-    )
-    return round(main_games(settings.attempts[-1], search_games) * matches)
+    return round(main_games(settings.attempts[-1], search_games) * matches_in_verdict(settings, target))
 
 
 def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict: Verdict) -> Trial:
@@ -64,15 +67,18 @@ def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict
 
 class Judging:
     def __init__(self, context: Context, stages: Sequence[StageRecord], earlier: Sequence[Judgement]) -> None:
-        self._context, self._settings, self._target = context, context.settings, context.arena.target
-        self._stage, self._earlier, self._attempt = stages[-1], earlier, len(earlier) + 1
-        self._effort = self._settings.attempts[len(earlier)].verdict_effort
+        self._context = context
+        self._settings = context.settings
+        self._target = context.arena.target
+        self._stage = stages[-1]
+        self._earlier = earlier
+        self._attempt = len(earlier) + 1
+        self._plan = self._settings.attempts[len(earlier)]
+        self._effort = self._plan.verdict_effort
         used = earlier[-1].verdict_seeds_used if earlier else 0
         self._seeds = SeedStream("verdict", self._settings.choices.seed, used, self._target.starts)
         search_games = self._stage.games - (earlier[-1].games if earlier else 0)
-        self._samples = samples_in(
-            self._target, main_games(self._settings.attempts[len(earlier)], search_games), self._seeds
-        )
+        self._samples = samples_in(self._target, main_games(self._plan, search_games), self._seeds)
         games = verdict_games(self._settings, self._target, search_games)
         self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
         self._stage_index = len(stages) - 1
@@ -99,6 +105,7 @@ class Judging:
             **dict(Measure.of(Interval(0, 0, 0), 0, self._settings.solo, self._settings.relative)),
             result="inconclusive",
             effort=self._effort,
+            speed=self._target.speed_of(self._effort),
             note="nothing changed",
             too_few=True,
             attempt=self._attempt,
@@ -108,16 +115,18 @@ class Judging:
 
     def _on_fresh_games(self, params: Values) -> Verdict:
         tuned, start = Player(params), Player(self._settings.start)
-        matches = {"start": self._match(tuned, start)}
+        main, found = self._main_match(self._match(tuned, start))
+        if main.void_games == main.games:
+            raise RunError("No game of the verdict had a result, because the referee failed.")
+        matches = {}
         for index, (opponent, share) in _others(self._settings).items():
-            seeds = self._seeds.take(math.ceil(self._samples * share))
+            seeds = self._seeds.take(math.ceil(len(main.seeds) * share))
             for side, player in (("start", start), ("tuned", tuned)):
                 matches[f"{side}-{index}"] = Match(player, opponent.player, self._effort, seeds)
         played = self._played(matches)
-        if played["start"].void_games == played["start"].games:
-            raise RunError("No game of the verdict had a result, because the referee failed.")
         return Verdict(
-            **dict(self._with_earlier_evidence(self._judged(played["start"], self._attempt), params)),
+            **dict(self._with_earlier_evidence(found, params)),
+            games_needed=self._games_needed(found),
             attempt=self._attempt,
             error_allowed=error_allowed(self._attempt),
             opponents=[
@@ -126,6 +135,32 @@ class Judging:
             ],
             real_games=self._real_games(tuned, start),
         )
+
+    def _main_match(self, match: Match) -> tuple[Played, MatchResult]:
+        if not self._plan.verdict_seconds:
+            played = self._played({"start": match})["start"]
+            return played, self._judged(played, self._attempt)
+        seconds = self._plan.verdict_seconds / matches_in_verdict(self._settings, self._target)
+        began = clock.now()
+        ends = [math.ceil(self._samples * look / LOOKS) for look in range(LOOKS + 1)]
+        parts: list[Played] = []
+        for look in range(1, LOOKS + 1):
+            if ends[look] > ends[look - 1]:
+                parts += self._played({f"look-{look}": match.part(ends[look - 1], ends[look])}).values()
+            played = Played.joined(parts)
+            found = judged(self._target, played, self._effort, self._attempt, look)
+            has_time_for_another = (clock.now() - began) * (look + 1) / look < seconds
+            if found.result != "inconclusive" or not (has_time_for_another or found.too_few):
+                break
+        return played, found
+
+    def _games_needed(self, found: MatchResult) -> int | None:
+        """If the gain is as large as it looks. Further games on the same few starts would tell little."""
+        gain, low, high = found.interval.negated() if self._target.minimise else found.interval
+        if not self._plan.verdict_seconds or self._target.starts or found.result != "inconclusive" or gain <= 0:
+            return None
+        games = found.games * ((high - low) / 2 / gain * LIKELY_TO_DECIDE) ** 2
+        return int(float(f"{max(games, 100):.2g}")) if games < MOST_GAMES_SUGGESTED else None
 
     def _add_result_trial(self, params: Values, verdict: Verdict) -> None:
         trials = self._stage.new_trials
@@ -177,7 +212,7 @@ class Judging:
         if not (real := self._target.real_game):
             return None
         own = self._context.arena
-        with closing(Threads(real, min(own.workers.slots(), default_jobs(True)))) as workers:
+        with closing(Threads(real, min(own.workers.slots(), default_jobs()))) as workers:
             arena = Arena(real, workers, FaultLog(real), start, own.tick)
             match = Match(tuned, start, self._effort, self._seeds.take(self._samples * 2 // games_per_sample(real)))
             return judged(real, self._played({"real": match}, arena)["real"], self._effort)

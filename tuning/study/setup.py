@@ -137,7 +137,7 @@ def settings_for(
         target=target.reference,
         target_options=list(target.options),
         fingerprint=_fingerprint(target, start, opponents),
-        top_effort=target.efforts[-1],
+        top_effort=target.at_speed(target.efforts[-1], 1),
         sources=list(target.sources),
         files=target.files(),
         relative=target.relative,

@@ -87,10 +87,7 @@ class FunctionReferee(Referee[FunctionKeys]):
         """The data that a function uses cannot be listed, but shows in its games, if those repeat."""
         if not self.setup.function:
             return {}
-        nudged = self.schema.repaired(
-            values | {knob.name: knob.nudged(values[knob.name]) for knob in self.schema if not knob.held},
-            frozenset(values),
-        )
+        nudged = self.schema.nudged(values, (knob for knob in self.schema if not knob.held))
         players = [Player(nudged), *[Player(values)] * (self.match.players - 1)]
         parts = {"function": self._code_hash}
         deadline = clock.now() + REPLAY_SECONDS

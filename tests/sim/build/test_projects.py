@@ -162,7 +162,7 @@ def test_a_short_cut_is_taken_only_if_it_plays_as_the_plain_build_does(table, is
     with closing(
         load_target(project({"a.cpp": code + 'int main() { printf("%d", TWICE + table.cell); }'}, "a.cpp"))
     ) as target:
-        target.prepare_search(list(target.schema), {"aim": 5})
+        target.prepare_search(list(target.schema), {"aim": 5}, "default")
         assert (target.build_seconds() == 0) == is_taken
         for searching in (True, False):
             outcomes = target.play([Player({"aim": 7}, searching=searching)], "default", np.array([1]))

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import scipy.special
 
 from benchmarks.calibration import Coin
 from tests.helpers import DATA
@@ -57,16 +58,23 @@ def test_zero_variance_is_named_and_still_has_an_interval(score, count, result):
     assert "zero variance" in match.note
 
 
-def test_asking_ten_more_times_rarely_makes_a_false_better_and_intervals_cover():
+def test_all_attempts_together_spend_what_is_promised():
+    assert statistics.error_allowed(1) == 0.025
+    assert sum(map(statistics.error_allowed, range(1, 10_000))) == pytest.approx(0.0375, abs=1e-5)
+
+
+def test_the_floor_is_above_the_truth_as_often_as_it_says():
     rng = np.random.default_rng(0)
+    floors = [statistics.lead_floor(2 * rng.beta(0.6, 0.4, 400) - 1, 0.025) for _ in range(20_000)]
+    assert np.mean(np.array(floors) > 0.2) == pytest.approx(0.025, abs=0.004)
 
-    def floor(chance, error):
-        return statistics.lead_floor(2.0 * (rng.random(400) < chance) - 1, error)
 
-    assert (
-        np.mean([any(floor(0.5, statistics.error_allowed(n)) > 0 for n in range(1, 12)) for _ in range(1000)]) <= 0.05
-    )
-    assert 0.015 < np.mean([floor(0.6, 0.025) > 0.2 for _ in range(2000)]) < 0.035
+@pytest.mark.parametrize(("error", "least"), [(0.025, 0.024), (0.00625, 0.004)])
+def test_the_looks_together_spend_no_more_than_one_test(error, least):
+    looks = np.arange(1, statistics.LOOKS + 1)
+    scores = np.random.default_rng(0).normal(size=(1_000_000, len(looks))).cumsum(axis=1) / np.sqrt(looks)
+    bounds = [-scipy.special.ndtri(statistics.error_at_look(error, look)) for look in looks]
+    assert least < np.mean((scores > bounds).any(axis=1)) < 1.02 * error
 
 
 def test_a_seats_share_counts_ties_half_and_a_void_game_not_at_all():

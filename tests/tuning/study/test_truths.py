@@ -27,7 +27,7 @@ def test_an_extension_carries_on_and_says_which_values_were_kept(tune):
         tune("start", file, "--games", games, *more, "--json").json
         for games, more in ((12000, ()), (1000, ("--extend",)))
     )
-    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -70  # of -360 at the start
+    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -60  # of -360 at the start
     assert f"{'earlier' if second['verdict']['kept'] == 'previous' else 'extension'}" in tune("status", "game").out
 
 
@@ -57,7 +57,7 @@ def test_a_study_from_another_keeps_its_gain_when_a_knob_is_added(tune):
         2000,
         "--json",
     ).json
-    assert found["params"] == {"x": pytest.approx(0.4, abs=0.02), "y": pytest.approx(0.6, abs=0.17)}
+    assert found["params"] == {"x": pytest.approx(0.4, abs=0.02), "y": pytest.approx(0.6, abs=0.12)}
 
 
 def test_self_play_does_not_walk_round_a_cycle(tune):

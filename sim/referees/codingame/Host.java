@@ -1,0 +1,62 @@
+import java.io.*;
+import java.lang.reflect.InvocationTargetException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * Plays one game after another over stdin and stdout. Its arguments are the game's class path.
+ *
+ * A game begins at the line "[[PLAY] 0]", or "[[PLAY_AFRESH] 0]" to load its classes anew, and ends with "[[OVER] 0]".
+ * Between them the SDK's own messages pass through.
+ */
+public class Host {
+    static final String MAIN = "com.codingame.gameengine.core.RefereeMain";
+
+    public static void main(String[] classPath) throws Exception {
+        InputStream in = new BufferedInputStream(new FileInputStream(FileDescriptor.in));
+        PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, "UTF-8");
+        System.setOut(System.err);  // a referee's own prints and logs are no messages
+        URL[] urls = new URL[classPath.length];
+        for (int place = 0; place < urls.length; place++) urls[place] = new File(classPath[place]).toURI().toURL();
+
+        URLClassLoader loader = null;
+        for (String line; (line = readLine(in)) != null; ) {
+            if (!line.startsWith("[[PLAY")) continue;  // the last game left it unread
+            if (loader == null || line.startsWith("[[PLAY_AFRESH]")) {
+                if (loader != null) loader.close();
+                loader = new URLClassLoader(urls);
+                Thread.currentThread().setContextClassLoader(loader);
+            }
+            play(loader, in, out);
+            out.println("[[OVER] 0]");
+        }
+    }
+
+    static void play(ClassLoader loader, InputStream in, PrintStream out) throws Exception {
+        InputStream neverClosed = new FilterInputStream(in) {
+            @Override public void close() {}
+        };
+        try {
+            loader.loadClass(MAIN).getMethod("start", InputStream.class, PrintStream.class).invoke(null, neverClosed, out);
+        } catch (InvocationTargetException error) {
+            fail(error.getCause());
+        } catch (ClassNotFoundException | LinkageError error) {
+            fail(error);
+        }
+    }
+
+    /** The cause goes last, because only the end of stderr is shown. */
+    static void fail(Throwable error) {
+        while (error.getCause() != null) error = error.getCause();
+        StackTraceElement[] frames = error.getStackTrace();
+        System.err.println(error + (frames.length > 0 ? " at " + frames[0] : ""));
+        System.exit(1);
+    }
+
+    static String readLine(InputStream in) throws IOException {
+        ByteArrayOutputStream line = new ByteArrayOutputStream();
+        for (int next; (next = in.read()) != '\n'; line.write(next)) if (next < 0) return null;
+        return new String(line.toByteArray(), StandardCharsets.UTF_8);
+    }
+}

@@ -1,0 +1,157 @@
+"""Bots that think by the clock. These only say what their limit is, and each game is priced by its effort."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from sim.process import clock, program
+from sim.process.program import Launch, Program, TimedOut
+from tests.helpers import write
+from tuning.playing.arena import Arena
+from tuning.study.pacing import Pace, ladder
+
+BOT = """LIMIT_MS=100  # tune-clock
+AIM=10  # tune: 0..40
+echo $LIMIT_MS >> {log}
+echo $(({score}))
+"""
+REFEREE = 'echo $(($("$1") + $3 % 4)) $(($("$2") + $3 / 4 % 4))'
+
+
+def project(score="AIM", rest="", bot=BOT):
+    write(
+        bot_sh=bot.format(log=Path("limits").absolute(), score=score),
+        referee_sh=REFEREE,
+        tune_toml='name = "s"\n[match]\nreferee = "sh referee.sh {p1} {p2} {seed}"\n'
+        f'[bot]\nsource = "bot.sh"\ncommand = "sh bot.sh"\n{rest}',
+    )
+    return "."
+
+
+def limits():
+    """In the order in which they first played after the last time that this was asked."""
+    found = list(dict.fromkeys(Path("limits").read_text().split()))
+    Path("limits").unlink()
+    return found
+
+
+@pytest.fixture
+def priced(monkeypatch):
+    def price(thinking, fixed):
+        def game_seconds(arena, effort):
+            return fixed + thinking / arena.target.speed_of(effort)
+
+        monkeypatch.setattr(Arena, "game_seconds", game_seconds)
+
+    return price
+
+
+@pytest.mark.parametrize(
+    ("pace", "top_speed", "seconds", "speeds"),
+    [
+        (Pace(10, 0.1), 47, 3600, [39, 10]),
+        (Pace(10, 0.1), 47, 8 * 3600, [4, 1]),  # that is enough games
+        (Pace(10, 1), 47, 3600, [10, 2]),  # fixed costs repay no more
+        (Pace(10, 0.1), 47, 120, [47]),
+        (Pace(0.1, 10), 47, 3600, [1]),
+    ],
+)
+def test_the_speeds_fit_the_budget_and_the_fixed_costs(pace, top_speed, seconds, speeds):
+    shares = ladder(pace, top_speed, seconds, 10_000)
+    assert list(shares) == speeds
+    assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_a_study_searches_fast_is_judged_at_real_speed_and_exports_no_clock(tune, priced):
+    priced(5, 0.1)
+    ran = tune("start", project(), "--games", 600, "--jobs", 2, "--json")
+    verdict = ran.json["verdict"]
+    assert "Search: 600 games at speed 3." in ran.err
+    assert "games of 5.1 s at real speed, or until it is decided" in ran.err
+    assert limits() == ["33", "100"]
+    assert verdict["speed"] == 1
+    assert verdict["result"] == "better"
+    assert verdict["games"] == 44  # the first look of four
+    assert tune("export", "s", "--into", "bot.sh").status == 0
+    assert "LIMIT_MS=100 " in Path("bot.sh").read_text()
+
+
+def test_an_extension_follows_the_stored_plan(tune, priced):
+    priced(50, 1)
+    tune("start", project(), "--games", 100, "--jobs", 2)
+    first = limits()
+    priced(0.01, 1)
+    ran = tune("start", ".", "--extend", "--games", 40)
+    assert limits() == first == ["20", "100"]
+    assert "Search:" not in ran.err
+
+
+def test_a_slower_stage_puts_right_what_only_pays_when_fast(tune, priced):
+    priced(1, 0.001)
+    best = "(LIMIT_MS < 50 ? 6 : 16)"
+    efforts = '[[effort]]\nname = "fast"\nspeed = 10\n[[effort]]\nname = "real"'
+    target = project(f"200 - (AIM > {best} ? AIM - {best} : {best} - AIM)", efforts)
+    summary = tune("start", target, "--games", 1200, "--confirm-games", 40, "--json").json
+    assert limits() == ["10", "100"]
+    assert summary["params"]["aim"] == pytest.approx(16, abs=2)
+    assert summary["verdict"]["result"] == "better"
+
+
+def test_a_speed_that_is_given_is_used_and_else_real_time(tune, priced):
+    priced(1, 0.1)
+    target = project(rest='[[effort]]\nname = "fast"\nspeed = 10')
+    assert tune("compare", target, "default", "default", "--games", 2, "--json").json["speed"] == 1
+    assert limits() == ["100"]
+    assert tune("compare", target, "default", "default", "--games", 2, "--speed", 4, "--json").json["speed"] == 4
+    assert limits() == ["25"]
+    ran = tune("start", project(), "--games", 100, "--speed", 20, "--confirm-speed", 5, "--confirm-games", 12)
+    assert limits() == ["5", "20"]
+    assert "played at 5x, below default" in ran.out
+
+
+def test_an_open_verdict_says_how_many_games_it_needs_and_how_to_play_them(tune, priced, a_changed_result):
+    priced(100, 0.01)
+    target = project()
+    write(referee_sh='a=$("$1"); b=$("$2"); echo $((a + $3 / 7 % 32)) $((b + $3 / 999 % 32 + $3 % 3 * a % 2))')
+    ran = tune("start", target, "--games", 20, "--speed", 50, "--jobs", 2)
+    needed = tune("status", "s", "--json").json["verdict"]["games_needed"]
+    (line,) = [line for line in ran.out.splitlines() if f"about {needed:,} more games" in line]
+    assert tune(*shlex.split(line.partition(": tune ")[2]), "--json").json["games"] == needed
+
+
+def test_a_clock_that_shortens_nothing_is_named(tune, priced):
+    priced(0, 1)
+    ran = tune("start", project(), "--games", 20, "--confirm-games", 12)
+    assert "a faster clock does not shorten these games" in ran.err
+    assert limits() == ["100"]
+
+
+def test_slow_games_with_no_clock_say_how_few_they_are(tune, priced):
+    priced(0, 0.5)
+    write(bot_py="AIM = 3  # tune\nTURN_MS = 95\nprint(AIM)", referee_sh=REFEREE)
+    options = ("bot.py", "--referee", "sh referee.sh {p1} {p2} {seed}", "--jobs", 2)
+    ran = tune("start", *options, "--time", "1s")
+    assert "buys only about 4 games" in ran.err
+    assert "bot.py:2: TURN_MS = 95" in ran.err
+    assert "needs a marked clock" in tune("start", *options, "--name", "b", "--speed", 5).err
+
+
+@pytest.mark.parametrize(("waited", "is_excused"), [(0, False), (1e6, True)])
+def test_time_spent_waiting_for_a_core_is_not_the_bots(monkeypatch, waited, is_excused):
+    looks = []
+
+    def seconds_waiting(_):
+        looks.append(clock.now())
+        if len(looks) == 2 and is_excused:
+            bot.send("go\n")
+        return {"thread": waited * (len(looks) > 1)}
+
+    monkeypatch.setattr(program, "seconds_waiting", seconds_waiting)
+    with Program(Launch([sys.executable, "-c", "input(); print('move')"])) as bot:
+        if is_excused:
+            assert bot.read_answer(1, 0.01)[0] == ["move"]
+        else:
+            with pytest.raises(TimedOut):
+                bot.read_answer(1, 0.01)

@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
  */
 public class Host {
     static final String MAIN = "com.codingame.gameengine.core.RefereeMain";
+    static final String LIBRARIES = "(com\\.google|org\\.apache|org\\.aopalliance|javax|jakarta)\\..*";
 
     public static void main(String[] classPath) throws Exception {
         InputStream in = new BufferedInputStream(new FileInputStream(FileDescriptor.in));
@@ -20,17 +21,27 @@ public class Host {
         URL[] urls = new URL[classPath.length];
         for (int place = 0; place < urls.length; place++) urls[place] = new File(classPath[place]).toURI().toURL();
 
+        ClassLoader libraries = new URLClassLoader(urls);
         URLClassLoader loader = null;
         for (String line; (line = readLine(in)) != null; ) {
             if (!line.startsWith("[[PLAY")) continue;  // the last game left it unread
             if (loader == null || line.startsWith("[[PLAY_AFRESH]")) {
                 if (loader != null) loader.close();
-                loader = new URLClassLoader(urls);
+                loader = gameLoader(urls, libraries);
                 Thread.currentThread().setContextClassLoader(loader);
             }
             play(loader, in, out);
             out.println("[[OVER] 0]");
         }
+    }
+
+    /** The libraries are most of the classes, and hold no game's state, so they stay loaded and compiled. */
+    static URLClassLoader gameLoader(URL[] urls, ClassLoader libraries) {
+        return new URLClassLoader(urls) {
+            @Override protected Class<?> findClass(String name) throws ClassNotFoundException {
+                return name.matches(LIBRARIES) ? libraries.loadClass(name) : super.findClass(name);
+            }
+        };
     }
 
     static void play(ClassLoader loader, InputStream in, PrintStream out) throws Exception {

@@ -103,7 +103,8 @@ def _json(values: Values, schema: Schema) -> str:
 def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
     """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice."""
     for knob in (knob for knob in schema if knob.kind != "choice" and not knob.held):
-        cast, value = float if knob.kind == "float" else int, values[knob.name]
+        cast = float if knob.kind == "float" else int
+        value = values[knob.name]
         ranged = knob.around(float(value))
         c_end = knob.step or _c_end(ranged, float(value))
         yield [

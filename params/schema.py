@@ -114,7 +114,8 @@ class Knob:
         limit = 2**31 - 1 if self.kind == "int" and abs(value) < 2**30 else MAX_MAGNITUDE
         low, high = max(low, -limit), min(high, limit)
         if self.kind == "int":
-            low, high = max(1, math.floor(low)) if self.log else math.floor(low), math.ceil(high)
+            low = max(1, math.floor(low)) if self.log else math.floor(low)
+            high = math.ceil(high)
         bounds = (own if math.isfinite(own) else made for own, made in ((self.low, low), (self.high, high)))
         return replace(self, default=value, low=next(bounds), high=next(bounds))
 
@@ -321,7 +322,8 @@ class Schema:
         return self.repaired(values | {knob.name: knob.nudged(values[knob.name]) for knob in knobs}, frozenset(values))
 
     def _nearest(self, constraint: Constraint, name: str, values: Values, rounded: Callable[[float], int]) -> Value:
-        knob, wanted = self[name], constraint.limit_of(name, values)
+        knob = self[name]
+        wanted = constraint.limit_of(name, values)
         if knob.kind == "int":
             wanted = round(wanted) if constraint.holds(values | {name: round(wanted)}) else rounded(wanted)
         if knob.log and wanted <= 0:

@@ -59,7 +59,8 @@ class KnobSection(Section):
     step: float | None = None
 
     def knob(self, name: str) -> Knob:
-        help, options = self.help, Options(when=self.when, held=self.held)
+        help = self.help
+        options = Options(when=self.when, held=self.held)
         if self.choices is not None or isinstance(self.default, str | bool):
             if self.min is not None or self.max is not None or self.log or self.step:
                 raise InputError(

@@ -81,7 +81,8 @@ class Outcomes:
     def one_by_one(
         players: Sequence[Player], seeds: Seeds, game: Callable[[Sequence[Player], int], GameResult]
     ) -> "Outcomes":
-        scores, faults = np.zeros((len(seeds), len(players))), []
+        scores = np.zeros((len(seeds), len(players)))
+        faults = []
         for row, seed in enumerate(seeds.tolist()):
             scores[row], new_faults = game([player.in_game(row) for player in players], seed)
             faults += [replace(fault, row=row) for fault in new_faults]
@@ -89,7 +90,9 @@ class Outcomes:
 
     def with_failed_scores(self, failures: Sequence[float]) -> "Outcomes":
         """A seat forfeits if its score is not a finite number, or is one of the `failures`."""
-        scores, faults, void = self.scores.copy(), list(self.faults), {fault.row for fault in self.faults}
+        scores = self.scores.copy()
+        faults = list(self.faults)
+        void = {fault.row for fault in self.faults}
         for row, seat in np.argwhere(~np.isfinite(scores) | np.isin(scores, failures)).tolist():
             if row not in void:
                 faults.append(Fault(seat, f"was scored {scores[row, seat]}", row=row))

@@ -24,7 +24,9 @@ TIME_WORDS = re.compile(
 
 class Finder:
     def __init__(self, code: bytes, language: str, path: object) -> None:
-        self._code, self._path, self._syntax = code, path, Syntax(code, language)
+        self._code = code
+        self._path = path
+        self._syntax = Syntax(code, language)
         self._starts = [0, *(found.end() for found in re.finditer(rb"\r\n?|\n", code))]
         self._tables: defaultdict[int, list[Span]] = defaultdict(list)  # of several lines, by the first and the last
         for span in self._syntax.bindings():

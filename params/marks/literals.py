@@ -67,7 +67,8 @@ class Literal:
 
     @property
     def _number(self) -> float:
-        digits, sign = re.sub("[_']", "", self._numeral["digits"]), -1 if self.text[0] == "-" else 1
+        digits = re.sub("[_']", "", self._numeral["digits"])
+        sign = -1 if self.text[0] == "-" else 1
         if self.looks_fractional:
             return sign * float(digits)
         if digits[1:2].isalpha():  # a prefix gives the base

@@ -44,7 +44,8 @@ def _mark_on(line: str, number: int, offset: int) -> Mark | None:
     name = name or (declaration[declaration.lastgroup or 0].lower() if declaration else None)
     if not name:
         raise InputError(f"cannot tell which knob this is. Name it in the mark, as in: {EXAMPLE}")
-    text, stop = literals[0][0].lstrip(), offset + literals[0].end()
+    text = literals[0][0].lstrip()
+    stop = offset + literals[0].end()
     declared = re.search(r"\b([dD]ouble|f32|f64)\b", line[: literals[0].start()])
     found = Literal(
         stop - len(text), stop, text.encode("latin-1").decode(errors="replace"), "", declared[0] if declared else ""

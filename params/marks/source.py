@@ -36,7 +36,8 @@ class SourceFile:
 
     def __init__(self, path: Path) -> None:
         data = read_bytes(path)
-        self.path, self.language = path, LANGUAGES.get(path.suffix.lower(), "")
+        self.path = path
+        self.language = LANGUAGES.get(path.suffix.lower(), "")
         self._encoding = json.detect_encoding(data).removesuffix("-sig")
         if self._encoding in ("utf-16", "utf-32"):  # those codecs would write this machine's byte order
             self._encoding += "-le" if data[0] == 0xFF else "-be"
@@ -134,16 +135,15 @@ def _told_apart(marks: Sequence[Mark]) -> list[Mark]:
         holders: defaultdict[str, set[str | None]] = defaultdict(set)
         for mark in marks:
             holders[mark.name].add(holder(mark))
-        marks = [
-            replace(mark, name=f"{holder(mark).lower()}_{mark.name}")
-            if len(holders[mark.name]) > 1
-            and mark.scope is not None
-            and holder(mark)
-            and holder(mark).lower() != mark.name
-            else mark
-            for mark in marks
-        ]
+        marks = [_after(holder(mark), mark) if len(holders[mark.name]) > 1 else mark for mark in marks]
     return list(marks)
+
+
+def _after(holder: str | None, mark: Mark) -> Mark:
+    """A name that the comment gave is left alone."""
+    if mark.scope is None or not holder or holder.lower() == mark.name:
+        return mark
+    return replace(mark, name=f"{holder.lower()}_{mark.name}")
 
 
 def _check_allowed(mark: Mark, value: Value, fix: str) -> None:

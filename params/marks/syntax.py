@@ -225,7 +225,8 @@ class Syntax:
             route.is_fixed |= self._is("fixed", parent)
             targets = [each for each in self._targets.get(parent, []) if each.start_byte <= child.start_byte]
             if targets:
-                route.binding, route.target = parent, max(targets, key=lambda each: each.start_byte)
+                route.binding = parent
+                route.target = max(targets, key=lambda each: each.start_byte)
                 route.is_fixed |= node.start_byte < route.target.end_byte
                 break
             if self._is("block", parent):

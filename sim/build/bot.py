@@ -57,7 +57,8 @@ def _commands(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
 class SourceBot:
     def __init__(self, marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None) -> None:
         """`inputs` is a pattern for files that no build needs."""
-        self.marked, self.has_own_commands = marked, section.command is not None
+        self.marked = marked
+        self.has_own_commands = section.command is not None
         build, command = _commands(marked, section)
         sources = tuple(dict.fromkeys([*marked.reached, *marked.neighbours]))
         copied = list(sources)

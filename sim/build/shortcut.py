@@ -77,7 +77,8 @@ def _definition(name: str, mark: Mark) -> str:
     elif mark.literal.is_switch:
         kind, value = "bool", f"*{text} == 't'"
     else:
-        kind, value = f"__typeof__({mark.literal.text})", f"evaltune_number({text}, 0)"
+        kind = f"__typeof__({mark.literal.text})"
+        value = f"evaltune_number({text}, 0)"
         kind = "double" if mark.literal.is_fractional and not mark.literal.looks_fractional else kind
     return f"#ifndef HAS_{name}\n#define HAS_{name}\nstatic {kind} const {name} = {value};\n#endif\n"
 

@@ -65,7 +65,8 @@ class Workspace:
             with suppress(Timeout):
                 self._lock.acquire()
                 break
-        self._root, self._out = self._home / "copy", self._home / "out"
+        self._root = self._home / "copy"
+        self._out = self._home / "out"
         self._is_current = False
         self._touched = self._began = 0  # in nanoseconds: when the sources were last written, and the build began
 
@@ -96,7 +97,8 @@ class Workspace:
         self._out.mkdir()
         (self._home / "began").touch()
         self._began = (self._home / "began").stat().st_mtime_ns
-        words, folder = self._words(recipe.build), self.path(recipe.folder)
+        words = self._words(recipe.build)
+        folder = self.path(recipe.folder)
         try:
             check_executable(words[0], folder)
         except InputError as error:

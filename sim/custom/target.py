@@ -73,10 +73,14 @@ class CustomTarget(Target):
             self.schema = referee.schema
             self.opponents = self._opponents()
             if_it_fails.pop_all()
-        self.name, self.reference, self.options = name, origin.reference, origin.options
+        self.name = name
+        self.reference = origin.reference
+        self.options = origin.options
         self.notes = (*notes, *referee.notes)
         self.sources = tuple(map(str, origin.marked.sources)) if origin.marked else ()
-        self.seats, self.minimise, self.symmetric = match.players, match.minimize, match.symmetric
+        self.seats = match.players
+        self.minimise = match.minimize
+        self.symmetric = match.symmetric
         self.seats_programs = referee.seats_programs
         self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
         self.relative = referee.relative if match.relative is None else match.relative
@@ -223,7 +227,8 @@ class CustomTarget(Target):
         return [line for path in paths for line in likely_clocks(Path(os.path.relpath(path)))]
 
     def cost_ratio(self, effort: str, other: str) -> float:
-        first, second = self._efforts[effort], self._efforts[other]
+        first = self._efforts[effort]
+        second = self._efforts[other]
         return 2.0 ** (first.rank - second.rank) * second.speed / first.speed
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:

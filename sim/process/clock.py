@@ -11,7 +11,10 @@ PAUSE_SECONDS = 1.0  # a gap between pulses that a merely busy machine does not 
 
 class Clock:
     def __init__(self, monotonic: Callable[[], float]) -> None:
-        self._monotonic, self._lock, self._seen, self._awake = monotonic, threading.Lock(), monotonic(), 0.0
+        self._monotonic = monotonic
+        self._lock = threading.Lock()
+        self._seen = monotonic()
+        self._awake = 0.0
 
     def now(self) -> float:
         with self._lock:

@@ -34,7 +34,8 @@ def _scratch_parent() -> str:
 
 @cache
 def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]"]:
-    mark, folder = f"EVALTUNE_{uuid.uuid4().hex}", tempfile.mkdtemp(prefix="tune-", dir=_scratch_parent())
+    mark = f"EVALTUNE_{uuid.uuid4().hex}"
+    folder = tempfile.mkdtemp(prefix="tune-", dir=_scratch_parent())
     command = ["sh", "-c", 'read -r _; exec "$@"', "sh", sys.executable, "-P", str(SWEEPER), mark, folder]
     quiet = subprocess.DEVNULL
     return (

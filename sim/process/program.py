@@ -84,7 +84,9 @@ class Tail:
 
     def __init__(self, descriptor: int) -> None:
         os.set_blocking(descriptor, False)
-        self.descriptor, self.open, self._kept = descriptor, True, b""
+        self.descriptor = descriptor
+        self.open = True
+        self._kept = b""
 
     def drain(self) -> None:
         with contextlib.suppress(BlockingIOError):
@@ -115,12 +117,17 @@ class Program:
                 raise ProgramError(f"could not start: {error.strerror} ({launch.command[0]})") from None
             self._owner.programs.add(self)
         assert process.stdin and process.stdout and process.stderr
-        self._input, self._output = process.stdin.fileno(), process.stdout.fileno()
+        self._input = process.stdin.fileno()
+        self._output = process.stdout.fileno()
         os.set_blocking(self._input, False)
         self.stderr = Tail(process.stderr.fileno())
         self._tails = [self.stderr, *also_drain]
-        self._unsent, self._unread, self._ended = b"", b"", False
-        self._answers, self._answered, self._used = select.poll(), [(self._output, select.POLLIN)], False
+        self._unsent = b""
+        self._unread = b""
+        self._ended = False
+        self._answers = select.poll()
+        self._answered = [(self._output, select.POLLIN)]
+        self._used = False
         for descriptor in (self._output, self.stderr.descriptor):
             self._answers.register(descriptor, select.POLLIN)
 
@@ -169,7 +176,8 @@ class Program:
             and self._answers.poll(1000 * POLL_SECONDS) == self._answered
         ):
             data = os.read(self._output, 1 << 16)
-            self._unread, self._ended = self._unread + data, not data
+            self._unread = self._unread + data
+            self._ended = not data
         else:
             self._pump_everything(deadline)
 
@@ -189,7 +197,8 @@ class Program:
             self._write()
         if self._output in ready:
             data = os.read(self._output, 1 << 16)
-            self._unread, self._ended = self._unread + data, not data
+            self._unread = self._unread + data
+            self._ended = not data
         elif exited:  # a child that it left behind holds the pipe open
             self._ended = True
         if len(self._unread) > MAX_OUTPUT:

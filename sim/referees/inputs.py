@@ -44,6 +44,7 @@ def read_inputs(pattern: str, folder: Path) -> tuple[list[Input], int]:
         )
     distinct: dict[bytes, Input] = {}
     for name in names:
-        seen, content = signature(folder / name), read_bytes(folder / name, MOST_BYTES)
+        seen = signature(folder / name)
+        content = read_bytes(folder / name, MOST_BYTES)
         distinct.setdefault(hashlib.sha256(content).digest(), Input(name, folder / name, content, seen))
     return list(distinct.values()), len(names) - len(distinct)

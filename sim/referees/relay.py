@@ -48,7 +48,9 @@ def takes_seed_line(template: Launch, seats: int) -> bool:
 
 def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: float, send_seed: bool) -> GameResult:
     """We start the bots, and carry lines between them and the referee."""
-    seats, deadline, referee = len(bots), clock.now() + timeout, None
+    seats = len(bots)
+    deadline = clock.now() + timeout
+    referee = None
     programs: dict[int, Program] = {}
     with ExitStack() as cleanup:
         busy: int | None = None  # the seat being waited on
@@ -66,7 +68,8 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
                     listener = seat if order[1] == "Input" else None
                     for _ in range(int(order[3] or 1) if order[1] == "Output" else 0):
                         busy = seat
-                        answer, busy = programs[seat].read_line(deadline), None
+                        answer = programs[seat].read_line(deadline)
+                        busy = None
                         referee.send(answer + "\n")
                 elif listener is not None:
                     programs[listener].send(line + "\n")

@@ -98,14 +98,9 @@ def read_result(output: str, seats: int, score_line: int | None = None) -> tuple
     if score_line:
         runs = _runs(lines[score_line - (score_line > 0) :], with_text=True)[:1]
     else:
-        runs = next(
-            (
-                each
-                for each in (_runs(lines, False), _runs(lines, True))
-                if any(len(run.numbers) >= seats for run in each)
-            ),
-            [],
-        )
+        runs = _runs(lines, with_text=False)
+        if all(len(run.numbers) < seats for run in runs):
+            runs = _runs(lines, with_text=True)
     long = [run for run in runs if len(run.numbers) >= seats]
     if not long:
         raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
@@ -138,9 +133,11 @@ def _ranked(document: Ranks | list[Ranks], seats: int) -> tuple[list[float], lis
     """psyleague allows a list of games. Their ranks add up to one result."""
     scores, failed = [0.0] * seats, [False] * seats
     for game in (document or [{}]) if isinstance(document, list) else [document]:
-        ranks, errors = game["ranks"], game.get("errors") or [0] * seats
+        ranks = game["ranks"]
+        errors = game.get("errors") or [0] * seats
         for seat, rank, error in zip(range(seats), ranks, errors, strict=True):
             if not math.isfinite(rank):
                 raise ValueError(rank)
-            scores[seat], failed[seat] = scores[seat] - rank, failed[seat] or bool(error)
+            scores[seat] = scores[seat] - rank
+            failed[seat] = failed[seat] or bool(error)
     return scores, failed

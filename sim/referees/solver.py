@@ -44,7 +44,8 @@ class SolverKeys(MatchSection):
 class Unsolved(Exception):
     def __init__(self, reason: str, stderr: str) -> None:
         """The reason completes a sentence that starts with the solver's name."""
-        self.reason, self.stderr = reason, stderr[-TAIL:].strip()
+        self.reason = reason
+        self.stderr = stderr[-TAIL:].strip()
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         self._try_the_defaults()
 
     def _try_the_defaults(self) -> None:
-        player, problems = Player(self.setup.plain_values()), []
+        player = Player(self.setup.plain_values())
+        problems = []
         for problem in self._inputs[:INPUTS_TRIED]:
             try:
                 first = self._solved(player, problem)
@@ -108,7 +110,8 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         """The score and the answer."""
         match = self.match
         with self.launches([player]) as ((solver,), scratch):
-            source, answer = problem.file(scratch), scratch / "answer.txt"
+            source = problem.file(scratch)
+            answer = scratch / "answer.txt"
             run = solved = _run(solver, source, answer, self.setup.timeout)
             if run.failure:
                 raise Unsolved(run.failure, run.stderr)
@@ -120,7 +123,8 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         return score, solved.stdout
 
     def _scorer(self, source: Path, answer: Path) -> Launch:
-        scorer, paths = self.setup.launch("match.scorer"), {"{input}": str(source), "{output}": str(answer)}
+        scorer = self.setup.launch("match.scorer")
+        paths = {"{input}": str(source), "{output}": str(answer)}
         words = [re.sub(r"\{(in|out)put\}", lambda mark: paths[mark[0]], word) for word in scorer.command]
         return replace(scorer, command=words)
 

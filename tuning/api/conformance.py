@@ -21,7 +21,8 @@ def check_target(target: PathLike, *, games: int = 16) -> None:
 
 
 def _broken_promise(target: Target, seeds: Seeds) -> str | None:
-    defaults, knobs = target.schema.defaults(), tuple(knob for knob in target.schema if not knob.held)
+    defaults = target.schema.defaults()
+    knobs = tuple(knob for knob in target.schema if not knob.held)
 
     def scores(first: Player, seeds: Seeds, last: bool = False) -> Floats:
         players = [first, *[Player(defaults)] * (target.seats - 1)]

@@ -50,9 +50,11 @@ def export(
         if output:
             advice = " To change only the numbers in it, use --into."
             check_output(Path(output), lambda head: _is_export(head, found, store), store, found.settings.files, advice)
-        values, lines = found.params, text.verdict_lines(found.verdict)
+        values = found.params
+        lines = text.verdict_lines(found.verdict)
         if minimal and found.explanation:
-            values, lines = found.explanation.minimal, lines + text.minimal_lines(found.explanation)
+            values = found.explanation.minimal
+            lines = lines + text.minimal_lines(found.explanation)
         if not quiet:
             warn("\n".join(lines))
         if not force:

@@ -65,7 +65,8 @@ def init(
     """Write a commented tune.toml, filled in from those files. Returns notes on what was taken from them."""
     from tuning.scaffold.draft import Draft, is_tune_toml
 
-    path, sources = Path(output), list(map(Path, listed(from_)))
+    path = Path(output)
+    sources = list(map(Path, listed(from_)))
     if path.name != "tune.toml" and not is_empty_or(path, is_tune_toml):
         raise InputError(f"{path} is not a tune.toml, and -o would replace all of it. Give -o another name.")
     if path.exists() and not force:

@@ -24,7 +24,8 @@ def _short(numbers: Sequence[float]) -> list[float]:
 
 
 def _error_bars(x: Sequence[object], triples: Sequence[Sequence[float]], colour: str) -> dict[str, object]:
-    above, below = [high - y for y, _, high in triples], [y - low for y, low, _ in triples]
+    above = [high - y for y, _, high in triples]
+    below = [y - low for y, low, _ in triples]
     bars = {"array": above, "arrayminus": below, "thickness": 1, "color": colour}
     return {"x": list(x), "y": [y for y, _, _ in triples], "error_y": bars, "marker": {"color": colour}}
 
@@ -57,7 +58,8 @@ def paths_chart(study: StoredStudy) -> go.Figure:
     }
     traces, titles = [], []
     for number, change in enumerate(moved, 1):
-        path, axis = knob_path(study, change.name), str(number) * (number > 1)
+        path = knob_path(study, change.name)
+        axis = str(number) * (number > 1)
         values = (
             _short(path.values)
             if path.knob.numeric
@@ -71,7 +73,8 @@ def paths_chart(study: StoredStudy) -> go.Figure:
 
 
 def scan_chart(knob: str, points: Sequence[ScanPoint], log: bool) -> go.Figure:
-    knob, unit = html.escape(knob), "Score" if points[0].solo else "Elo"
+    knob = html.escape(knob)
+    unit = "Score" if points[0].solo else "Elo"
     places = [
         html.escape(value_text(each.value)) if isinstance(each.value, str | bool) else each.value for each in points
     ]

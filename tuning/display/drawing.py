@@ -43,7 +43,8 @@ def _chart(
     (width, height), last = size, max(1, *games)
     everything = [start, *marker, *(number for row in rows for number in row)]
     margin = (max(everything) - min(everything)) * 0.06 or 1
-    low, high = min(everything) - margin, max(everything) + margin
+    low = min(everything) - margin
+    high = max(everything) + margin
 
     def x(count: float) -> float:
         return round(LEFT + count / last * (width - LEFT - RIGHT), 1)
@@ -68,7 +69,8 @@ def _chart(
 
 def strength_drawing(study: StoredStudy) -> Chart | None:
     games, intervals = strength_points(study)
-    verdict, style = study.summary.verdict, "+z.1%" if study.settings.relative else "+z.4g"
+    verdict = study.summary.verdict
+    style = "+z.1%" if study.settings.relative else "+z.4g"
     marker = verdict.interval if verdict and not verdict.too_few and study.state == "finished" else ()
     return _chart((480, 230), games, intervals, 0, lambda at: format(at, style), marker) if games else None
 

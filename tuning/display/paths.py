@@ -32,7 +32,8 @@ def strength_title(study: StoredStudy) -> str:
 
 def knob_path(study: StoredStudy, name: str) -> KnobPath:
     settings = study.settings
-    knob, column = settings.knob_schema[name], settings.searched.index(name)
+    knob = settings.knob_schema[name]
+    column = settings.searched.index(name)
     place = sum(each.numeric for each in settings.searched_knobs[:column])
     points = [point for stage in study.stages for point in stage.checkpoints]
     values = [knob.code(value) for value in (settings.start[name], *(point.values[column] for point in points))]

@@ -38,7 +38,8 @@ def duration(seconds: float) -> str:
 class Progress(Watcher):
     def __init__(self, quiet: bool = False) -> None:
         """`quiet` leaves only the warnings."""
-        self._quiet, self._console = quiet, Console(stderr=True, force_jupyter=False)
+        self._quiet = quiet
+        self._console = Console(stderr=True, force_jupyter=False)
         self._live: Live | None = None
         self._study: tuple[Settings, Target] | None = None
         self._arena: Arena | None = None
@@ -127,7 +128,8 @@ class Progress(Watcher):
 
     def _estimate(self) -> Strength | None:
         if self._study and self._phase.stages and clock.now() - self._estimated > ESTIMATE_SECONDS:
-            settings, stages = self._study[0], self._phase.stages
+            settings = self._study[0]
+            stages = self._phase.stages
             self._strength = strength(settings, stages, strength_curve(settings, stages, only_now=True))
             self._estimated = clock.now()
         return self._strength

@@ -111,13 +111,12 @@ def strength_lines(strength: Strength | None, minimise: bool = False) -> list[st
     if not has_figure(strength.lately):
         return [estimate]
     _, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
-    outlook = (
-        "It is still gaining"
-        if low > 0
-        else "It has levelled off"
-        if high < abs(strength.interval.middle) / 4
-        else "The games do not show whether it is still gaining"
-    )
+    if low > 0:
+        outlook = "It is still gaining"
+    elif high < abs(strength.interval.middle) / 4:
+        outlook = "It has levelled off"
+    else:
+        outlook = "The games do not show whether it is still gaining"
     return [
         estimate,
         f"{outlook}: the second half of the search added {interval(strength.lately, brief=True)}. "
@@ -169,7 +168,9 @@ def warnings(summary: Summary) -> list[str]:
 
 
 def study_lines(study: StoredStudy) -> list[str]:
-    summary, schema, minimise = study.summary, study.settings.knob_schema, study.settings.minimise
+    summary = study.summary
+    schema = study.settings.knob_schema
+    minimise = study.settings.minimise
     verdict = summary.verdict
     lines = [f"Study {summary.study}: {summary.state}, {summary.trials:,} trials, {summary.games:,} search games."]
     if summary.state == "running" and summary.progress:
@@ -191,7 +192,9 @@ def study_lines(study: StoredStudy) -> list[str]:
 
 
 def next_steps(study: StoredStudy, store: Store) -> list[str]:
-    settings, verdict, name = study.settings, study.verdict, study.settings.name
+    settings = study.settings
+    verdict = study.verdict
+    name = study.settings.name
     if study.state != "finished" or not verdict:
         return [f"To resume: {store.command(*resume_words(settings))}"]
     lines = []
@@ -211,7 +214,8 @@ def next_steps(study: StoredStudy, store: Store) -> list[str]:
 
 def bars(measures: Sequence[MatchResult]) -> list[str]:
     """Each interval drawn to one scale, with zero as `|`."""
-    bottom, top = min(0, *(each.interval.low for each in measures)), max(0, *(each.interval.high for each in measures))
+    bottom = min(0, *(each.interval.low for each in measures))
+    top = max(0, *(each.interval.high for each in measures))
 
     def bar(measure: MatchResult) -> str:
         middle, low, high, zero = (

@@ -53,10 +53,13 @@ def silent_knobs(
     arena: Arena, base: Values, knobs: Sequence[Knob], effort: str, seeds: Seeds, gentler: Values | None = None
 ) -> list[Knob]:
     """Those that change no score when each alone is put at either end of its range, or first at its `gentler` value."""
-    schema, silent, done = arena.target.schema, list(knobs), 0
+    schema = arena.target.schema
+    silent = list(knobs)
+    done = 0
     rival = None if arena.target.seats == 1 else Player(base)
     while silent and done < len(seeds):
-        batch, known = seeds[done : 2 * done + 1], dict[str | None, Floats]()
+        batch = seeds[done : 2 * done + 1]
+        known = dict[str | None, Floats]()
         for end in ([None] if gentler else []) + ([0, 1] if done >= 3 or not gentler else []):
             conditions = {knob.when: schema.condition(knob) for knob in silent if knob.when not in known}
             changes = list(conditions.values())
@@ -149,7 +152,8 @@ class Checkup:
         if self._target.starts or self._affordable(4) < MOST_SEEDS or self._arena.faults.total:
             return
         (played,) = self._games([values], self._seeds)
-        period, distinct = period_of(played), few_distinct_games(played)
+        period = period_of(played)
+        distinct = few_distinct_games(played)
         if period:
             yield Finding("warning", Sign.STARTS_REPEAT, {"period": period})
         elif distinct:

@@ -36,7 +36,8 @@ def fixed_comparison(arena: Arena, first: Player, second: Player, effort: str, g
 def sequential_comparison(
     arena: Arena, first: Player, second: Player, effort: str, max_games: int, seed: int, elo0: float, elo1: float
 ) -> Comparison:
-    target, (lower, upper) = arena.target, wald_bounds(SPRT_ERROR, SPRT_ERROR)
+    target = arena.target
+    (lower, upper) = wald_bounds(SPRT_ERROR, SPRT_ERROR)
     match = _match(target, first, second, effort, max_games, seed)
     match = match.part(0, target.starts or len(match.seeds))  # the test takes every sample for a new one
     steps = 2 * rotations(target) * (target.seats - 1)  # between the possible leads of a sample

@@ -25,7 +25,11 @@ Knobs = tuple[str, ...]
 
 class Explainer:
     def __init__(self, arena: Arena, schema: Schema, start: Values, result: Values, effort: str, seed: int) -> None:
-        self._arena, self._schema, self._start, self._result, self._effort = arena, schema, start, result, effort
+        self._arena = arena
+        self._schema = schema
+        self._start = start
+        self._result = result
+        self._effort = effort
         self._seeds = SeedStream("choose", seed, starts=arena.target.starts)
         self._unseen = SeedStream("explain", seed, starts=arena.target.starts)
         self._changed = tuple(name for name, value in result.items() if value != start[name])
@@ -74,7 +78,8 @@ class Explainer:
         groups = self._groups(singles, GROUPS * games)
         kept = self._fewest([name for (name,) in singles], NARROWING * games)
         self._seeds = self._unseen  # what was chosen is judged on other seeds and starts
-        minimal, trials = self._without([name for name in self._changed if name not in kept]), None
+        minimal = self._without([name for name in self._changed if name not in kept])
+        trials = None
         if len(kept) < len(singles):
             trials = list(
                 map(self._judged, self._play([(minimal, self._start), (minimal, self._result)], JUDGING * games))
@@ -106,7 +111,8 @@ class Explainer:
         self._undo([self._changed, *tried], games)
 
         def is_joint(knobs: Knobs) -> bool:
-            (together, error), alone = self._cost(knobs), [self._cost((name,)) for name in knobs]
+            (together, error) = self._cost(knobs)
+            alone = [self._cost((name,)) for name in knobs]
             sum_error = math.hypot(error, *(each for _, each in alone))
             return together + 2 * sum_error < sum(cost for cost, _ in alone) and together < alone[0][0] + error
 
@@ -117,7 +123,9 @@ class Explainer:
         """Bisects for the shortest head of the ranking that the whole result does not clearly beat."""
         if len(ranked) < 2:
             return ranked
-        gain, low, high = max(0.0, self._cost(self._changed)[0]), 0, len(ranked)
+        gain = max(0.0, self._cost(self._changed)[0])
+        low = 0
+        high = len(ranked)
         steps = math.ceil(math.log2(len(ranked)))
         while high - low > 1:
             middle = (low + high) // 2

@@ -63,7 +63,8 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
 
 
 def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
-    names, sign = target.start_names, -1 if target.minimise else 1
+    names = target.start_names
+    sign = -1 if target.minimise else 1
     return [
         Loss(seed=seed, name=names[seed % len(names)] if names else f"seed {seed}", lead=sign * lead)
         for seed, lead in zip(seeds.tolist(), leads.tolist(), strict=True)
@@ -80,7 +81,8 @@ def refuse_too_few_starts(target: Target) -> None:
 
 def _solo_floor(played: Played, leads: Floats) -> Floor:
     """Allows for one start that was not met, as bad as the largest difference or disaster that was."""
-    scores, largest = played.scores[np.isfinite(played.scores)], float(np.abs(leads).max())
+    scores = played.scores[np.isfinite(played.scores)]
+    largest = float(np.abs(leads).max())
     if len(scores):
         low, middle, high = np.quantile(scores, [0.1, 0.5, 0.9], method="nearest").tolist()
         farthest = max(abs(score - middle) for score in played.score_range())

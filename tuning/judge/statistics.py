@@ -50,7 +50,8 @@ def skewed_floor(leads: Floats, worst: float, error: float) -> float:
     """
     scale = max(float(np.abs(leads).max()), abs(worst))
     values = np.append(leads, worst) / scale
-    count, deviations = len(values), values - values.mean()
+    count = len(values)
+    deviations = values - values.mean()
     variance = float(np.mean(deviations**2)) / (count + 1)
     if variance < 1e-30:
         return scale * float(values.mean())
@@ -72,7 +73,8 @@ def clearly_more(count: int, other: int) -> bool:
 
 def _likeliest(observed: Floats, constraint: Floats) -> Floats:
     """The distribution nearest to `observed` under which `constraint` averages zero."""
-    low, high = -1 / constraint.max(), -1 / constraint.min()
+    low = -1 / constraint.max()
+    high = -1 / constraint.min()
     margin = 1e-12 * (high - low)
     root = scipy.optimize.brentq(lambda x: observed @ (constraint / (1 + x * constraint)), low + margin, high - margin)
     return observed / (1 + root * constraint)
@@ -83,7 +85,8 @@ def log_likelihood_ratio(counts: Sequence[float], elo0: float, elo1: float) -> f
 
     The usual closed form is wildly wrong on small samples.
     """
-    bins, scores = np.array([count or EMPTY_BIN for count in counts], float), np.linspace(0, 1, len(counts))
+    bins = np.array([count or EMPTY_BIN for count in counts], float)
+    scores = np.linspace(0, 1, len(counts))
     null, other = (
         _likeliest(bins / bins.sum(), scores - scipy.special.expit(each / ELO_PER_LOG_ODDS)) for each in (elo0, elo1)
     )

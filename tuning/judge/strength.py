@@ -51,9 +51,9 @@ def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero:
     """`from_zero`: at no games the recommendation was the start itself. None while nothing is known."""
     readings = [reading for reading in readings if reading.samples]
     while len(readings) > MOST_READINGS:
-        readings = [pooled(*readings[at : at + 2]) for at in range(0, 2 * (len(readings) // 4), 2)] + readings[
-            2 * (len(readings) // 4) :
-        ]
+        older = 2 * (len(readings) // 4)
+        in_pairs = [pooled(readings[place], readings[place + 1]) for place in range(0, older, 2)]
+        readings = in_pairs + readings[older:]
     samples = np.array([reading.samples for reading in readings])
     if samples.sum() < 6:
         return None
@@ -61,7 +61,8 @@ def curve(readings: Sequence[Reading], at: Sequence[int], solo: bool, from_zero:
     unit = float(np.abs([means, deviations]).max()) or 1.0
     # Each reading's own variance is drawn towards that of all, which is padded with two imagined samples: a win
     # and a loss, or scores as far out as any reading.
-    squares, padding = samples * (deviations / unit) ** 2, 2 if solo else 2 / unit**2
+    squares = samples * (deviations / unit) ** 2
+    padding = 2 if solo else 2 / unit**2
     common = (squares.sum() + padding) / (samples.sum() - len(samples) + 2)
     noise = (squares + 20 * common) / (samples - 1 + 20) / samples
     scale = max(common, float(np.mean((means / unit) ** 2))) if solo else 1 / unit**2
@@ -90,7 +91,8 @@ def _posterior(
         kernel = scale * size**2 * (kernel + (not from_zero))
         kernel += unsettled * np.exp(-apart / 0.5)
         factor = np.linalg.cholesky(kernel[:count, :count] + np.diag(noise + 1e-9 * scale))
-        data, links = np.linalg.solve(factor, means), np.linalg.solve(factor, kernel[:count] @ wanted.T)
+        data = np.linalg.solve(factor, means)
+        links = np.linalg.solve(factor, kernel[:count] @ wanted.T)
         variance = np.sum(wanted @ kernel * wanted, axis=1) - np.sum(links**2, axis=0)
         fits.append((-data @ data / 2 - np.log(np.diag(factor)).sum(), data @ links, np.maximum(variance, 0)))
     evidence, middles, variances = map(np.array, zip(*fits, strict=True))

@@ -23,11 +23,14 @@ class Ticket:
     """A match in play."""
 
     def __init__(self, match: Match, target: Target, scores: Floats | None) -> None:
-        self.match, self.lineups, self._apart = match, match.lineups(target), match.is_apart(target)
+        self.match = match
+        self.lineups = match.lineups(target)
+        self._apart = match.is_apart(target)
         self._relative = target.relative
         shape = len(self.lineups), len(match.seeds), target.seats
         self.scores = np.full(shape, UNPLAYED) if scores is None else scores.copy()
-        self.games, self.missing = shape[0] * shape[1], int((self.scores[:, :, 0] == UNPLAYED).sum())
+        self.games = shape[0] * shape[1]
+        self.missing = int((self.scores[:, :, 0] == UNPLAYED).sum())
 
     def played(self) -> Played:
         return Played(self.match.seeds, self.scores, self._apart, self._relative)
@@ -45,7 +48,11 @@ class Arena:
         self, target: Target, workers: Workers, faults: FaultLog, baseline: Player, tick: Callable[[int], None]
     ) -> None:
         """`tick` is called several times a second with the games just finished. It may raise, to stop play."""
-        self.target, self.workers, self.faults, self._baseline, self.tick = target, workers, faults, baseline, tick
+        self.target = target
+        self.workers = workers
+        self.faults = faults
+        self._baseline = baseline
+        self.tick = tick
         self._waiting: deque[Piece] = deque()
         # Not a SimpleQueue, which waits for ever if a signal reaches it after its time-out, as it can after a pause.
         self._finished: queue.Queue[tuple[list[Piece], BatchResult | BaseException]] = queue.Queue()
@@ -106,7 +113,8 @@ class Arena:
             self.workers.submit(batch, lambda result, pieces=pieces: self._finished.put((pieces, result)))  # type: ignore[misc]
 
     def _games(self, piece: Piece) -> Games:
-        rows, match = slice(piece.start, piece.stop), piece.ticket.match
+        rows = slice(piece.start, piece.stop)
+        match = piece.ticket.match
         players = [player.part(rows) for player in piece.ticket.lineups[piece.lineup]]
         return Games(players, match.effort, match.seeds[rows], self._baseline)
 
@@ -135,7 +143,8 @@ class Arena:
             piece = self._waiting.popleft()
             cut = min(piece.stop, piece.start + room)
             pieces.append(piece._replace(stop=cut))
-            room, self._unsent = room - (cut - piece.start), self._unsent - (cut - piece.start)
+            room = room - (cut - piece.start)
+            self._unsent = self._unsent - (cut - piece.start)
             if cut < piece.stop:
                 self._waiting.appendleft(piece._replace(start=cut))
         return pieces

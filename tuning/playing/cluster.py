@@ -98,7 +98,10 @@ class Cluster:
             raise RunError(
                 f"No Dask scheduler answers at {address} ({error}). Start one with: dask scheduler"
             ) from None
-        self._address, self._spare, self._warn, self._seats = address, spare_cores, warn, target.seats
+        self._address = address
+        self._spare = spare_cores
+        self._warn = warn
+        self._seats = target.seats
         self._enlisting: dict[str, Future] = {}  # by worker
         self._slots: dict[str, int] = {}  # by worker that fits
         self._refusals: dict[str, str] = {}

@@ -83,7 +83,8 @@ class FaultLog:
 
     def _stop_if_hopeless(self) -> None:
         for name in (REFEREE, START):
-            failures, games = self._failures[name], self._games[name]
+            failures = self._failures[name]
+            games = self._games[name]
             if failures == games >= 5 or (games >= GAMES_BEFORE_JUDGING and failures > MAX_FAULT_SHARE * games):
                 raise RunError(
                     f"Stopped, because {name} failed in {failures} of {games} games.\n"

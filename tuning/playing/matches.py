@@ -69,7 +69,8 @@ class Played:
 
     @staticmethod
     def joined(parts: Sequence["Played"]) -> "Played":
-        seeds, scores = np.concatenate([part.seeds for part in parts]), np.hstack([part.scores for part in parts])
+        seeds = np.concatenate([part.seeds for part in parts])
+        scores = np.hstack([part.scores for part in parts])
         return Played(seeds, scores, parts[0].apart, parts[0].relative)
 
     @property
@@ -98,7 +99,8 @@ class Played:
 
     def failures(self) -> NDArray[np.bool_]:
         """By side and seed: whether that side's bot failed."""
-        failed, sides = self.scores == FORFEIT, np.zeros((2, len(self.seeds)), bool)
+        failed = self.scores == FORFEIT
+        sides = np.zeros((2, len(self.seeds)), bool)
         for lineup, seats in enumerate(failed if failed.any() else ()):
             side, own = divmod(lineup, self._rotations)
             sides[side] |= seats[:, own]
@@ -113,23 +115,25 @@ class Played:
 
     def score_range(self, known: ScoreRange = NO_SCORES) -> ScoreRange:
         finished = np.isfinite(self.scores)
-        return float(self.scores.min(initial=known[0], where=finished)), float(
-            self.scores.max(initial=known[1], where=finished)
-        )
+        worst = self.scores.min(initial=known[0], where=finished)
+        best = self.scores.max(initial=known[1], where=finished)
+        return float(worst), float(best)
 
     def leads(self, doubt: int = 0, known: ScoreRange = NO_SCORES) -> Floats:
         """By seed, how far `first` is ahead: from -1 to 1, or in a solo game's own units.
 
         With a `doubt` of -1 every game without a result goes against `first`, with 1 for it, and with 0 for neither.
         """
-        outcomes, signs = self._outcomes, np.array([1, -1][: 1 + self.apart])[:, None, None]
+        outcomes = self._outcomes
+        signs = np.array([1, -1][: 1 + self.apart])[:, None, None]
         if not self.solo:
             means = np.where(np.isnan(outcomes), (1 + doubt * signs) / 2, outcomes).mean(axis=1)
             return means[0] - means[1] if self.apart else 2 * means[0] - 1
         if self.relative and self.apart:
             return _relative_leads(outcomes[0, 0], outcomes[1, 0], doubt)
         finished = outcomes[np.isfinite(outcomes)]
-        worst, best = float(finished.min(initial=known[0])), float(finished.max(initial=known[1]))
+        worst = float(finished.min(initial=known[0]))
+        best = float(finished.max(initial=known[1]))
         worst, best = (worst, best) if worst <= best else (0.0, 0.0)
         crash = worst - (best - worst or abs(worst) or 1.0)
         priced = np.where(outcomes == FORFEIT, crash, outcomes)
@@ -143,11 +147,11 @@ def _relative_leads(first: Floats, second: Floats, doubt: int) -> Floats:
 
     A share of either side's own score would favour the other, whenever scores are noisy.
     """
-    own, other = (
-        np.where(np.isfinite(scores), scores / 2, 0.0) for scores in (first, second)
-    )  # halves cannot overflow
+    # Halves cannot overflow.
+    own, other = (np.where(np.isfinite(scores), scores / 2, 0.0) for scores in (first, second))
     size = np.max(np.abs([own, other, own - other]), axis=0)
     leads = (own - other) / np.where(size > 0, size, 1.0)
-    own_failed, other_failed = first == FORFEIT, second == FORFEIT
+    own_failed = first == FORFEIT
+    other_failed = second == FORFEIT
     leads = np.where(own_failed | other_failed, other_failed.astype(float) - own_failed, leads)
     return np.where(np.isnan(first) | np.isnan(second), float(doubt), leads)

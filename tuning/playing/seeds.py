@@ -34,7 +34,9 @@ class SeedStream:
         """With only so many `starts`, told by `seed % starts`, searches take one half and verdicts the other."""
         rng = np.random.default_rng(study_seed)
         self._first, self._size = RANGES[purpose]
-        self._offset, self.used, self._starts = int(rng.integers(self._size)), used, starts
+        self._offset = int(rng.integers(self._size))
+        self.used = used
+        self._starts = starts
         self._order = rng.permutation(_starts_for(purpose, starts or 0))
         self.distinct = len(self._order) if starts else self._size
 

@@ -34,7 +34,8 @@ Deliver = Callable[[BatchResult | BaseException], None]  # called once, on any t
 
 
 def play_batch(target: Target, batch: Sequence[Games]) -> BatchResult:
-    start, cpu_start = time.perf_counter(), time.thread_time()
+    start = time.perf_counter()
+    cpu_start = time.thread_time()
     outcomes = [with_blame(target, games.players, games.effort, games.seeds, games.baseline) for games in batch]
     playing = time.perf_counter() - start - sum(each.build_seconds for each in outcomes)
     return BatchResult(outcomes, playing, time.thread_time() - cpu_start)
@@ -65,7 +66,9 @@ class Threads:
     batch_seconds = 0.1
 
     def __init__(self, target: Target, jobs: int) -> None:
-        self._target, self._jobs, self._closed = target, jobs, False
+        self._target = target
+        self._jobs = jobs
+        self._closed = False
         self._tasks: queue.SimpleQueue[tuple[Callable[[], BatchResult], Deliver] | None] = queue.SimpleQueue()
         for _ in range(jobs):
             threading.Thread(target=copy_context().run, args=(self._work,), daemon=True).start()

@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from params.schema import Knob, KnobJson, Schema, Values
 from sim.contract import Player
-from tuning.search.space import Space
 from tuning.store.migrations import FORMAT_VERSION
 
 NamedSet = str | Values  # a SET as the command line names it, or the values themselves
@@ -113,12 +112,10 @@ class Settings(BaseModel, frozen=True):
     def stages(self) -> list[StagePlan]:
         return [stage for attempt in self.attempts for stage in attempt.stages]
 
-    def space(self) -> Space:
-        return Space(self.searched_knobs, self.start)
-
     def full(self, searched_values: Values) -> Values:
         """A knob that does not matter, by its `when`, keeps its starting value."""
-        schema, values = self.knob_schema, self.start | searched_values
+        schema = self.knob_schema
+        values = self.start | searched_values
         idle = {knob.name: self.start[knob.name] for knob in schema if not schema.matters(knob, values)}
         return self.within_constraints(values | idle)
 

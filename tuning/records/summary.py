@@ -104,7 +104,8 @@ class StoredStudy:
 
     @cached_property
     def summary(self) -> Summary:
-        settings, stage = self.settings, self.stages[-1] if self.stages else None
+        settings = self.settings
+        stage = self.stages[-1] if self.stages else None
         return Summary(
             study=settings.name,
             state=self.state,
@@ -144,7 +145,8 @@ def knob_changes(
     spreads = dict(zip(numbers, latest, strict=False))
 
     def change(knob: Knob) -> KnobChange:
-        start, value = settings.start[knob.name], params[knob.name]
+        start = settings.start[knob.name]
+        value = params[knob.name]
         effect, error = effects.get(knob.name, (None, None))
         return KnobChange(
             name=knob.name,

@@ -89,7 +89,9 @@ class Draft:
             self._from_arena(source)
         elif re.search(r"test_steps|^\s*score_regex\s*=", text, re.MULTILINE):
             found = Pahcer(source, folder)
-            self.template, self.match, self.bot = templates.SOLVER, found.match, found.bot
+            self.template = templates.SOLVER
+            self.match = found.match
+            self.bot = found.bot
             self.notes.append("Every file that matches inputs is used, whatever pahcer's seeds were.")
         elif MAY_HAVE_MARKS.search(text.encode()):
             self._from_source(source, folder)
@@ -101,7 +103,9 @@ class Draft:
         declared = Declared(Launch([program], str(folder)))
         options = [option for option in declared.options.values() if NAME.fullmatch(option.name)]
         self.offered = {option.name: keys for option in options if (keys := option.knob_keys())}
-        self.template, self.match, self.bot = templates.CHESS, {"game": CHESS}, {"command": shlex.quote(program)}
+        self.template = templates.CHESS
+        self.match = {"game": CHESS}
+        self.bot = {"command": shlex.quote(program)}
         if left := [option.name for option in declared.options.values() if option.name not in self.offered]:
             self.notes.append(f"Options of {declared.name} that are left alone: {', '.join(left)}.")
 
@@ -135,7 +139,8 @@ class Draft:
             self.notes.append(f"Check the ranges, which are guesses, or remove them: {', '.join(guessed)}.")
 
     def _from_source(self, source: Path, folder: Path) -> None:
-        marked, path = MarkedSource(source), os.path.relpath(source, folder)
+        marked = MarkedSource(source)
+        path = os.path.relpath(source, folder)
         knobs = knobs_of([marked])
         needs_choices = any(isinstance(knob["default"], str) and "choices" not in knob for knob in knobs.values())
         if READS_ITS_OWN not in marked.code and not needs_choices:
@@ -166,10 +171,8 @@ class Draft:
     def _from_arena(self, source: Path) -> None:
         settings = dict(_leaves(read_toml(source)))
         command = str(settings.get("cmd_play_game") or settings.get("cmd_play_match") or "")
-        seats, stated = (
-            re.findall(r"[%{]P([1-8])[%}]", command),
-            settings.get("n_players") or settings.get("min_players") or 2,
-        )
+        seats = re.findall(r"[%{]P([1-8])[%}]", command)
+        stated = settings.get("n_players") or settings.get("min_players") or 2
         needs_shell = "cmd_play_game" in settings and re.search("[|&;<>$]", command)  # psyleague gives it to one
         self.match = {
             "players": int(max(seats)) if seats else stated if isinstance(stated, int) else str(stated),

@@ -41,7 +41,9 @@ class Settings(BaseModel):
 class Pahcer:
     def __init__(self, path: Path, folder: Path) -> None:
         """`folder` is where the tune.toml will be."""
-        settings, self._root, self._marks = _settings(path), os.path.relpath(path.parent, folder), dict[str, str]()
+        settings = _settings(path)
+        self._root = os.path.relpath(path.parent, folder)
+        self._marks = dict[str, str]()
         solve, *scoring = settings.test.test_steps
         if not solve.stdin or not SEED.search(solve.stdin):
             raise InputError(f"{path}: the first test step needs a stdin with {{SEED04}} in it, to find the inputs by.")

@@ -20,7 +20,8 @@ class Cma(TrialMethod):
         start = np.resize(space.to_cube(space.start), max(2, self._size))  # the library needs two dimensions
         self._cma = CMA(mean=start, sigma=sigma, bounds=np.tile([0.0, 1.0], (len(start), 1)), n_max_resampling=10)
         self.per_round = self._cma.population_size
-        self.rows, self.scores = np.empty((0, self._size)), np.empty(0)
+        self.rows = np.empty((0, self._size))
+        self.scores = np.empty(0)
 
     def ask(self, seed: int) -> Floats:
         self._cma.reseed_rng(seed % 2**31)

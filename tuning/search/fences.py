@@ -17,7 +17,8 @@ class Fences(Stateful):
     saved = ("reached", "stops", "failed", "counts", "options_finished")
 
     def __init__(self, space: Space) -> None:
-        self._space, self._ends = space, SIDES * [space.low, space.high]
+        self._space = space
+        self._ends = SIDES * [space.low, space.high]
         self.reached = SIDES * space.start[space.is_number]  # by side and number: the furthest that finished a game
         self.stops = np.full_like(self.reached, np.inf)  # the nearest that is blamed for failures
         self.failed, self.counts = np.empty((0, len(space.start))), np.zeros(2)  # the latest; all, and all failures

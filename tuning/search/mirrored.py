@@ -44,7 +44,8 @@ class Probing(NamedTuple):
 
     def scouts(self) -> NDArray[np.int64]:
         """By duel: the knob that it scouts, the number of knobs for all of them, or NO_SCOUT."""
-        rng, knobs = np.random.default_rng([self.seed, 1]), len(self.centre)
+        rng = np.random.default_rng([self.seed, 1])
+        knobs = len(self.centre)
         if not knobs:
             return np.full(self.duels, NO_SCOUT)
         scouted = np.minimum(rng.integers(2 * knobs, size=self.duels), knobs)
@@ -170,7 +171,8 @@ class Mirrored(DuelMethod):
         self.average = self.space.inside(self.average + share * (self.centre - self.average))
 
     def recommend(self) -> Floats:
-        space, origin = self.space, self.space.points(self.origin)
+        space = self.space
+        origin = self.space.points(self.origin)
         row = self.origin.copy()
         row[~space.is_number] = self.options.recommend()
         point = origin + self.evidence.shares(self.scales) * (self.average - origin)

@@ -41,7 +41,8 @@ class Options(Stateful):
         means = self.belief()[0]
         self.information, self.evidence = fade * self.information, fade * self.evidence
         duels, knobs = np.nonzero(first != second)
-        one, other = first[duels, knobs].astype(int), second[duels, knobs].astype(int)
+        one = first[duels, knobs].astype(int)
+        other = second[duels, knobs].astype(int)
         for own, other_side, sign in ((one, other, 1), (other, one, -1)):
             np.add.at(self.information, (knobs, own), weights[duels])
             np.add.at(self.evidence, (knobs, own), weights[duels] * (sign * leads[duels] + means[knobs, other_side]))

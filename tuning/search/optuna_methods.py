@@ -39,8 +39,10 @@ class OptunaMethod(TrialMethod):
         from tuning.store.trials import quietly
 
         super().__init__(space, budget)
-        self.rows, self.scores = np.empty((0, len(space.start))), np.empty(0)
-        self._distributions, self._added = distributions_of(space.ranged_knobs()), 0
+        self.rows = np.empty((0, len(space.start)))
+        self.scores = np.empty(0)
+        self._distributions = distributions_of(space.ranged_knobs())
+        self._added = 0
         with quietly():
             self._study = optuna.create_study(direction="maximize")
 

@@ -63,7 +63,9 @@ def _knob(name: str, distribution: BaseDistribution, given: Mapping[str, Param])
         first = int(_code(distribution, given[name])) if name in given and given[name] in distribution.choices else 0
         return Knob(name, "choice", first, choices=tuple(range(len(distribution.choices))))
     assert isinstance(distribution, IntDistribution | FloatDistribution)
-    low, high, log = _code(distribution, distribution.low), _code(distribution, distribution.high), distribution.log
+    low = _code(distribution, distribution.low)
+    high = _code(distribution, distribution.high)
+    log = distribution.log
     start = _code(distribution, given[name]) if name in given else math.sqrt(low * high) if log else (low + high) / 2
     if isinstance(distribution, IntDistribution) or distribution.step:
         return Knob(name, "int", round(start), low, high, log=log)
@@ -134,7 +136,8 @@ class _Replay:
         self._fixed = {name: value for name, value in self._fixed.items() if name not in seen}
         if seen.items() - self.distributions.items():
             self.distributions |= seen
-            before, self.method = self.method, self._method_for(self.distributions)
+            before = self.method
+            self.method = self._method_for(self.distributions)
             self.method.take_over(before)
             self._fences = Fences(self.method.space)
 
@@ -175,7 +178,8 @@ class _Replay:
         method, sides = self._sides[duel]
         names = [knob.name for knob in method.space.knobs]
         if method is not self.method or self.distributions.get(name) != distribution:
-            method, names = self._method_for({name: distribution}), [name]
+            method = self._method_for({name: distribution})
+            names = [name]
             method.take_over(self.method)
             sides = method.duels(self._proposal(method, duel, name))
         return _param(distribution, sides[side][0, names.index(name)])
@@ -246,7 +250,8 @@ class MirroredSampler(BaseSampler):
     ) -> Param:
         with self._lock:
             trials = self._own_trials(study)
-            replay, numbers = self._replay(study, trials), [each.number for each in trials]
+            replay = self._replay(study, trials)
+            numbers = [each.number for each in trials]
             if trial.number not in numbers:
                 return replay.centre(param_name, param_distribution)
             self._asked.setdefault((study.study_name, trial.number), set()).add(param_name)

@@ -33,8 +33,11 @@ class Spsa(DuelMethod):
 
     def __init__(self, space: Space, budget: int, schedule: Schedule | None = None) -> None:
         super().__init__(space, budget)
-        self._schedule, self._floor = schedule or Schedule(max(1, budget)), space.cube_cells() / 2
-        self.centre, self.told, self.largest_lead = space.to_cube(space.start), 0, 0.0
+        self._schedule = schedule or Schedule(max(1, budget))
+        self._floor = space.cube_cells() / 2
+        self.centre = space.to_cube(space.start)
+        self.told = 0
+        self.largest_lead = 0.0
 
     def ask(self, count: int, seed: int, in_play: int) -> State:
         widths = np.maximum(self._schedule.c(self.told + 1), self._floor)
@@ -48,7 +51,8 @@ class Spsa(DuelMethod):
 
     def duels(self, proposal: State) -> tuple[Floats, Floats]:
         signs, rounding = self._draws(proposal)
-        centre, probes = proposal["centre"], proposal["widths"] * signs
+        centre = proposal["centre"]
+        probes = proposal["widths"] * signs
         return self.space.from_cube(centre + probes, rounding), self.space.from_cube(centre - probes, rounding)
 
     def tell(self, proposal: State, first: Floats, second: Floats, leads: Floats) -> None:

@@ -62,7 +62,8 @@ class DuelStage(Stage[DuelMethod]):
         count = min(left, max(1, window // ROUNDS_IN_WINDOW // self.unit))
         if count < 1:
             return None
-        route, extra = self._route() if left >= 2 else DIRECT, self._replay(left - 2 * count)
+        route = self._route() if left >= 2 else DIRECT
+        extra = self._replay(left - 2 * count)
         count = count if route == DIRECT else max(1, count // 2)
         repeats = max(1, min(self.repeats, left // (1 if route == DIRECT else 2)))
         count = 1 if self.arena.target.build_seconds() else count
@@ -143,9 +144,11 @@ class DuelStage(Stage[DuelMethod]):
             self._tend_population(round_, played[1:])
 
     def _learn_from_duels(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
-        duels, sides = played[0], (matches[0].first, matches[0].second)
+        duels = played[0]
+        sides = (matches[0].first, matches[0].second)
         first, second = (side.probes.table for side in sides if side and side.probes)
-        failed, leads = duels.failures(), duels.leads(known=self.score_range)
+        failed = duels.failures()
+        leads = duels.leads(known=self.score_range)
         self.fences.learn(np.vstack([first, second]), failed.ravel(), duels.finished().ravel())
         self.space.low, self.space.high = self.fences.limits()
         if failed.any():
@@ -186,7 +189,8 @@ class DuelStage(Stage[DuelMethod]):
         gaps = np.array([self.method.distance(best, row) for row in one_changed])
         places = [place for place in np.argsort(-gaps)[:NAMED_KNOBS] if best[place] != latest[place]]
         names = [self.space.knobs[place].name for place in places]
-        first, last = self.space.values(best), self.space.values(latest)
+        first = self.space.values(best)
+        last = self.space.values(latest)
         return Circle(best={name: first[name] for name in names}, latest={name: last[name] for name in names})
 
     def watch(self, round_: Round, leads: Floats) -> None:

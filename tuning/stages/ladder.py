@@ -54,7 +54,8 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
     effort = context.settings.stages[len(before)].effort
     if not before:
         return StageRecord(effort=effort, params=context.settings.start)
-    last, continues = before[-1], _continues(context, before)
+    last = before[-1]
+    continues = _continues(context, before)
     return StageRecord(
         effort=effort,
         params=last.params,

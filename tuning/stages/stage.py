@@ -51,10 +51,17 @@ class Stage(Stateful, ABC, Generic[Kind]):
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: Kind) -> None:
         """`records` are those of the stages so far, and last this one's."""
-        self.context, self.settings, self.arena = context, context.settings, context.arena
-        self.records, self.record, self.method, self.space = records, records[-1], method, method.space
-        self.index, self.plan = len(records) - 1, self.settings.stages[len(records) - 1]
-        self.start, self.opposition = Player(self.settings.start, searching=True), Opposition(self.settings.opponents)
+        self.context = context
+        self.settings = context.settings
+        self.arena = context.arena
+        self.records = records
+        self.record = records[-1]
+        self.method = method
+        self.space = method.space
+        self.index = len(records) - 1
+        self.plan = self.settings.stages[len(records) - 1]
+        self.start = Player(self.settings.start, searching=True)
+        self.opposition = Opposition(self.settings.opponents)
         self.unit = games_per_sample(self.arena.target)
         self.seeds = SeedStream("search", self.settings.choices.seed, starts=self.arena.target.starts)
         self.watched, self.start_scores = 0, np.zeros(2)  # samples asked for; the start's solo games, and their mean
@@ -148,7 +155,8 @@ class Stage(Stateful, ABC, Generic[Kind]):
                 self._tell()
                 self._ask()
                 continue
-            phase.played, phase.spent = self.games_asked - self.games_unplayed, record.seconds
+            phase.played = self.games_asked - self.games_unplayed
+            phase.spent = record.seconds
             if clock.now() - saved > SAVE_SECONDS:
                 self._save()
                 saved = clock.now()
@@ -185,7 +193,8 @@ class Stage(Stateful, ABC, Generic[Kind]):
             self.watched += round_.watched
             record.in_play.append(round_)
             self._tickets.append(self._submitted(round_))
-            record.rounds, record.seeds_used = record.rounds + 1, self.seeds.used
+            record.rounds = record.rounds + 1
+            record.seeds_used = self.seeds.used
             self.arena.dispatch()
 
     def samples_to_watch(self) -> int:
@@ -220,8 +229,11 @@ class Stage(Stateful, ABC, Generic[Kind]):
         return [self.arena.submit(match, scores) for match, scores in zip(matches, earlier, strict=False)]
 
     def _tell(self) -> None:
-        record, round_, tickets = self.record, self.record.in_play.pop(0), self._tickets.popleft()
-        matches, played = [ticket.match for ticket in tickets], [ticket.played() for ticket in tickets]
+        record = self.record
+        round_ = self.record.in_play.pop(0)
+        tickets = self._tickets.popleft()
+        matches = [ticket.match for ticket in tickets]
+        played = [ticket.played() for ticket in tickets]
         record.games += sum(ticket.games for ticket in tickets)
         for each in played if self.settings.solo else ():
             record.score_range = np.array(each.score_range(self.score_range))
@@ -238,7 +250,8 @@ class Stage(Stateful, ABC, Generic[Kind]):
             self._open_checkpoint()
 
     def _note_watched(self, round_: Round, played: Played) -> None:
-        leads, point = played.leads(known=self.score_range), self.record.checkpoints[-1]
+        leads = played.leads(known=self.score_range)
+        point = self.record.checkpoints[-1]
         unit = float(np.abs(leads).max()) or 1.0
         new = Reading(
             self.record.games, len(leads), unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit))
@@ -254,7 +267,8 @@ class Stage(Stateful, ABC, Generic[Kind]):
 
     def _note_recommendation(self) -> None:
         point = self.record.checkpoints[-1]
-        point.games, point.values = self.record.games, self.listed(self.current)
+        point.games = self.record.games
+        point.values = self.listed(self.current)
         self.record.params = self.player(self.current).values
 
     def _save(self) -> None:

@@ -22,14 +22,18 @@ class TrialStage(Stage[TrialMethod]):
     def __init__(self, context: Context, records: Sequence[StageRecord], method: TrialMethod) -> None:
         super().__init__(context, records, method)
         width = len(self.space.knobs)
-        self.tried, self.finalists, self.totals = np.empty((0, width + 1)), np.empty((0, width)), np.empty(0)
+        self.tried = np.empty((0, width + 1))
+        self.finalists = np.empty((0, width))
+        self.totals = np.empty(0)
         self._cost = self.unit if self.settings.relative else rotations(self.arena.target)  # of one sample
 
     def next_round(self) -> tuple[int, State] | None:
         if self.record.in_play or len(self.finalists) == 1:
             return None
-        left, asked = self.games_left - self.watch_due * self.unit, self.games_asked
-        whole, size = left + asked, self.method.per_round * self._cost
+        left = self.games_left - self.watch_due * self.unit
+        asked = self.games_asked
+        whole = left + asked
+        size = self.method.per_round * self._cost
         searching = min(left, int((1 - RACE_SHARE) * whole) - asked)
         if not len(self.finalists) and (searching >= size or (not asked and (self.plan.seconds or left >= size))):
             trials = min(MOST_TRIALS, 1.5 * math.sqrt(whole / self._cost))
@@ -49,7 +53,8 @@ class TrialStage(Stage[TrialMethod]):
 
     def matches(self, round_: Round) -> list[Match]:
         """Every candidate meets the same opponents on the same seeds."""
-        players, seeds = list(map(self.player, round_.proposal["rows"])), self.seeds.take(round_.samples)
+        players = list(map(self.player, round_.proposal["rows"]))
+        seeds = self.seeds.take(round_.samples)
         if self.settings.solo:
             return [
                 Match(player, self.start if self.settings.relative else None, self.plan.effort, seeds)
@@ -65,7 +70,8 @@ class TrialStage(Stage[TrialMethod]):
         if len(self.finalists):  # the scores that made the finalists are partly luck, so only fresh ones count
             totals = self.totals + scores
             kept = np.argsort(-totals, kind="stable")[: (len(rows) + 1) // 2]
-            self.finalists, self.totals = self.finalists[kept], totals[kept]
+            self.finalists = self.finalists[kept]
+            self.totals = totals[kept]
             return
         self.method.tell(rows, scores)
         self.tried = np.vstack([self.tried, np.column_stack([rows, scores])])

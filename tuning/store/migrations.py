@@ -71,7 +71,8 @@ def _from_2(settings: Json, progress: Json, journal: dict[str, Json]) -> None:
     settings["set_by_effort"] = []
     settings["constraints"] = [f"{first} <= {second}" for first, second in settings.pop("ordered")]
     settings["opponents"], settings["opponents_are_chosen"] = settings.pop("rivals"), settings.pop("rivals_are_chosen")
-    choices, knobs = settings["choices"], {knob["name"]: knob for knob in settings["knobs"]}
+    choices = settings["choices"]
+    knobs = {knob["name"]: knob for knob in settings["knobs"]}
     held, narrowed = ([text.partition("=")[0].strip() for text in choices[key]] for key in ("held", "ranges"))
     choices["held"] = {name: settings["start"][name] for name in held}
     choices["ranges"] = {name: [knobs[name]["min"], knobs[name]["max"]] for name in narrowed}
@@ -99,7 +100,8 @@ def is_current(settings: str) -> bool:
 
 
 def upgraded(settings: str, progress: str, journal: dict[str, str]) -> tuple[str, dict[str, str]]:
-    study, documents = json.loads(settings), {key: json.loads(text) for key, text in journal.items()}
+    study = json.loads(settings)
+    documents = {key: json.loads(text) for key, text in journal.items()}
     for version in range(study.get("format", 1), FORMAT_VERSION):
         STEPS[version](study, json.loads(progress), documents)
     return json.dumps(study | {"format": FORMAT_VERSION}), {key: json.dumps(each) for key, each in documents.items()}

@@ -24,9 +24,8 @@ PRUNE_COMPLETE_TRIALS = sa.text(
     "WHERE state = 'COMPLETE' AND study_id IN (SELECT study_id FROM studies WHERE study_name = :name)"
 )
 
-_globals = (
-    threading.RLock()
-)  # Optuna's verbosity, and the Alembic with which it opens a storage, are not a thread's own
+# Optuna's verbosity, and the Alembic with which it opens a storage, are not a thread's own.
+_globals = threading.RLock()
 
 
 def optuna_storage(store: Store) -> RDBStorage:
@@ -77,7 +76,8 @@ class Trials:
                     self._storage.create_new_study([self._direction], name)
             study = optuna.load_study(study_name=name, storage=self._storage)
             places = [trial.user_attrs.get(PLACE, []) for trial in study.get_trials(deepcopy=False)]
-            self._studies[name], self._latest[name] = study, max(places, default=[])
+            self._studies[name] = study
+            self._latest[name] = max(places, default=[])
         return self._studies[name]
 
     def lacks(self, name: str, stage: int, checkpoint: int) -> bool:

@@ -15,10 +15,13 @@ class Writer:
 
     def __init__(self, claim: Claim, progress: str, chore: Callable[[], bool], warn: Callable[[str], None]) -> None:
         """`chore` does one piece of the less urgent writing, and says whether there is more."""
-        self._claim, self._chore, self._warn = claim, chore, warn
+        self._claim = claim
+        self._chore = chore
+        self._warn = warn
         self.progress, self.stop_requested = progress, False
         self._unwritten: dict[str, str] = {}
-        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._lock = threading.Lock()
+        self._wake = threading.Event()
         self._final_state: str | None = None
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)

@@ -52,7 +52,8 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         "the opponents": changed(opponents(old), opponents(new)),
     }
     for option in ("seed", "sampler", "effort"):
-        before, after = getattr(old.choices, option), getattr(new.choices, option)
+        before = getattr(old.choices, option)
+        after = getattr(new.choices, option)
         found[f"--{option}"] = before != after and f"{'not given' if before is None else before} -> {after}"
     if old.target != new.target and not (Path(old.target).is_absolute() and Path(new.target).is_absolute()):
         found = {"the target": f"{old.target} -> {new.target}"}

@@ -96,7 +96,9 @@ class Judging:
             }
         )
         self._add_result_trial(params, verdict)
-        games, trials, used = self._stage.games, self._stage.trials, self._seeds.used
+        games = self._stage.games
+        trials = self._stage.trials
+        used = self._seeds.used
         return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
 
     def _unchanged(self) -> Verdict:
@@ -114,7 +116,8 @@ class Judging:
         )
 
     def _on_fresh_games(self, params: Values) -> Verdict:
-        tuned, start = Player(params), Player(self._settings.start)
+        tuned = Player(params)
+        start = Player(self._settings.start)
         main, found = self._main_match(self._match(tuned, start))
         if main.void_games == main.games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
@@ -180,10 +183,8 @@ class Judging:
         """A knob that the bot never reads was moved by noise alone, to a value that no game has seen."""
         if not self._target.may_ignore_knobs:
             return params
-        start, seeds = (
-            self._settings.start,
-            SeedStream("search", self._settings.choices.seed, starts=self._target.starts),
-        )
+        start = self._settings.start
+        seeds = SeedStream("search", self._settings.choices.seed, starts=self._target.starts)
         moved = [knob for knob in self._settings.searched_knobs if params[knob.name] != start[knob.name]]
         silent = silent_knobs(self._context.arena, params, moved, self._stage.effort, seeds.take(SILENT_SEEDS), start)
         self._unread = [knob.name for knob in silent]
@@ -218,13 +219,16 @@ class Judging:
             return judged(real, self._played({"real": match}, arena)["real"], self._effort)
 
     def _played(self, matches: dict[str, Match], arena: Arena | None = None) -> dict[str, Played]:
-        journal, arena = self._context.journal, arena or self._context.arena
-        size, parts = max(SAMPLES_PER_PART, self._samples // MOST_PARTS), {name: list[Played]() for name in matches}
+        journal = self._context.journal
+        arena = arena or self._context.arena
+        size = max(SAMPLES_PER_PART, self._samples // MOST_PARTS)
+        parts = {name: list[Played]() for name in matches}
         tickets = []
         for name, match in matches.items():
             for number, at in enumerate(range(0, len(match.seeds), size)):
                 key = scores_key(self._attempt, name, number)
-                part, stored = match.part(at, at + size), journal.read(key)
+                part = match.part(at, at + size)
+                stored = journal.read(key)
                 scores = stored.scores if stored and stored.scores.shape[1] == len(part.seeds) else None
                 tickets.append((name, key, scores is not None, arena.submit(part, scores)))
         for name, key, was_stored, ticket in tickets:

@@ -50,13 +50,17 @@ def run_attempts(context: Context) -> Judgement:
 
 class Runner(Watcher):
     def __init__(self, settings: Settings, target: Target, claim: Claim, workers: Workers, watcher: Watcher) -> None:
-        self._settings, self._claim, self._watcher = settings, claim, watcher
+        self._settings = settings
+        self._claim = claim
+        self._watcher = watcher
         self._progress = Progress.model_validate_json(claim.row.progress)
         named = [(Culprit("opponent", each.name), each.player) for each in settings.opponents]
         faults = FaultLog(target, [(START, Player(settings.start)), *named])
         faults.counts = {each.who: each for each in self._progress.faults}
         self._arena = Arena(target, workers, faults, Player(settings.start), self._tick)
-        self._phase, self._told, self._cpu = Phase(""), 0.0, (0.0, 0.0)
+        self._phase = Phase("")
+        self._told = 0.0
+        self._cpu = (0.0, 0.0)
 
     def run(self, mirror: Mirror) -> None:
         self._writer = writer = Writer(self._claim, self._progress_text(), mirror.chore, self.warn)
@@ -65,7 +69,8 @@ class Runner(Watcher):
             self._arena.prepare()
             run_attempts(Context(self._settings, self._arena, writer, self))
             self.begins(Phase("Writing the dashboard's trials"))
-            writer.progress, mirror.judged = self._progress_text(), True
+            writer.progress = self._progress_text()
+            mirror.judged = True
             writer.finish(interrupts.check)
         except BaseException as error:
             writer.progress = self._progress_text()
@@ -82,13 +87,15 @@ class Runner(Watcher):
         self._watcher.warn(message)
 
     def _count_cpu(self) -> None:
-        before, self._cpu = self._cpu, (time.process_time(), self._arena.cpu_seconds)
+        before = self._cpu
+        self._cpu = (time.process_time(), self._arena.cpu_seconds)
         if self._phase.stages and not self._phase.judging:
             for key, then, now in zip(("search", "search_games"), before, self._cpu, strict=True):
                 self._progress.cpu_seconds[key] = self._progress.cpu_seconds.get(key, 0) + now - then
 
     def _progress_text(self, line: str = "") -> str:
-        self._progress.faults, self._progress.line = list(self._arena.faults.counts.values()), line
+        self._progress.faults = list(self._arena.faults.counts.values())
+        self._progress.line = line
         return self._progress.model_dump_json()
 
     def _tick(self, games: int) -> None:

@@ -20,7 +20,9 @@ WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 
 class SetResolver:
     def __init__(self, target: Target, store: Store, warn: Callable[[str], None]) -> None:
-        self._target, self._store, self._warn = target, store, warn
+        self._target = target
+        self._store = store
+        self._warn = warn
 
     def is_file(self, text: NamedSet | None) -> bool:
         """A study is often named after a program beside it, which is no parameter file."""

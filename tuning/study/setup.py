@@ -17,18 +17,11 @@ MAX_NAME = 100
 
 
 def checked_name(name: str) -> str:
-    if (
-        not name.strip()
-        or len(name) > MAX_NAME
-        or "@" in name
-        or name.startswith("-")
-        or not name.isprintable()
-        or name in ("default", "tuned")
-    ):
+    is_plain = name.strip() and name.isprintable() and "@" not in name and not name.startswith("-")
+    if not is_plain or len(name) > MAX_NAME or name in ("default", "tuned"):
         raise InputError(
             f"A study cannot be called {shown(name)}. Give --name up to {MAX_NAME} printable characters with no '@' "
-            "and no '-' first, "
-            "other than 'default' and 'tuned'."
+            "and no '-' first, other than 'default' and 'tuned'."
         )
     return name
 

@@ -23,13 +23,16 @@ def ending_by_law(board: chess.Board) -> Ending | None:
 
 class Adjudicator:
     def __init__(self, rules: Rules) -> None:
-        self._draw, self._resign, self._most_moves = rules["draw"], rules["resign"], rules["maxmoves"]
+        self._draw = rules["draw"]
+        self._resign = rules["resign"]
+        self._most_moves = rules["maxmoves"]
         self.wants_scores = bool(self._draw or self._resign)
         self._plies, self._level, self._decided, self._losing = 0, 0, 0, [0, 0]  # the last three count runs of plies
 
     def after_move(self, board: chess.Board, side: int, score: Score | None) -> Ending | None:
         self._plies += 1
-        resigns, drawn = self._resigns(side, score), self._is_drawn(board, score)
+        resigns = self._resigns(side, score)
+        drawn = self._is_drawn(board, score)
         if resigns:
             return Ending(loser=side, termination="adjudication", reason="resignation", stderr=None)
         if drawn or (self._most_moves and self._plies >= 2 * self._most_moves):

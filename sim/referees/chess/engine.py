@@ -18,7 +18,8 @@ class Score(NamedTuple):
 
 class Engine:
     def __init__(self, launch: Launch) -> None:
-        self.program, self.name = Program(launch), launch.command[0]
+        self.program = Program(launch)
+        self.name = launch.command[0]
         self.options: dict[str, Option] = {}  # by name in lower case, as the protocol ignores case
         self._set: dict[str, str] = {}
 

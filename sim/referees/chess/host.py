@@ -43,7 +43,9 @@ class Stable:
 
 class Game:
     def __init__(self, request: Request, stable: Stable) -> None:
-        self._request, self._rules, self._stable = request, request["rules"], stable
+        self._request = request
+        self._rules = request["rules"]
+        self._stable = stable
         fen, self._moves = request["opening"] or random_opening(request["seed"])
         self._board = chess.Board(fen, chess960=self._rules["chess960"])
         self._position = "position startpos" if fen == chess.STARTING_FEN else f"position fen {fen}"
@@ -83,7 +85,8 @@ class Game:
 
     def _to_the_end(self) -> Ending:
         board, judge = self._board, Adjudicator(self._rules)
-        clocks, ending = Clocks(parsed_limit(self._request["limit"]), self._rules["margin"]), None
+        clocks = Clocks(parsed_limit(self._request["limit"]), self._rules["margin"])
+        ending = None
         while not ending:
             side = self._side = int(board.turn == chess.BLACK)
             text, said = self._thought(clocks)
@@ -99,10 +102,8 @@ class Game:
         return ending
 
     def _thought(self, clocks: Clocks) -> tuple[str, list[str]]:
-        side, position = (
-            self._side,
-            f"{self._position} moves {' '.join(self._moves)}" if self._moves else self._position,
-        )
+        side = self._side
+        position = f"{self._position} moves {' '.join(self._moves)}" if self._moves else self._position
         allowed, began = clocks.allowed(side), clock.now()
         try:
             answer = self._engines[side].think(position, clocks.go(side), allowed or self._rules["timeout"])

@@ -90,7 +90,11 @@ def _epd_board(line: str, chess960: bool) -> chess.Board:
 
 def _pgn_games(text: str) -> Iterator[tuple[int, str]]:
     """Each game's first line and its text. Tags after moves start a game, and so does what follows a result."""
-    lines, start, has_moves, ended, in_comment = list[str](), 1, False, False, False
+    lines = list[str]()
+    start = 1
+    has_moves = False
+    ended = False
+    in_comment = False
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         is_tag = line.startswith("[") and not in_comment
         if not line or line.startswith(("%", ";")):
@@ -103,7 +107,8 @@ def _pgn_games(text: str) -> Iterator[tuple[int, str]]:
         lines.append(line)
         if not is_tag:
             in_comment = line.rfind("{") > line.rfind("}") or (in_comment and "}" not in line)
-        has_moves, ended = has_moves or not is_tag, not in_comment and line.endswith(RESULTS)
+        has_moves = has_moves or not is_tag
+        ended = not in_comment and line.endswith(RESULTS)
     if lines:
         yield start, "\n".join(lines)
 

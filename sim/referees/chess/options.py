@@ -33,11 +33,14 @@ class Option:
             fits = not isinstance(value, str | bool) and self.low <= value <= self.high and not value % 1
             wanted = f"a whole number from {self.low:.12g} to {self.high:.12g}"
         elif self.kind == "combo":
-            fits, wanted = text.lower() in map(str.lower, self.choices), f"one of {', '.join(self.choices)}"
+            fits = text.lower() in map(str.lower, self.choices)
+            wanted = f"one of {', '.join(self.choices)}"
         elif self.kind == "string":
-            fits, wanted = text.isprintable(), "text on one line"
+            fits = text.isprintable()
+            wanted = "text on one line"
         else:
-            fits, wanted = text in ("true", "false"), "true or false"
+            fits = text in ("true", "false")
+            wanted = "true or false"
         if not fits:
             raise InputError(f"the engine's {self.name} cannot be {shown(value)}. Keep it to {wanted}.")
 
@@ -91,5 +94,6 @@ def declared_option(line: str) -> Option | None:
     parts = re.split(r" (default)\b ?" if kind == "string" else r" (default|min|max|var)\b ?", rest)
     pairs = list(zip(parts[1::2], parts[2::2], strict=True))
     fields = dict(pairs)
-    low, high = _number(fields.get("min", ""), -math.inf), _number(fields.get("max", ""), math.inf)
+    low = _number(fields.get("min", ""), -math.inf)
+    high = _number(fields.get("max", ""), math.inf)
     return Option(name, kind, fields.get("default", ""), low, high, tuple(text for key, text in pairs if key == "var"))

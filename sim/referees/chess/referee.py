@@ -80,7 +80,8 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         from sim.referees.chess.openings import MOST_OPENINGS, read_book
 
         book, entries = read_book(self.setup.folder / name, self._rules["chess960"])
-        self.start_names, self._book = list(book), list(book.values())
+        self.start_names = list(book)
+        self._book = list(book.values())
         self.identity = [json.dumps(self._book)]
         if entries > MOST_OPENINGS:
             self.notes.append(f"{MOST_OPENINGS:,} of the book's {entries:,} openings are used, evenly spread.")
@@ -130,7 +131,8 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         if player.command:
             values = {}
             settings = {name: text for name, text in settings.items() if name.lower() in SHARED_SETTINGS}
-            settings, label = settings | _as_texts(player.values), "opponent"
+            settings = settings | _as_texts(player.values)
+            label = "opponent"
         else:
             values = _as_texts(self._options(player.values))
             label = self._label(player.values) if self._rules["pgn"] else ""

@@ -112,7 +112,8 @@ def checked(answer: object, seats: int) -> list[float]:
 
 def play_each(play: Play, request: Request, timeout: float, connection: Connection) -> None:
     """Reports as it goes: the scores since the last report, and the failure of the game after them, if any."""
-    seeds, seats = memoryview(request.seeds).cast("q").tolist(), len(request.seats)
+    seeds = memoryview(request.seeds).cast("q").tolist()
+    seats = len(request.seats)
     scores: list[float] = []
     reported = began = time.monotonic()
 
@@ -146,14 +147,14 @@ def seat_arrays(seat: Seat, count: int) -> "dict[str, np.ndarray]":
 
     values, knobs, table = seat
     columns = np.frombuffer(table).reshape(count, len(knobs)).T.copy()
-    probed = {
-        name: np.array(options, object if len({*map(type, options)}) > 1 else None)[column.astype(int)]
-        if isinstance(options, tuple)
-        else column.astype(np.int64)
-        if options is int
-        else column
-        for (name, options), column in zip(knobs, columns, strict=True)
-    }
+
+    def decoded(options: object, codes: "np.ndarray") -> "np.ndarray":
+        if isinstance(options, tuple):
+            is_mixed = len(set(map(type, options))) > 1
+            return np.array(options, object if is_mixed else None)[codes.astype(int)]
+        return codes.astype(np.int64) if options is int else codes
+
+    probed = {name: decoded(options, column) for (name, options), column in zip(knobs, columns, strict=True)}
     return {name: probed[name] if name in probed else np.full(count, value) for name, value in values.items()}
 
 

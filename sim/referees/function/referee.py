@@ -71,7 +71,8 @@ class FunctionReferee(Referee[FunctionKeys]):
                 f"it cannot be sent to the processes that play it: {error}. Open files and locks inside the function."
             ) from error
         self.setup.snapshot.pin_files(path for path in map(Path, function.files) if path.is_file())
-        self._search_path, self._code_hash = list(sys.path), function.code_hash
+        self._search_path = list(sys.path)
+        self._code_hash = function.code_hash
         return function.pickle
 
     def _from_file(self) -> tuple[str, str]:
@@ -80,7 +81,8 @@ class FunctionReferee(Referee[FunctionKeys]):
         if not path.is_file():
             raise InputError(f'match.python: there is no file {shown(file or name)}. Write it like "game.py:play".')
         self.setup.snapshot.pin([file], self.setup.folder)
-        self._search_path, self.identity = [str(path.parent)], (file, name)
+        self._search_path = [str(path.parent)]
+        self.identity = (file, name)
         return str(path), name
 
     def fingerprint(self, values: Values) -> dict[str, str]:
@@ -117,7 +119,8 @@ class FunctionReferee(Referee[FunctionKeys]):
         self._hosts.close()
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        scores, faults = np.full((len(seeds), len(players)), VOID), list[Fault]()
+        scores = np.full((len(seeds), len(players)), VOID)
+        faults = list[Fault]()
         spans = [(0, len(seeds))]
         while spans:
             start, stop = spans.pop()
@@ -128,14 +131,16 @@ class FunctionReferee(Referee[FunctionKeys]):
         self, players: Sequence[Player], seeds: Seeds, start: int, stop: int, scores: Floats, faults: list[Fault]
     ) -> list[tuple[int, int]]:
         """Returns what is left to play. A failure that could be any of several games' is found by halving."""
-        batched, rows = self.match.batched, slice(start, stop)
+        batched = self.match.batched
+        rows = slice(start, stop)
         try:
             with self._hosts.member() as host:
                 host.send(([_seat(player.part(rows)) for player in players], seeds[rows].astype(np.int64).tobytes()))
                 while start < stop:
                     found, failure, ends = host.receive(self.setup.timeout + GRACE_SECONDS * (not batched))
                     count = np.size(found) // len(players)
-                    scores[start : start + count], start = np.reshape(found, (count, len(players))), start + count
+                    scores[start : start + count] = np.reshape(found, (count, len(players)))
+                    start = start + count
                     if failure and ends:
                         raise ReportedEnd(*failure)
                     if failure and batched and stop - start > 1:

@@ -79,14 +79,12 @@ def _can_travel(value: object) -> bool:
 
 
 def _instructions(code: CodeType) -> str:
-    constants = [
-        _instructions(each)
-        if isinstance(each, CodeType)
-        else sorted(map(repr, each))
-        if isinstance(each, frozenset)
-        else each
-        for each in code.co_consts
-    ]
+    def in_order(constant: object) -> object:
+        if isinstance(constant, CodeType):
+            return _instructions(constant)
+        return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+    constants = list(map(in_order, code.co_consts))
     return repr((code.co_code, constants, code.co_names))
 
 

@@ -1,5 +1,5 @@
 // A Smash the Code bot that thinks by the clock: it tries random lines of play until its turn's time is up.
-// Its weights are a first guess.
+// Its weights are a first guess, for you to tune.
 #include <array>
 #include <chrono>
 #include <iostream>

@@ -32,6 +32,7 @@ class Knob:
     when: str | None = None  # what must hold for this knob to matter: a switch's name, or `choice=value`
     held: bool = False  # searched only when asked for by name
     step: float | None = None  # a change that would just matter: the search's first guess at its scale
+    limits: tuple[float, float] | None = None  # what the bot can play, if the range is only where a search looks
 
     def __post_init__(self) -> None:
         if self.numeric:
@@ -77,10 +78,21 @@ class Knob:
             raise InputError(
                 f"{self.name} cannot be {shown(value)}: the limit is +/-{MAX_MAGNITUDE:g}. Tune a factor of it."
             )
-        raise InputError(f"{self.name} cannot be {shown(value)}. Use {self.allowed()}.")
+        raise InputError(f"{self.name} cannot be {shown(value)}. Use {self.allowed(self.playable)}.")
+
+    @property
+    def playable(self) -> tuple[float, float]:
+        return self.limits or (self.low, self.high)
 
     def _holds(self, value: float) -> bool:
-        return self.low <= value <= self.high and abs(value) <= MAX_MAGNITUDE and (value > 0 or not self.log)
+        low, high = self.playable
+        return low <= value <= high and abs(value) <= MAX_MAGNITUDE and (value > 0 or not self.log)
+
+    def reaching(self, value: Value) -> "Knob":
+        """With its range widened to that value."""
+        if not self.numeric or self.low <= float(value) <= self.high:
+            return self
+        return replace(self, low=min(self.low, float(value)), high=max(self.high, float(value)))
 
     def parsed(self, text: str) -> Value:
         """A value as typed on a command line."""
@@ -94,13 +106,14 @@ class Knob:
         except ValueError:
             return self.checked(text)
 
-    def allowed(self) -> str:
+    def allowed(self, ends: tuple[float, float] | None = None) -> str:
         if self.kind == "switch":
             return "true or false"
         if self.kind == "choice":
             return "one of " + ", ".join(map(as_text, self.choices))
-        low = f" from {self.low:.12g}" if math.isfinite(self.low) else " above 0" * self.log
-        high = f" {'to' if math.isfinite(self.low) else 'up to'} {self.high:.12g}" if math.isfinite(self.high) else ""
+        least, most = ends or (self.low, self.high)
+        low = f" from {least:.12g}" if math.isfinite(least) else " above 0" * self.log
+        high = f" {'to' if math.isfinite(least) else 'up to'} {most:.12g}" if math.isfinite(most) else ""
         return f"{'a whole number' if self.kind == 'int' else 'a number'}{low}{high}"
 
     @property
@@ -187,7 +200,7 @@ class Knob:
         low, high = (cast(bound) if self.numeric and math.isfinite(bound) else None for bound in (self.low, self.high))
         return KnobJson(
             name=self.name, type=self.kind, default=self.default, min=low, max=high, help=self.help, log=self.log,
-            choices=list(self.choices), when=self.when, held=self.held, step=self.step,
+            choices=list(self.choices), when=self.when, held=self.held, step=self.step, limits=self.limits,
         )  # fmt: skip
 
 
@@ -206,10 +219,11 @@ class KnobJson:
     when: str | None
     held: bool
     step: float | None = None
+    limits: tuple[float, float] | None = None
 
     def knob(self) -> Knob:
         low, high = bounds(self.min, self.max) if self.type in ("int", "float") else (0, 1)
-        details = self.help, self.log, tuple(self.choices), self.when, self.held, self.step
+        details = self.help, self.log, tuple(self.choices), self.when, self.held, self.step, self.limits
         return Knob(self.name, self.type, self.default, low, high, *details)
 
 
@@ -222,6 +236,7 @@ class Options(TypedDict, total=False):
     when: str | None
     held: bool
     step: float | None
+    limits: tuple[float, float]
 
 
 def number(name: str, default: float, low: float, high: float, help: str = "", **options: Unpack[Options]) -> Knob:
@@ -238,6 +253,17 @@ def switch(name: str, default: bool, help: str = "", **options: Unpack[Options])
 
 def choice(name: str, default: Value, choices: tuple[Value, ...], help: str = "", **options: Unpack[Options]) -> Knob:
     return Knob(name, "choice", default, help=help, choices=choices, **options)
+
+
+def with_limits(*knobs: Knob) -> tuple[Knob, ...]:
+    """Of a built-in bot. Unless it has limits, a float may be almost anything, and an integer keeps its range."""
+
+    def limits(knob: Knob) -> tuple[float, float] | None:
+        if knob.kind == "float":
+            return knob.limits or (1e-6 if knob.log else -1e6, 1e6)
+        return knob.playable if knob.numeric else None
+
+    return tuple(replace(knob, limits=limits(knob)) for knob in knobs)
 
 
 def as_text(value: Value) -> str:
@@ -316,6 +342,13 @@ class Schema:
                     if name in free and direction * constraint.terms[name] > 0 and not constraint.holds(values):
                         values[name] = self._nearest(constraint, name, values, rounded)
         return values
+
+    def within_constraints(self, values: Values, free: frozenset[str], valid: Values) -> Values:
+        """Where no repair is found, the constrained knobs are those of the `valid` set."""
+        values = self.repaired(values, free)
+        if all(constraint.holds(values) for constraint in self.linear_constraints):
+            return values
+        return values | {name: valid[name] for constraint in self.linear_constraints for name in constraint.names}
 
     def nudged(self, values: Values, knobs: Iterable[Knob]) -> Values:
         """Another valid set, near enough to play a sensible game."""

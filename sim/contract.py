@@ -126,6 +126,10 @@ class Description(ABC):
     efforts: tuple[str, ...]
     notes: tuple[str, ...]  # what looks amiss in its files
 
+    def submission(self, values: Values) -> str:
+        """The bot with these values, as one source file for its contest."""
+        raise InputError(f"{self.name} has no submission. Choose another --format, or for your own source use --into.")
+
     @abstractmethod
     def open(self) -> "Target":
         """Make whatever the games need, and raise InputError if something is missing."""

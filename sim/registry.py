@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from params.errors import InputError, blaming, shown, suggestion
+from params.marks.syntax import LANGUAGES
 from sim.contract import FROM_PYTHON, Description, Target
 from sim.custom.loading import Kinds, MatchOptions, describe_file, describe_function
 from sim.games import GAME_OF
@@ -69,6 +70,14 @@ def describe(reference: str, match: MatchOptions | None = None) -> Description:
         raise InputError(f"The game {reference} was given from Python, so only a call from Python can play it.")
     known = suggestion(reference, [*GAME_OF, *installed])
     raise InputError(f"There is no target {shown(reference)}. {known} A tune.toml or a marked source file also works.")
+
+
+def is_target(reference: str) -> bool:
+    path = Path(reference)
+    is_file = os.path.isfile(path / "tune.toml") or (
+        os.path.isfile(path) and path.suffix.lower() in (".toml", *LANGUAGES)
+    )
+    return is_file or reference in GAME_OF or reference in entry_points(group=ENTRY_POINTS).names
 
 
 def load_target(reference: str, match: MatchOptions | None = None) -> Target:

@@ -10,6 +10,8 @@ from .api.games import referee as referee
 from .api.games import replay as replay
 from .api.managing import dashboard as dashboard
 from .api.managing import delete as delete
+from .api.managing import queue as queue
+from .api.managing import rename as rename
 from .api.managing import stop as stop
 from .api.measuring import compare as compare
 from .api.measuring import scan as scan

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import pickle
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -15,9 +16,22 @@ def kernel(function: Function) -> Function:
     """An entry point: called from Python, cached on disk, and run without the GIL."""
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(kernel_folder(function.__module__))
     try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+        dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
     finally:
         numba.config.CACHE_DIR = previous
+    load_or_compile = dispatcher.compile
+
+    def despite_damage(signature: object) -> object:
+        """numba writes its cache without fsync, so a power cut can leave a file cut short."""
+        try:
+            return load_or_compile(signature)
+        except (EOFError, pickle.UnpicklingError):
+            for path in kernel_folder(function.__module__).rglob(f"*.{function.__name__}-*.nb[ic]"):
+                path.unlink(missing_ok=True)
+            return load_or_compile(signature)
+
+    dispatcher.compile = despite_damage
+    return dispatcher
 
 
 def inline(function: Function) -> Function:

@@ -70,11 +70,14 @@ def scratch_folder() -> Path:
         return _keeper(os.getpid())[1]
 
 
-def start_on_its_own(arguments: list[str], variables: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+def start_on_its_own(
+    arguments: list[str], variables: dict[str, str], log: Path, folder: str | None
+) -> "subprocess.Popen[bytes]":
     """A Python that outlives this process and its terminal."""
     with log.open("ab") as output:
         return subprocess.Popen(
             [sys.executable, "-P", *arguments],
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -31,12 +31,12 @@ def drops_per_second(workload: str, repeats: int) -> float:
 def figures(games: int = 40) -> dict[str, float]:
     bots = bot_records([Player(EVAL_SCHEMA.defaults(), bot="eval")] * 2, "contest", games)
     memory, scores = new_memory(), np.zeros((games, 2))
-    kernels.play_games(bots, np.arange(0), memory, scores)
+    kernels.play_depth_first_games(bots, np.arange(0), memory, scores)
 
     def seconds(exhaustive: bool) -> float:
         bots["exhaustive"], memory[1]["leaves"] = exhaustive, 0
         start = time.process_time()
-        kernels.play_games(bots, np.arange(games), memory, scores)
+        kernels.play_depth_first_games(bots, np.arange(games), memory, scores)
         return time.process_time() - start
 
     usual, exhaustive = seconds(False), seconds(True)

@@ -25,6 +25,7 @@ from sim.puzzle.grid import (
 )
 from sim.puzzle.leaves import NEARLY_FULL, WIDTHS, leaf_batch, set_leaf
 from sim.puzzle.records import VISIBLE_PAIRS
+from sim.puzzle.terms import HAS_OWN_TERMS, own_worth
 
 
 @routine
@@ -125,7 +126,7 @@ def most_combos(grid: Grid, links: Links) -> Numbers:
 def before_combos(slot: int, grid: Grid, links: Links, bot: Record, work: Record, played: int) -> Numbers:
     """Every term but the dearest, for the batch at `slot`. `played` is how many visible pairs are already placed."""
     sums, shapes = read_words(work.sums, slot), read_words(work.shapes, slot)
-    return (
+    worth = (
         groups(grid, links, bot, work, played)
         + bot.triple * bit_totals(junctions(links)[0])
         + bot.align * twelve_bits(sums, MISALIGNMENT)
@@ -135,6 +136,7 @@ def before_combos(slot: int, grid: Grid, links: Links, bot: Record, work: Record
         + bot.skull_height * twelve_bits(sums, SKULL_SQUARES)
         + bot.space * twelve_bits(shapes, NEARLY_FULL)
     )
+    return worth + own_worth(slot, bot, work) if HAS_OWN_TERMS else worth
 
 
 @routine

@@ -13,7 +13,7 @@ from sim.puzzle.evaluation import prepare_demand
 from sim.puzzle.ghost import ghost_turn, is_decided, new_ghost, solo_score
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
 from sim.puzzle.notation import NO_MOVE
-from sim.puzzle.records import BEAM, BOT, GAME, LINES, MCTS, VISIBLE_PAIRS, WORK, Memory
+from sim.puzzle.records import BOT, EVAL, GAME, LINES, MCTS, VISIBLE_PAIRS, WORK, Memory
 from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
 from sim.puzzle.strikes import strike
 from sim.puzzle.tree_search import tree_move
@@ -31,19 +31,43 @@ def look(game: Record, bot: Record, work: Record) -> None:
 
 
 @routine
+def strike_move(seat: int, bot: Record, game: Record, work: Record) -> int:
+    look(game, bot, work)
+    return strike(read_grid(game.grids, seat), read_grid(game.grids, 1 - seat), bot, work)
+
+
+@routine
+def depth_first_choice(seat: int, bot: Record, game: Record, work: Record) -> int:
+    move = strike_move(seat, bot, game, work)
+    return move if move != NO_MOVE else depth_first_move(read_grid(game.grids, seat), game.turn, bot, work)
+
+
+@routine
 def chosen_move(seat: int, bot: Record, memory: Memory) -> int:
     games, works, trees, lines = memory
     game, work = games[0], works[0]
-    look(game, bot, work)
-    own = read_grid(game.grids, seat)
-    move = strike(own, read_grid(game.grids, 1 - seat), bot, work)
+    if bot.mode == EVAL:
+        return depth_first_choice(seat, bot, game, work)
+    move = strike_move(seat, bot, game, work)
     if move != NO_MOVE:
         return move
     if bot.mode == MCTS:
         return tree_move(game, seat, bot, work, games[1], trees[0])
-    if bot.mode == BEAM:
-        return beam_move(game, seat, bot, work, lines[0])
-    return depth_first_move(own, game.turn, bot, work)
+    return beam_move(game, seat, bot, work, lines[0])
+
+
+@kernel
+def play_depth_first_games(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None:
+    """As `play_games`, without compiling the other searches."""
+    game, work = memory[0][0], memory[1][0]
+    for index in range(len(seeds)):
+        first, second = bots[index, 0], bots[index, 1]
+        prepare_census(first)
+        prepare_census(second)
+        set_up(game, seeds[index])
+        while not is_over(game):
+            play_turn(game, depth_first_choice(0, first, game, work), depth_first_choice(1, second, game, work))
+        scores[index, 0], scores[index, 1] = result(game, 0), result(game, 1)
 
 
 @kernel
@@ -66,7 +90,8 @@ def play_alone(bots: Array, seeds: Array, memory: Memory, scores: Array) -> None
         set_up(game, seeds[index])
         ghost = new_ghost(seeds[index])
         while not is_decided(game, ghost):
-            ghost = ghost_turn(game, ghost, play_move(game, 0, chosen_move(0, bots[index, 0], memory)))
+            move = depth_first_choice(0, bots[index, 0], game, memory[1][0])
+            ghost = ghost_turn(game, ghost, play_move(game, 0, move))
         scores[index, 0] = solo_score(game, ghost)
 
 

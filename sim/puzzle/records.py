@@ -9,13 +9,13 @@ from params.puzzle import SCHEMAS
 from sim.contest.tree import TREE
 from sim.contract import Player
 from sim.machine.records import Array, knob_fields, layout, player_records
-from sim.puzzle.notation import GRID_WORDS, MOVE_COUNT
+from sim.puzzle.notation import COLUMNS, GRID_WORDS, MOVE_COUNT, ROWS
 
 VISIBLE_PAIRS = 8
 LAST_TURN = 200
 POINTS_PER_ROW = 420
 MODES = tuple(SCHEMAS)
-EVAL, MCTS, BEAM = map(MODES.index, ("eval", "mcts", "beam"))
+EVAL, MCTS = MODES.index("eval"), MODES.index("mcts")
 
 BOT = layout(
     ("mode", np.int64),
@@ -64,6 +64,9 @@ WORK = layout(
     # The tree search.
     ("steps", np.int64),
     ("ranked", np.float64, (MOVE_COUNT + 1,)),
+    # For terms that are plain functions.
+    ("cells", np.int64, (COLUMNS, ROWS)),
+    ("own_worth", np.float64, (LEAF_SLOTS,)),
 )
 
 MAX_BEAM = 2048

@@ -8,6 +8,7 @@ from sim.contest.game import Game
 from sim.contest.target import BuiltInTarget
 from sim.contract import Floats, Opponent, Plan, Player, Seeds
 from sim.puzzle.records import bot_records, new_memory
+from sim.puzzle.submission import submission
 
 
 def _style(**changes: Value) -> Player:
@@ -51,7 +52,12 @@ class PuzzleEval(BuiltInTarget):
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
         from sim.puzzle import kernels
 
-        kernels.play_games(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
+        is_depth_first = all(player.bot == "eval" for player in players)
+        play = kernels.play_depth_first_games if is_depth_first else kernels.play_games
+        play(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
+
+    def submission(self, values: Values) -> str:
+        return submission(values) if self.bot == "eval" else super().submission(values)
 
     def cost_ratio(self, effort: str, other: str) -> float:
         return (

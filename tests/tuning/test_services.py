@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchmarks.running import free_port, is_listening
@@ -27,8 +28,8 @@ def scheduler(spawn):
     spawn("scheduler", "--port", port, *common, program=DASK, **quiet)
     wait_until(lambda: is_listening(port))
     address = f"tcp://127.0.0.1:{port}"
-    return address, lambda **options: spawn(
-        "worker", address, "--nthreads", 1, "--no-nanny", *common, program=DASK, **quiet, **options
+    return address, lambda *flags, **options: spawn(
+        "worker", address, *flags, "--nthreads", 1, "--no-nanny", *common, program=DASK, **quiet, **options
     )
 
 
@@ -116,6 +117,23 @@ def test_no_workers_and_a_worker_with_other_code_are_reported(tune, scheduler, m
     assert "is left out" in ran.err
 
 
+def test_a_worker_that_was_left_out_plays_once_it_is_restarted_with_the_right_code(spawn, scheduler):
+    address, new_worker = scheduler
+    for package in ("params", "sim", "tuning"):
+        shutil.copytree(ROOT / package, Path("other", package))
+    Path("other/sim/extra.py").write_text("CHANGED = True")
+    same_port = "--worker-port", free_port()
+    stale = new_worker(*same_port, env=os.environ | {"PYTHONPATH": str(Path("other").resolve())})
+    wait_for_worker(address, new_worker())
+    file = python_game('open(f"worker-{os.getppid()}", "a"); time.sleep(0.02); return [0, 1]')
+    study = spawn("start", file, "--time", "1h", "--scheduler", address)
+    assert any("is left out" in line for line in study.stderr)
+    stale.kill()
+    stale.wait()
+    restarted = new_worker(*same_port)
+    wait_until(Path(f"worker-{restarted.pid}").exists)
+
+
 def test_workers_play_the_files_as_they_are_when_each_command_begins(tune, scheduler):
     address, new_worker = scheduler
     wait_for_worker(address, new_worker())
@@ -128,6 +146,40 @@ def test_workers_play_the_files_as_they_are_when_each_command_begins(tune, sched
             ]
             == result
         )
+
+
+def test_a_paused_workers_games_go_to_another(spawn, scheduler):
+    from distributed import Client, Status
+
+    address, new_worker = scheduler
+    first = new_worker()
+    wait_for_worker(address, first)
+    body = f'while os.getppid() == {first.pid}: open("held", "w"); time.sleep(0.1)\n    return [0, 1]'
+    run = spawn("compare", python_game(body), "default", "default", "--games", 20, "--scheduler", address)
+    wait_until(Path("held").exists)
+
+    def pause(dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False  # or it would find that it has memory, and go on
+        dask_worker.status = Status.paused
+
+    with Client(address) as client:
+        client.run(pause)
+    new_worker()
+    wait_until(lambda: run.poll() is not None)
+    assert run.returncode == 0
+    assert "killed" not in run.stderr.read()
+
+
+def test_a_silent_scheduler_does_not_make_a_study_deaf(spawn, scheduler):
+    address, new_worker = scheduler
+    wait_for_worker(address, new_worker())
+    study = spawn("start", python_game('open("begun", "w"); return [0, 1]'), "--time", "1h", "--scheduler", address)
+    wait_until(Path("begun").exists)
+    (server,) = (each for each in psutil.Process().children() if "scheduler" in each.cmdline())
+    server.suspend()
+    study.terminate()
+    wait_until(lambda: study.poll() is not None)
+    assert "Interrupted" in study.stderr.read()
 
 
 def test_a_game_that_kills_workers_is_a_fault(tune, spawn, scheduler):
@@ -194,3 +246,36 @@ def test_postgresql_gives_the_same_study_and_never_shows_its_password(tune, post
     assert [ran.status for ran in runs] == [0, 0, 0, 2, 1, 0]
     assert PASSWORD not in "".join(ran.out + ran.err for ran in runs) + Path("pig.html").read_text()
     assert tune("status", "--json", "--storage", postgres).json == []
+
+
+def sql(url, *statements):
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
+def test_a_study_outlives_dropped_connections_with_the_same_result(tune, spawn, postgres):
+    body = 'while os.path.exists("hold"): open("held", "w"); time.sleep(0.02)\n    '
+    file = python_game(body + 'return [seat["x"] + random.random() for seat in seats]')
+    Path("hold").touch()
+    study = spawn("start", file, *SHORT, "--storage", postgres)
+    wait_until(Path("held").exists)
+    drop = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = user AND pid <> pg_backend_pid()"
+    sql(postgres, drop)
+    Path("hold").unlink()
+    while study.poll() is None and not tune("status", "game", "--json", "--storage", postgres).json["games"]:
+        sql(postgres, drop)
+    assert study.wait() == 0, study.stderr.read()
+    tune("start", file, *SHORT)
+    assert tune("export", "game", "--storage", postgres).json == tune("export", "game").json
+
+
+def test_a_database_of_another_encoding_works_and_a_missing_privilege_is_named(tune, postgres):
+    plain = "CREATE DATABASE plain ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0"
+    sql(postgres, plain, f"CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'", "REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    assert tune("start", PIG, *SHORT, "--storage", postgres.removesuffix("postgres") + "plain").status == 0
+    ran = tune("start", PIG, *SHORT, "--storage", postgres.replace("tuner", "guest"))
+    assert ran.status == 1
+    assert "GRANT" in ran.err

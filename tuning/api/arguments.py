@@ -21,7 +21,7 @@ from tuning.playing import interrupts
 from tuning.playing.arena import Arena
 from tuning.playing.faults import Culprit, FaultLog
 from tuning.playing.hiring import new_workers
-from tuning.records.settings import NamedSet
+from tuning.records.settings import NamedSet, Settings
 from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 
@@ -174,6 +174,12 @@ def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> D
         "match": match | {"python": name},
     }
     return describe_python(target, document)
+
+
+def match_keys(settings: Settings) -> MatchKeys:
+    """Those that a study's source file was given."""
+    options = MatchOptions.of(settings.target_options)
+    return MatchKeys(game=options.game, referee=options.referee, players=options.players)
 
 
 @contextmanager

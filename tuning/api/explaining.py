@@ -4,13 +4,13 @@ from typing import Unpack
 
 from params.errors import InputError
 from sim.contract import Player
-from sim.custom.loading import MatchOptions
 from tuning.api.arguments import (
     KnobsLike,
     MatchKeys,
     PathLike,
     TargetLike,
     checking_numbers,
+    match_keys,
     opened_arena,
     opened_store,
     opened_target,
@@ -56,8 +56,7 @@ def explain(
         settings = stored.settings
         if not stored.judgements:
             raise InputError(f"The study '{study}' has no verdict yet. Finish it with the command that started it.")
-        options = MatchOptions.of(settings.target_options)
-        keys = match if target else MatchKeys(game=options.game, referee=options.referee, players=options.players)
+        keys = match if target else match_keys(settings)
         with opened_target(target or settings.target, knobs, keys) as loaded:
             if changed_parts(settings.fingerprint, loaded.fingerprint(settings.start)):
                 raise InputError(

@@ -1,4 +1,4 @@
-"""Stopping, deleting and serving stored studies."""
+"""Stopping, renaming, deleting and serving stored studies."""
 
 import time
 from collections.abc import Callable
@@ -6,17 +6,23 @@ from collections.abc import Callable
 from params.errors import InputError, RunError
 from tuning.api.arguments import PathLike, checking_numbers, opened_store
 from tuning.display.progress import warn
+from tuning.records.journal import WAITING
 from tuning.store.ownership import live_owner, refuse_if_running, request_stop
+from tuning.study.queue import serve, serve_in_background, waiting
+from tuning.study.setup import checked_name
 
 STOP_SECONDS = 30
 
 
 def stop(study: str, *, storage: PathLike | None = None) -> bool:
-    """Stop a study cleanly, wherever it runs. Returns whether it was running."""
+    """Stop a study cleanly, wherever it runs, or take it out of the queue. Returns whether it was running or queued."""
     with opened_store(storage) as store:
+        was_queued = study in waiting(store)
+        if was_queued:
+            store.forget(study, WAITING)
         owner = live_owner(store.row(study))
         if not owner:
-            return False
+            return was_queued
         request_stop(store, study)
         deadline = time.monotonic() + STOP_SECONDS
         while live_owner(store.row(study)):
@@ -24,6 +30,29 @@ def stop(study: str, *, storage: PathLike | None = None) -> bool:
                 raise RunError(f"The study '{study}' has not stopped yet. It is safe to kill {owner}.")
             time.sleep(0.1)
     return True
+
+
+def queue(*, wait: bool = False, storage: PathLike | None = None) -> list[str]:
+    """Go on with the queue, as after a restart, and return its studies. With `wait`, return once they have ended."""
+    with opened_store(storage) as store:
+        names = list(waiting(store))
+        if wait:
+            serve(store)
+        elif names:
+            serve_in_background(store)
+    return names
+
+
+def rename(study: str, name: str, *, storage: PathLike | None = None) -> None:
+    """Give a study another name, which those that started from it then use too."""
+    from tuning.store.trials import is_in_optuna, rename_study
+
+    with opened_store(storage) as store:
+        refuse_if_running(store.row(study))
+        store.refuse_if_read_only()
+        if checked_name(name) in store.names() or is_in_optuna(store, name):
+            raise InputError(f"{store.label} already has a study '{name}'. Choose another name.")
+        rename_study(store, study, name)
 
 
 def delete(study: str, *, storage: PathLike | None = None, confirm: Callable[[], bool] = lambda: True) -> None:
@@ -48,13 +77,14 @@ def dashboard(*, port: int = 8080, host: str = "127.0.0.1", storage: PathLike | 
     from tuning.store.trials import optuna_storage
 
     with opened_store(storage) as store:
+        storage_of_trials = optuna_storage(store)
         if not store.exists:
             warn(f"There are no studies in {store.label} yet. They will show as they start.")
             store.create()
         if not store.read_only:
             show_missing_results(store)
         try:
-            optuna_dashboard.run_server(optuna_storage(store), host, port)
+            optuna_dashboard.run_server(storage_of_trials, host, port)
         except OSError as error:
             raise RunError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
     raise KeyboardInterrupt  # the server returns only because it swallowed one

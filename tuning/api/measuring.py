@@ -10,6 +10,7 @@ from params.errors import InputError, blaming
 from params.files import write_atomically
 from params.schema import Knob, Value, Values
 from sim.contract import Target
+from sim.registry import is_target
 from tuning.api.arguments import (
     Assignments,
     KnobsLike,
@@ -19,6 +20,7 @@ from tuning.api.arguments import (
     TargetLike,
     assigned,
     checking_numbers,
+    match_keys,
     named_set,
     opened_arena,
     opened_store,
@@ -30,7 +32,9 @@ from tuning.judge import comparison
 from tuning.judge.ratings import ratings
 from tuning.judge.results import Comparison, Ratings, Scan
 from tuning.playing.faults import Culprit
+from tuning.records.commands import target_words
 from tuning.records.settings import set_name
+from tuning.records.summary import StoredStudy
 from tuning.study.sets import SetResolver, as_played
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
@@ -58,6 +62,26 @@ def _changed(target: Target, values: Values, changes: Values, effort: str, warn:
         with blaming("--set"):
             target.schema.check_constraints(target.schema.defaults() | values | changes)
     return as_played(target, values | changes, effort, changes, warn)
+
+
+def _with_target(
+    first: TargetLike, sets: tuple[SetLike, ...], match: MatchKeys, storage: PathLike | None
+) -> tuple[TargetLike, tuple[SetLike, ...], MatchKeys]:
+    if not isinstance(first, str) or (len(sets) > 1 and is_target(first)):
+        return first, sets, match
+    with opened_store(storage) as store:
+        names = [name for name in store.names() if name in (first, *sets)]
+        studies = [StoredStudy.read(store, name).settings for name in names]
+    if not studies or (is_target(first) and first not in names):
+        return first, sets, match
+    targets = sorted({" ".join(target_words(study)) for study in studies})
+    if len(targets) > 1:
+        raise InputError(f"These studies are of different targets: {', '.join(targets)}. Name the one to play first.")
+    return studies[0].target, (first, *sets), match_keys(studies[0]) | match
+
+
+@overload
+def compare(first: str, second: SetLike, /, **options: Unpack[CompareKeys]) -> Comparison: ...
 
 
 @overload
@@ -98,8 +122,10 @@ def compare(
     """Is the first set better than the second? With three or more, rate them all; `games` are then each pair's.
 
     A set is a dict of values, or any SET of the command line. The keywords are the options of `tune compare`. A
-    `target` that is a function needs `knobs`, and takes the keys of `[match]`, as in `start`.
+    `target` that is a function needs `knobs`, and takes the keys of `[match]`, as in `start`. Studies know their
+    target, so among sets that include one it may be left out.
     """
+    target, sets, match = _with_target(target, sets, match, storage)
     if not 2 <= len(sets) <= MOST_PLAYERS:
         raise InputError(f"compare takes from 2 to {MOST_PLAYERS} parameter sets, and got {len(sets)}.")
     if not -1000 <= elo0 < elo1 <= 1000:

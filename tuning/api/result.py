@@ -18,8 +18,21 @@ class Result:
 
     def __init__(self, store: Store, name: str) -> None:
         self._stored = StoredStudy.read(store, name)
-        self._location = store.location
-        self.next_steps = text.next_steps(self._stored, store)  # commands, as `tune start` suggests them
+        self._store = store
+
+    @property
+    def next_steps(self) -> list[str]:
+        """Commands, as `tune start` suggests them."""
+        return text.next_steps(self._stored, self._store)
+
+    @property
+    def state(self) -> str:
+        return self._stored.state
+
+    @property
+    def overview(self) -> list[str]:
+        """Its row in `tune status`."""
+        return text.overview_row(self._stored)
 
     @property
     def summary(self) -> Summary:
@@ -28,17 +41,17 @@ class Result:
 
     @property
     def name(self) -> str:
-        return self.summary.study
+        return self._stored.settings.name
 
     @property
     def params(self) -> Values:
         """The recommended values, held knobs included."""
-        return dict(self.summary.params)
+        return dict(self._stored.params)
 
     @property
     def verdict(self) -> Verdict | None:
         """None until the study has been judged."""
-        return self.summary.verdict
+        return self._stored.verdict
 
     @property
     def study(self) -> "Study":
@@ -47,7 +60,7 @@ class Result:
 
         from tuning.store.trials import optuna_storage
 
-        return optuna.load_study(study_name=self.name, storage=optuna_storage(Store(self._location)))
+        return optuna.load_study(study_name=self.name, storage=optuna_storage(Store(self._store.location)))
 
     def __repr__(self) -> str:
         return "\n".join(text.study_lines(self._stored))

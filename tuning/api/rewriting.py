@@ -53,7 +53,7 @@ def _check_as_judged(
     """The verdict is on a whole set. With another value in it, the file would hold a bot that never played."""
     start, result = settings.start[name], values[name]
     is_as_it_was = mark.value == settings.knob_schema[name].default
-    if mark.value in (start, result) or (name in settings.choices.held and is_as_it_was):
+    if mark.value in (start, result) or (name in (*settings.choices.held, *settings.moved_into_range) and is_as_it_was):
         return
     fix = "Start a new study from the file as it is now, or add --force to write the study's own knobs all the same."
     if is_as_it_was and settings.baseline in store.names():

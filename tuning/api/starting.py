@@ -39,6 +39,7 @@ from tuning.study import detaching
 from tuning.study.budget import Budget
 from tuning.study.opening import Opening, Request, checked, claimed
 from tuning.study.pacing import Pacing, may_be_dear
+from tuning.study.queue import enqueue, serve_in_background
 from tuning.study.running import Runner
 
 
@@ -64,6 +65,7 @@ def start(
     against: SetLike | Sequence[SetLike] | None = None,
     extend: bool = False,
     detach: bool = False,
+    queue: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     storage: PathLike | None = None,
@@ -83,8 +85,10 @@ def start(
     """
     with blaming("--time"):
         seconds = None if time is None else seconds_in(time)
-    if detach and callable(target):
-        raise InputError("A function lives in this process, so its study cannot be detached. Name it in a tune.toml.")
+    if (detach or queue) and callable(target):
+        raise InputError(
+            "A function lives in this process, so its study cannot be detached or queued. Name it in a tune.toml."
+        )
     with (
         opened_store(storage) as store,
         opened_target(target, knobs, match) as loaded,
@@ -106,28 +110,31 @@ def start(
             "against": list(map(named_set, listed(against))) or None,
         }
         given = Choices.model_construct(None, **{key: value for key, value in choices.items() if value is not None})
-        request = Request(loaded.name if name is None else name, given, budget, extend)
+        request = Request(loaded.name if name is None else name, given, budget, extend, queue)
         opening = checked(request, loaded, store, progress.warn)
-        if not opening.row and may_be_dear(loaded, budget):
-            opening = _paced(opening, budget, loaded, jobs, scheduler, quiet)
-        if opening.has_work and detach:
-            log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, jobs, scheduler)
-            status = store.command("status", request.name)
+        if opening.is_new and not queue and may_be_dear(loaded, opening.settings.attempts[0]):
+            opening = _paced(opening, loaded, jobs, scheduler, quiet)
+        options = detaching.playing_options(jobs, scheduler)
+        status = store.command("status", request.name)
+        if opening.has_work and queue:
+            enqueue(claimed(opening, store, progress.warn), options)
+            serve_in_background(store)
+            progress.warn(f"Queued the study '{request.name}'. To see how far it is: {status}")
+        elif opening.has_work and detach:
+            log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, options)
             progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
         elif opening.has_work:
             _run(opening, loaded, store, jobs, scheduler, progress)
         return Result(store, request.name)
 
 
-def _paced(
-    opening: Opening, budget: Budget, target: Target, jobs: int | None, scheduler: str | None, quiet: bool
-) -> Opening:
+def _paced(opening: Opening, target: Target, jobs: int | None, scheduler: str | None, quiet: bool) -> Opening:
     settings = opening.settings
     progress = Progress(quiet)
     players = [opponent.player for opponent in settings.opponents]
     with opened_arena(target, [(CANDIDATES, player) for player in players], 0, jobs, scheduler, progress) as arena:
         progress.begins(Phase("Timing a few games"))
-        paced = Pacing(arena, settings, budget).run()
+        paced = Pacing(arena, settings).run()
         arena.faults.counts.clear()  # those at a speed that was too high say nothing of the study
     if not paced:
         return opening

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from params.errors import InputError, blaming
 from params.files import file_stem, is_empty_or, read_text, read_toml, write_atomically
-from params.schema import KnobJson, Schema
+from params.schema import Knob, KnobJson, Schema, Value, Values
 from sim.contract import Fault, Player
 from tuning.api.arguments import (
     KnobsLike,
@@ -29,8 +29,13 @@ from tuning.display.progress import Progress, warn
 from tuning.judge.checkup import Checkup, Finding, Sign
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.faults import START, Culprit
+from tuning.search.optuna_methods import distributions_of
 from tuning.stages.watcher import Phase
 from tuning.study.sets import SetResolver, as_played
+
+if TYPE_CHECKING:
+    from optuna.distributions import BaseDistribution
+    from optuna.trial import BaseTrial
 
 LAST_SEED = 2**31 - 2
 
@@ -42,6 +47,34 @@ class Knobs:
 
     def __iter__(self) -> Iterator[KnobJson]:
         return (knob.described() for knob in self.schema)
+
+    def defaults(self) -> Values:
+        return self.schema.defaults()
+
+    @property
+    def distributions(self) -> dict[str, "BaseDistribution"]:
+        """Optuna's, for the knobs that are not held. One with no range reaches as far again as its default."""
+        searched = (knob for knob in self.schema if not knob.held)
+        return distributions_of(knob.around(float(knob.default)) if knob.numeric else knob for knob in searched)
+
+    def suggest(self, trial: "BaseTrial") -> Values:
+        """A whole set that meets the constraints. A knob whose `when` does not hold is not asked for."""
+        values = self.defaults()
+        asked = set()
+        for knob in sorted(self.schema, key=lambda knob: (knob.numeric, knob.when is not None)):
+            if not knob.held and self.schema.matters(knob, values):
+                values[knob.name] = _suggested(trial, knob)
+                asked.add(knob.name)
+        return self.schema.within_constraints(values, frozenset(asked), self.defaults())
+
+
+def _suggested(trial: "BaseTrial", knob: Knob) -> Value:
+    if not knob.numeric:
+        return knob.checked(trial.suggest_categorical(knob.name, knob.options))
+    ranged = knob.around(float(knob.default))
+    if knob.kind == "int":
+        return trial.suggest_int(knob.name, int(ranged.low), int(ranged.high), log=knob.log)
+    return trial.suggest_float(knob.name, ranged.low, ranged.high, log=knob.log)
 
 
 @dataclass(frozen=True)

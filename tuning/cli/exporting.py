@@ -14,12 +14,13 @@ def export(
     study: StudyName,
     output: Output = None,
     format: Annotated[
-        str, typer.Option(help="json, toml, env, sh, cpp, rust, java, python, spsa or fishtest.")
+        str, typer.Option(help="json, toml, env, sh, cpp, rust, java, python, spsa, fishtest or submission.")
     ] = "json",
     into: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Put the values into this marked source, or JSON configuration. Repeatable."),
     ] = None,
+    target: Annotated[str | None, typer.Option(help="For tuned or default in place of a study: whose.")] = None,
     minimal: Annotated[
         bool, typer.Option("--minimal", help="Only the changes that tune explain found to matter.")
     ] = False,

@@ -45,6 +45,8 @@ for _command in (
     studies.dashboard,
     studies.report,
     studies.stop,
+    studies.queue,
+    studies.rename,
     studies.delete,
     measuring.compare,
     measuring.explain,

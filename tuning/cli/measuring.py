@@ -29,7 +29,7 @@ Option = typer.Option
 
 
 def compare(
-    target: TargetName,
+    target: Annotated[str, typer.Argument(metavar="[TARGET]", help="It may be left out if a set is a study.")],
     sets: Annotated[
         list[str], typer.Argument(metavar="SET SET [SET]...", help="default, tuned, a file, a study, or cmd:COMMAND.")
     ],

@@ -43,6 +43,7 @@ def start(
     against: Annotated[Texts, Option(metavar="SET[@WEIGHT]", help="An opponent, or cmd:COMMAND. Repeatable.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add budget to a finished study and judge it again.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background.")] = False,
+    queue: Annotated[bool, Option("--queue", help="Run in the background, after those queued before it.")] = False,
     game: Game = None,
     referee: Referee = None,
     players: Players = None,
@@ -59,5 +60,5 @@ def start(
         raise
     if as_json:
         print_json(result.summary)
-    elif result.summary.state != "running":
+    elif result.state not in ("running", "queued"):
         print_lines([repr(result), "", *result.next_steps])

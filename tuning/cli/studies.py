@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tuning
-from tuning.cli.common import AsJson, Output, Storage, StudyName, keywords, print_json, print_lines
+from tuning.cli.common import AsJson, Output, Storage, StudyName, keywords, print_error, print_json, print_lines
 
 WATCH_SECONDS = 2
 
@@ -22,19 +22,23 @@ def status(
     """Show progress and verdicts."""
     from tuning.display.text import overview_lines
     from tuning.store.database import Store
+    from tuning.study.queue import is_served
 
     while True:
         found = tuning.studies(storage=storage) if study is None else [tuning.load(study, storage=storage)]
-        summaries = [each.summary for each in found]
-        is_last = not watch or all(summary.state != "running" for summary in summaries)
+        states = {each.state for each in found}
+        is_last = not watch or states.isdisjoint(("running", "queued"))
         if not as_json:
             if watch and sys.stdout.isatty():
                 print("\x1b[H\x1b[2J", end="")
             with closing(Store(storage)) as store:
-                print_lines(overview_lines(summaries, store) if study is None else [repr(found[0])])
+                rows = [each.overview for each in found]
+                print_lines(overview_lines(rows, store) if study is None else [repr(found[0])])
+                if "queued" in states and not is_served(store):
+                    print_error(f"If the queue has stopped, as after a restart, go on with: {store.command('queue')}")
             sys.stdout.flush()
         elif is_last:
-            print_json(summaries if study is None else summaries[0])
+            print_json([each.summary for each in found] if study is None else found[0].summary)
         if is_last:
             return
         time.sleep(WATCH_SECONDS)
@@ -55,9 +59,26 @@ def report(study: StudyName, output: Output = None, storage: Storage = None) -> 
 
 
 def stop(study: StudyName, storage: Storage = None) -> None:
-    """Stop a running study cleanly. `tune start` resumes it."""
+    """Stop a running study cleanly, or take one out of the queue. `tune start` resumes it."""
     was_running = tuning.stop(study, storage=storage)
     print(f"Stopped the study '{study}'." if was_running else f"The study '{study}' is not running.")
+
+
+def queue(
+    wait: Annotated[bool, typer.Option("--wait", help="Return only once its studies have ended.")] = False,
+    storage: Storage = None,
+) -> None:
+    """Go on with the queued studies, as after a restart of the machine."""
+    names = tuning.queue(wait=wait, storage=storage)
+    print_lines([f"{'Ended' if wait else 'Running in turn'}: {', '.join(names)}." if names else "The queue is empty."])
+
+
+def rename(
+    study: StudyName, name: Annotated[str, typer.Argument(help="Its new name.")], storage: Storage = None
+) -> None:
+    """Give a study another name."""
+    tuning.rename(study, name, storage=storage)
+    print(f"Renamed the study '{study}' to '{name}'.")
 
 
 def delete(

@@ -1,14 +1,15 @@
 """Results in words, for the terminal, the dashboard and the report alike."""
 
+import os
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len, set_cell_size
 
 from params.errors import printable
 from params.files import file_stem
 from params.schema import Knob, Schema, Value, as_text
+from sim.contract import FROM_PYTHON
 from tuning.judge.results import (
     Comparison,
     Explanation,
@@ -85,6 +86,8 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
     if not verdict:
         return ["No verdict yet: these values have not been judged."]
     lines = [f"Verdict: {match_sentence(verdict)}", *starts_line(verdict)]
+    if verdict.against_default:
+        lines.append(f"As a whole: {match_sentence(verdict.against_default)}")
     if verdict.unread:
         lines.append(
             f"Warning: no value of {', '.join(verdict.unread)} changes a game, so it was put back. Is it read?"
@@ -125,11 +128,9 @@ def strength_lines(strength: Strength | None, minimise: bool = False) -> list[st
 
 
 def table(rows: Rows) -> list[str]:
-    grid = Table.grid(padding=(0, 2))
-    for row in rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=10_000, color_system=None, force_jupyter=False)
-    return ["".join(part.text for part in line).rstrip() for line in console.render_lines(grid, pad=False)]
+    cells = [[printable(" ".join(cell.splitlines())) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip_longest(*cells, fillvalue="")]
+    return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
 
 
 def indented(rows: Rows) -> list[str]:
@@ -173,7 +174,7 @@ def study_lines(study: StoredStudy) -> list[str]:
     minimise = study.settings.minimise
     verdict = summary.verdict
     lines = [f"Study {summary.study}: {summary.state}, {summary.trials:,} trials, {summary.games:,} search games."]
-    if summary.state == "running" and summary.progress:
+    if summary.state in ("running", "failed") and summary.progress:
         lines.append(summary.progress)
     lines += verdict_lines(verdict) + strength_lines(summary.strength, minimise)
     if verdict and verdict.opponents:
@@ -233,17 +234,32 @@ def scan_lines(knob: str, points: Sequence[ScanPoint]) -> list[str]:
     return table([[knob, "against the base set", ""], *rows])
 
 
-def overview_lines(summaries: Sequence[Summary], store: Store) -> list[str]:
-    if not summaries:
+def overview_row(study: StoredStudy) -> list[str]:
+    settings, verdict = study.settings, study.verdict
+    news = match_headline(verdict) if verdict else ""
+    if study.state in ("running", "failed") and study.progress.line:
+        news = study.progress.line
+    against_default = (verdict.against_default or verdict) if verdict else None
+    is_known = against_default and against_default.against == "the defaults" and against_default.games
+    is_file = os.path.isabs(settings.target)
+    return [
+        settings.name,
+        study.state,
+        os.path.relpath(settings.target) if is_file else settings.target.removeprefix(FROM_PYTHON),
+        settings.baseline,
+        str(settings.created or ""),
+        f"{study.games:,}",
+        verdict.effort if verdict else settings.attempts[-1].verdict_effort,
+        f"{against_default.result}: {interval(against_default, brief=True)}" if against_default and is_known else "",
+        news,
+    ]
+
+
+def overview_lines(rows: Rows, store: Store) -> list[str]:
+    if not rows:
         return [f"There are no studies in {store.label}. Start one with: {store.command('start', 'puzzle-eval')}"]
-
-    def news(summary: Summary) -> str:
-        if summary.state == "running":
-            return summary.progress
-        return match_headline(summary.verdict) if summary.verdict else ""
-
-    rows = [[each.study, each.state, f"{each.trials:,}", f"{each.games:,}", news(each)] for each in summaries]
-    return table([["study", "state", "trials", "games", "verdict or progress"], *rows])
+    heading = ["study", "state", "target", "from", "date", "games", "effort", "against the defaults"]
+    return table([[*heading, "verdict or progress"], *rows])
 
 
 def comparison_lines(match: Comparison) -> list[str]:

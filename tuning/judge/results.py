@@ -110,6 +110,7 @@ class Verdict(MatchResult, frozen=True):
     # Of an extension: its values against the earlier result, and which of the two the study now has.
     against_previous: IfAny[MatchResult] = None
     kept: IfAny[Literal["new", "previous"]] = None
+    against_default: IfAny[MatchResult] = None  # if the start is another set
     games_needed: IfAny[int] = None  # if it is still open: for a new match to be likely to decide it
     unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
     real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game

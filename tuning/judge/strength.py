@@ -83,19 +83,18 @@ def _posterior(
     count = len(means)
     wanted = np.eye(len(times))[count:]
     wanted[-1] = wanted[-2] - wanted[-1]
-    fits = []
-    for half_way, size in itertools.product(HALF_WAY_POINTS, SIZES):
-        rise = times / (times + half_way) * (1 + half_way)
-        apart = np.abs(np.subtract.outer(*[np.log(times + 1e-3)] * 2))
-        kernel = np.outer(rise, rise) * (1 + WOBBLE * np.exp(-apart / 0.2)) + WALK * np.minimum.outer(rise, rise)
-        kernel = scale * size**2 * (kernel + (not from_zero))
-        kernel += unsettled * np.exp(-apart / 0.5)
-        factor = np.linalg.cholesky(kernel[:count, :count] + np.diag(noise + 1e-9 * scale))
-        data = np.linalg.solve(factor, means)
-        links = np.linalg.solve(factor, kernel[:count] @ wanted.T)
-        variance = np.sum(wanted @ kernel * wanted, axis=1) - np.sum(links**2, axis=0)
-        fits.append((-data @ data / 2 - np.log(np.diag(factor)).sum(), data @ links, np.maximum(variance, 0)))
-    evidence, middles, variances = map(np.array, zip(*fits, strict=True))
+    # Every array from here on has a first axis for the grid.
+    half_ways, sizes = np.array(list(itertools.product(HALF_WAY_POINTS, SIZES))).T[:, :, None, None]
+    rise = times / (times + half_ways) * (1 + half_ways)
+    apart = np.abs(np.subtract.outer(*[np.log(times + 1e-3)] * 2))
+    kernel = rise.mT * rise * (1 + WOBBLE * np.exp(-apart / 0.2)) + WALK * np.minimum(rise.mT, rise)
+    kernel = scale * sizes**2 * (kernel + (not from_zero)) + unsettled * np.exp(-apart / 0.5)
+    factor = np.linalg.cholesky(kernel[:, :count, :count] + np.diag(noise + 1e-9 * scale))
+    columns = np.concatenate([np.tile(means[:, None], (len(kernel), 1, 1)), kernel[:, :count] @ wanted.T], axis=2)
+    data, links = np.split(np.linalg.solve(factor, columns), [1], axis=2)
+    evidence = -np.sum(data**2, axis=(1, 2)) / 2 - np.log(np.diagonal(factor, axis1=1, axis2=2)).sum(axis=1)
+    middles = np.sum(data * links, axis=1)
+    variances = np.maximum(np.sum(wanted @ kernel * wanted, axis=2) - np.sum(links**2, axis=1), 0)
     weights = np.exp(evidence - evidence.max())
     middle = np.average(middles, axis=0, weights=weights)
     return middle, np.sqrt(np.average(variances + (middles - middle) ** 2, axis=0, weights=weights))

@@ -74,22 +74,24 @@ class Mirror:
     def chore(self) -> bool:
         """Returns whether there is more to do."""
         if self._unwritten:
-            self._add(*self._unwritten.pop(0))
+            self._add(*self._unwritten[0])
+            del self._unwritten[0]  # only now, since a lost connection has it tried again
             return True
         if self._has_verdict or (clock.now() < self._due and not self.judged):
             return False
         began = time.thread_time()
         study = StoredStudy.read(self._store, self._settings.name)
-        self._has_verdict = len(study.judgements) == len(self._settings.attempts)
+        has_verdict = len(study.judgements) == len(self._settings.attempts)
         self._unwritten = [
             (stage, number, trial)
             for stage, record in enumerate(study.stages)
             for number, trial in enumerate(record.new_trials)
             if self._trials.lacks(optuna_name(self._settings, stage), stage, number)
         ]
-        begun = range(len(study.stages)) if self._has_verdict else range(len(study.stages))[-1:]
+        begun = range(len(study.stages)) if has_verdict else range(len(study.stages))[-1:]
         for name in dict.fromkeys([*(optuna_name(self._settings, stage) for stage in begun), self._settings.name]):
             publish(self._trials.study(name), study)
+        self._has_verdict = has_verdict
         wait = (time.thread_time() - began) / PUBLISHING_SHARE if study.stages else 0
         shortest = FIRST_PUBLISHING_SECONDS if study.stages else 1
         self._due = clock.now() + max(shortest, min(wait, clock.now() - self._began))

@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from distributed import Future, Worker
 
 CONNECT_SECONDS = 10
+CLOSE_SECONDS = 4
 FIRST_WORKER_SECONDS = 10
 LOST_WORKERS_SECONDS = 60  # long enough for a worker to be restarted
 ROLL_CALL_SECONDS = 0.5
+SILENT_SECONDS = 120  # of the scheduler, before it counts as gone
 FATAL_DEATHS = 3  # of workers that were playing one task
 
 _targets: dict[str, Target] = {}  # on a worker, by command
@@ -105,21 +107,38 @@ class Cluster:
         self._enlisting: dict[str, Future] = {}  # by worker
         self._slots: dict[str, int] = {}  # by worker that fits
         self._refusals: dict[str, str] = {}
+        self._ids: dict[str, object] = {}
+        self._paused: set[str] = set()
+        self._free_slots = 0
+        self._warnings: list[str] = []
         self._ready: list[Deliver] = []
         self._sent: dict[concurrent.futures.Future[BatchResult | None], Task] = {}
-        self._next_roll_call = clock.now()
         self._give_up = clock.now() + FIRST_WORKER_SECONDS
+        self._answered = clock.now()
+        self._error: BaseException | None = None
+        self._closing = threading.Event()
+        # A call to a silent scheduler never returns, so the study's own thread makes none.
+        threading.Thread(target=self._keep_calling, daemon=True).start()
 
     def slots(self) -> int:
-        if clock.now() >= self._next_roll_call:
-            try:
-                self._roll_call()
-            except OSError:
-                raise self._gone() from None
-            self._next_roll_call = clock.now() + ROLL_CALL_SECONDS
-        while self._slots and self._ready:
+        if self._error:
+            raise self._error
+        if clock.now() - self._answered > SILENT_SECONDS:
+            raise self._gone()
+        while self._warnings:
+            self._warn(self._warnings.pop(0))
+        while self._free_slots and self._ready:
             self._ready.pop()(BatchResult([]))
-        return max(1, sum(self._slots.values()))
+        return max(1, self._free_slots)
+
+    def _keep_calling(self) -> None:
+        try:
+            while not self._closing.is_set():
+                self._roll_call()
+                self._answered = clock.now()
+                self._closing.wait(ROLL_CALL_SECONDS)
+        except Exception as error:
+            self._error = error if isinstance(error, RunError) else self._gone()
 
     def _gone(self) -> RunError:
         return RunError(f"The scheduler at {self._address} is gone. Start it again; the same command resumes.")
@@ -127,27 +146,41 @@ class Cluster:
     def _roll_call(self) -> None:
         if self._client.status != "running":
             raise self._gone()
-        threads = self._client.nthreads()
-        self._slots = {worker: slots for worker, slots in self._slots.items() if worker in threads}
-        self._enlisting = {worker: future for worker, future in self._enlisting.items() if worker in threads}
-        for worker in threads.keys() - {*self._slots, *self._enlisting, *self._refusals}:
+        workers = self._client.scheduler_info(n_workers=-1)["workers"]
+        # Another worker may come to the same address, so each is known by its own id too.
+        present = {address for address, worker in workers.items() if self._ids.get(address) == worker["id"]}
+        self._ids = {address: worker["id"] for address, worker in workers.items()}
+        self._slots = {worker: slots for worker, slots in self._slots.items() if worker in present}
+        self._enlisting = {worker: future for worker, future in self._enlisting.items() if worker in present}
+        self._refusals = {worker: reason for worker, reason in self._refusals.items() if worker in present}
+        for worker in workers.keys() - {*self._slots, *self._enlisting, *self._refusals}:
             arguments = code_version(), self._command, self._pickled
             self._enlisting[worker] = self._client.submit(enlist, *arguments, workers=[worker], pure=False)
         for worker in [worker for worker, future in self._enlisting.items() if future.done()]:
-            future = self._enlisting.pop(worker)
-            if future.status == "finished":
-                self._client.run(offer, self._command, self._spare, workers=[worker], on_error="ignore")
-                if not self._slots:
-                    self._send_again()
-                self._slots[worker] = max(1, threads[worker] - self._spare)
-            else:
-                self._refusals[worker] = f"The worker at {worker} is left out: {_error_of(future)}."
-                self._warn(self._refusals[worker])
-        if self._slots or self._enlisting:
+            self._admit(worker, workers[worker]["nthreads"])
+        # Dask pauses a worker that is short of memory, and leaves it the tasks that it has.
+        paused = {address for address, worker in workers.items() if worker["status"] == "paused"}
+        if (paused - self._paused) & self._slots.keys():
+            self._send_again(as_new=True)
+        self._paused = paused
+        self._free_slots = sum(slots for worker, slots in self._slots.items() if worker not in paused)
+        if self._free_slots or self._enlisting.keys() - paused:
             self._give_up = clock.now() + (LOST_WORKERS_SECONDS if self._slots else FIRST_WORKER_SECONDS)
         elif clock.now() > self._give_up:
             reason = f"The scheduler has no workers that fit. Start one with: dask worker {self._address}"
-            raise RunError("\n".join([reason, *self._refusals.values()]))
+            short = [f"The worker at {worker} is paused for lack of memory." for worker in paused]
+            raise RunError("\n".join([reason, *self._refusals.values(), *short]))
+
+    def _admit(self, worker: str, threads: int) -> None:
+        future = self._enlisting.pop(worker)
+        if future.status != "finished":
+            self._refusals[worker] = f"The worker at {worker} is left out: {_error_of(future)}."
+            self._warnings.append(self._refusals[worker])
+            return
+        self._client.run(offer, self._command, self._spare, workers=[worker], on_error="ignore")
+        if not self._slots.keys() - self._paused:
+            self._send_again()
+        self._slots[worker] = max(1, threads - self._spare)
 
     def prepare(self, deliver: Deliver) -> None:
         self._ready.append(deliver)
@@ -163,11 +196,14 @@ class Cluster:
         self._sent[future] = task
         future.add_done_callback(partial(self._collect, task))
 
-    def _send_again(self) -> None:
-        """Dask looks at tasks that no worker could take when one joins, but not when one is given resources."""
+    def _send_again(self, as_new: bool = False) -> None:
+        """Dask looks at tasks that no worker could take when one joins, but not when one is given resources.
+
+        `as_new`: one that has begun already is not suspected of killing its worker.
+        """
         for future, task in list(self._sent.items()):
             if future.cancel():
-                self._send(task)
+                self._send(Task(task.batch, task.deliver, task.deaths) if as_new else task)
 
     def _collect(self, task: Task, future: "concurrent.futures.Future[BatchResult | None]") -> None:
         self._sent.pop(future, None)
@@ -192,6 +228,12 @@ class Cluster:
             task.deliver(BatchResult([Outcomes(np.full((1, self._seats), VOID), [fault])]))
 
     def close(self) -> None:
+        self._closing.set()
+        leaving = threading.Thread(target=self._leave, daemon=True)
+        leaving.start()
+        leaving.join(CLOSE_SECONDS)
+
+    def _leave(self) -> None:
         with suppress(Exception):
             self._client.run(dismiss, self._command, workers=list(self._slots), on_error="ignore", callback_timeout=2)
         with suppress(Exception):

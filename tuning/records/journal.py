@@ -118,7 +118,17 @@ class Progress(BaseModel):
     cpu_seconds: dict[str, float] = {}
 
 
+class Waiting(BaseModel, frozen=True):
+    """A study's place in the queue."""
+
+    since: float
+    folder: str  # where its command was typed
+    options: list[str]  # of where its games are played
+
+
 INHERITANCE = Key("inheritance", Inheritance)
+WAITING = Key("waiting", Waiting)
+SCORES_KEYS = "verdict/%/%"  # as a pattern for SQL
 
 
 def stage_key(index: int) -> Key[StageRecord]:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 
 from pydantic import BaseModel
@@ -81,6 +82,9 @@ class Settings(BaseModel, frozen=True):
     knobs: list[KnobJson]
     constraints: list[str]
     start: Values
+    moved_into_range: list[str] = []  # knobs whose --range left out the value that they would have started at
+    created: date | None = None
+    is_provisional: bool = False  # it was queued and has not begun, so its start is still to be looked up
     searched: list[str]
     set_by_effort: list[str]  # knobs; `start` has their own values all the same
     opponents: list[PoolOpponent]
@@ -120,9 +124,4 @@ class Settings(BaseModel, frozen=True):
         return self.within_constraints(values | idle)
 
     def within_constraints(self, values: Values) -> Values:
-        """Where no repair is found, the constrained knobs are the start's, which is known to be within them."""
-        constraints = self.knob_schema.linear_constraints
-        values = self.knob_schema.repaired(values, frozenset(self.searched))
-        if all(constraint.holds(values) for constraint in constraints):
-            return values
-        return values | {name: self.start[name] for constraint in constraints for name in constraint.names}
+        return self.knob_schema.within_constraints(values, frozenset(self.searched), self.start)

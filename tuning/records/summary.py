@@ -2,20 +2,31 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 from pydantic import BaseModel
 
 from params.schema import Knob, Value, Values
-from tuning.judge.results import Explanation, Verdict
+from tuning.judge.results import Explanation, MatchResult, Verdict
 from tuning.judge.strength import Curve
 from tuning.playing.faults import FaultCount
 from tuning.records.commands import assignments, repeating_commands
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.findings import sentence
-from tuning.records.journal import Judgement, Progress, StageRecord, explanation_key, judgement_key, stage_key
+from tuning.records.journal import (
+    SCORES_KEYS,
+    WAITING,
+    Judgement,
+    Progress,
+    StageRecord,
+    explanation_key,
+    judgement_key,
+    stage_key,
+)
 from tuning.records.settings import Settings
 from tuning.store.database import Store, StudyRow
+from tuning.store.documents import InMemory
 from tuning.store.ownership import live_owner
 
 BOUND_MARGIN = 0.06  # of the way from the start
@@ -50,6 +61,8 @@ class Summary(BaseModel, frozen=True):
     strength: Strength | None
     target: str
     baseline: str  # `default`, or what --from named
+    against_default: MatchResult | None  # None where the verdict is that match
+    created: date | None
     attempt: int
     search_version: int | None
     knobs: list[KnobChange]
@@ -65,9 +78,7 @@ class StoredStudy:
     state: str
     settings: Settings
     progress: Progress
-    stages: list[StageRecord]  # those that have begun
-    judgements: list[Judgement]
-    explanation: Explanation | None
+    journal: InMemory  # each document is parsed when it is first needed, so that a list of studies is quick
 
     @staticmethod
     def read(store: Store, name: str) -> "StoredStudy":
@@ -75,17 +86,32 @@ class StoredStudy:
 
     @staticmethod
     def of(store: Store, row: StudyRow) -> "StoredStudy":
+        journal = InMemory(store.documents(row, but=SCORES_KEYS))
+        state = "interrupted" if row.state == "running" and not live_owner(row) else row.state
+        if state not in ("running", "finished") and journal.read(WAITING):
+            state = "queued"
         settings = Settings.model_validate_json(row.settings)
-        attempts = range(1, len(settings.attempts) + 1)
-        judgements = [each for number in attempts if (each := store.read(row, judgement_key(number)))]
-        return StoredStudy(
-            "interrupted" if row.state == "running" and not live_owner(row) else row.state,
-            settings,
-            Progress.model_validate_json(row.progress),
-            [stage for index in range(len(settings.stages)) if (stage := store.read(row, stage_key(index)))],
-            judgements,
-            store.read(row, explanation_key(len(judgements))),
-        )
+        return StoredStudy(state, settings, Progress.model_validate_json(row.progress), journal)
+
+    @cached_property
+    def stages(self) -> list[StageRecord]:
+        """Those that have begun."""
+        return list(filter(None, (self.journal.read(stage_key(index)) for index in range(len(self.settings.stages)))))
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        attempts = range(1, len(self.settings.attempts) + 1)
+        return list(filter(None, (self.journal.read(judgement_key(attempt)) for attempt in attempts)))
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        return self.journal.read(explanation_key(len(self.judgements)))
+
+    @property
+    def games(self) -> int:
+        """Of the search."""
+        latest = self.judgements if self.state == "finished" else self.stages
+        return latest[-1].games if latest else 0
 
     @property
     def params(self) -> Values:
@@ -113,9 +139,11 @@ class StoredStudy:
             games=stage.games if stage else 0,
             params=self.params,
             verdict=self.verdict,
-            strength=None if self.verdict and not self.verdict.games else strength(settings, self.stages, self.curve),
+            strength=None if self.verdict and not self.verdict.games else self._strength,
             target=settings.target,
             baseline=settings.baseline,
+            against_default=self.verdict.against_default if self.verdict else None,
+            created=settings.created,
             attempt=len(settings.attempts),
             search_version=stage.search_version if stage else None,
             knobs=knob_changes(settings, stage, self.params, self._effects),
@@ -126,6 +154,10 @@ class StoredStudy:
             commands=repeating_commands(settings),
         )
 
+    @property
+    def _strength(self) -> Strength | None:
+        return strength(self.settings, self.stages, strength_curve(self.settings, self.stages, only_now=True))
+
     @cached_property
     def _effects(self) -> dict[str, tuple[float, float]]:
         effects = self.judgements[-1].effects if self.judgements else []
@@ -134,7 +166,8 @@ class StoredStudy:
 
 def _start_in_words(settings: Settings) -> str:
     origin = "the defaults" if settings.baseline == "default" else settings.baseline
-    return f"{origin} with {', '.join(assignments(settings.choices.held))}" if settings.choices.held else origin
+    changed = {name: settings.start[name] for name in (*settings.choices.held, *settings.moved_into_range)}
+    return f"{origin} with {', '.join(assignments(changed))}" if changed else origin
 
 
 def knob_changes(
@@ -164,7 +197,9 @@ def knob_changes(
 
 
 def _rests_on_a_bound(knob: Knob, start: float, value: float) -> bool:
-    """Only if the search took it there."""
+    """Only if the search took it there, and the bot could go further."""
     fenced = knob.fenced(start)
+    if knob.limits and (knob.high >= knob.limits[1] if value > start else knob.low <= knob.limits[0]):
+        return False
     bound = 1.0 if value > start else 0.0
     return abs(fenced.fraction(value) - bound) < BOUND_MARGIN * abs(fenced.fraction(start) - bound)

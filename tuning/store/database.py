@@ -18,7 +18,14 @@ from tuning.store import location as locations
 from tuning.store.documents import Document, Key
 from tuning.store.migrations import FORMAT_VERSION, is_current, upgraded
 
-BUSY_SECONDS = 5
+BUSY_SECONDS, CONNECT_SECONDS = 5, 10
+LIBPQ_ARGS = {"connect_timeout": CONNECT_SECONDS, "client_encoding": "utf8"}  # whatever the database's own is
+CONNECT_ARGS = {
+    "pysqlite": {"timeout": BUSY_SECONDS},
+    "psycopg": LIBPQ_ARGS,
+    "psycopg2": LIBPQ_ARGS,
+    "pg8000": {"timeout": CONNECT_SECONDS},
+}
 Result = TypeVar("Result")
 
 metadata = sa.MetaData()
@@ -57,6 +64,19 @@ class StudyRow:
     upgraded_journal: dict[str, str] | None = None
 
 
+def _documents(name: str, connection: sa.Connection, but: str = "") -> dict[str, str]:
+    wanted = journal.c.study == name, journal.c.key.not_like(but)
+    entries = connection.execute(sa.select(journal.c.key, journal.c.document).where(*wanted))
+    return {entry.key: entry.document for entry in entries}
+
+
+def _upgraded(row: StudyRow, connection: sa.Connection) -> StudyRow:
+    if is_current(row.settings):
+        return row
+    settings, documents = upgraded(row.settings, row.progress, _documents(row.name, connection))
+    return replace(row, settings=settings, old_settings=row.settings, upgraded_journal=documents)
+
+
 def _identity(path: Path) -> tuple[int, int] | None:
     try:
         return (found := path.stat()).st_dev, found.st_ino
@@ -75,14 +95,15 @@ class Store:
         self.location = str(self.path.resolve()) if self.path else self.url.render_as_string(hide_password=False)
         # What another command needs, to find this store.
         self.options = [] if location == locations.usual_location() else ["--storage", self.label]
-        self.connect_args = {"timeout": BUSY_SECONDS} if self.path else {"connect_timeout": 10}
+        # A server may have closed a connection since it was last used.
+        self.engine_options = {"connect_args": CONNECT_ARGS[self.url.get_driver_name()], "pool_pre_ping": not self.path}
         self._cleanup = ExitStack()
         self._files: dict[Path, tuple[int, int] | None] = {}  # once it is being written: the database, and its logs
         if self.path:
             locations.check_file(self.path)
             self.url = self.url.set(database=str(self._readable(self.path.resolve())))
         try:
-            self.engine = sa.create_engine(self.url, connect_args=self.connect_args)
+            self.engine = sa.create_engine(self.url, **self.engine_options)
         except ImportError as error:
             raise InputError(
                 f"--storage needs the driver {error.name}. "
@@ -188,25 +209,36 @@ class Store:
             return sorted(connection.scalars(sa.select(studies.c.name)))
 
     def row(self, name: str) -> StudyRow:
-        if name not in (names := self.names()):
-            hint = suggestion(name, names) if names else f"Start one with: {self.command('start', 'puzzle-eval')}"
-            raise InputError(f"There is no study {shown(name)} in {self.label}. {hint}")
-        with self.transaction() as connection:
-            row = StudyRow(*connection.execute(studies.select().where(studies.c.name == name)).one())
-            if is_current(row.settings):
-                return row
-            entries = connection.execute(sa.select(journal.c.key, journal.c.document).where(journal.c.study == name))
-            settings, documents = upgraded(row.settings, row.progress, {key: text for key, text in entries})  # noqa: C416
-        return replace(row, settings=settings, old_settings=row.settings, upgraded_journal=documents)
-
-    def read(self, row: StudyRow, key: Key[Document]) -> Document | None:
-        if row.upgraded_journal is not None:
-            text = row.upgraded_journal.get(key.name)
-        else:
+        if self.exists and name.isprintable():
             with self.transaction() as connection:
-                entry = journal.c.study == row.name, journal.c.key == key.name
-                text = connection.scalar(sa.select(journal.c.document).where(*entry))
-        return None if text is None else key.kind.model_validate_json(text)
+                found = connection.execute(studies.select().where(studies.c.name == name)).first()
+                if found:
+                    return _upgraded(StudyRow(*found), connection)
+        names = self.names()
+        hint = suggestion(name, names) if names else f"Start one with: {self.command('start', 'puzzle-eval')}"
+        raise InputError(f"There is no study {shown(name)} in {self.label}. {hint}")
+
+    def documents(self, row: StudyRow, but: str = "") -> dict[str, str]:
+        """A study's journal. Keys that are LIKE `but` may be left out."""
+        if row.upgraded_journal is not None:
+            return dict(row.upgraded_journal)
+        with self.transaction() as connection:
+            return _documents(row.name, connection, but)
+
+    def in_every_study(self, key: Key[Document]) -> dict[str, Document]:
+        """By the name of each that has it."""
+        if not self.exists:
+            return {}
+        with self.transaction() as connection:
+            entries = connection.execute(
+                sa.select(journal.c.study, journal.c.document).where(journal.c.key == key.name)
+            )
+            return {name: key.kind.model_validate_json(text) for name, text in entries}
+
+    def forget(self, name: str, key: Key[Document]) -> None:
+        self.refuse_if_read_only()
+        with self.transaction() as connection:
+            connection.execute(journal.delete().where(journal.c.study == name, journal.c.key == key.name))
 
     def close(self) -> None:
         """The last connection to close folds SQLite's log into the file, which can then be copied alone."""

@@ -45,10 +45,10 @@ class Journal(Protocol):
 
 
 class InMemory:
-    """A journal for a study that need not outlive its process."""
+    """A journal as it was read, or one that need not outlive its process."""
 
-    def __init__(self) -> None:
-        self.texts: dict[str, str] = {}
+    def __init__(self, texts: dict[str, str] | None = None) -> None:
+        self.texts = texts or {}
 
     def read(self, key: Key[Document]) -> Document | None:
         return key.kind.model_validate_json(self.texts[key.name]) if key.name in self.texts else None

@@ -18,6 +18,7 @@ BACKENDS = ("sqlite", "postgresql", "postgres")
 MISTAKES = {  # in PostgreSQL's words and in ours
     "authentication failed|no password supplied|role .* does not exist": "Correct the user name or the password",
     "database .* does not exist": "Correct the database's name, or make it with createdb",
+    "permission denied|no schema has been selected": "Have the database's owner run: GRANT ALL ON SCHEMA public TO you",
     "resolve host|translate host name": "Correct the host's name",
     "invalid (connection option|.* value)": "Correct what follows the '?' in the URL",
 }
@@ -27,10 +28,15 @@ FAILURES = {
     "refused|timeout expired|server running": "No server answers there. Start it, or correct the host and port",
     "": "Check that it is reachable and that no other program holds it",
 }
+OUTAGE = re.compile("(?i)connection|network error|timed out|shutting down|starting up|recovery mode")
 
 
 class Locked(RunError):
     """Another process is in the middle of writing the store."""
+
+
+class Unreachable(RunError):
+    """The server is away, and may come back."""
 
 
 def usual_location() -> str:
@@ -104,5 +110,5 @@ def explained(reason: str, url: sa.URL, label: str) -> InputError | RunError:
     if fix := next((fix for pattern, fix in MISTAKES.items() if re.search(pattern, reason)), None):
         return RunError(f"Cannot use {label}: {reason}. {fix}.")
     fix = next(fix for pattern, fix in FAILURES.items() if re.search(pattern, reason))
-    kind = Locked if "database is locked" in reason else RunError
+    kind = Locked if "database is locked" in reason else Unreachable if OUTAGE.search(reason) else RunError
     return kind(f"Cannot use {label}: {reason}. {fix}; what was stored is safe, and the same command resumes.")

@@ -4,6 +4,8 @@ Trials are copied from the journal after they finish, each in one transaction. S
 crash the copy goes on from the last one that it finds.
 """
 
+import json
+import shlex
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +16,13 @@ from optuna.storages import RDBStorage
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
+from params.errors import InputError
 from tuning.store.database import Store, journal, retrying, studies
 
 STAGE_MARK = "@"  # an earlier stage's Optuna study is called NAME@EFFORT
 PLACE = "checkpoint"
 UNIQUE_STUDY_NAMES = "CREATE UNIQUE INDEX IF NOT EXISTS ix_studies_study_name ON studies (study_name)"
+RENAME_STUDY = sa.text("UPDATE studies SET study_name = :new WHERE study_name = :old")
 PRUNE_COMPLETE_TRIALS = sa.text(
     "UPDATE trials SET state = 'PRUNED' "
     "WHERE state = 'COMPLETE' AND study_id IN (SELECT study_id FROM studies WHERE study_name = :name)"
@@ -28,12 +32,29 @@ PRUNE_COMPLETE_TRIALS = sa.text(
 _globals = threading.RLock()
 
 
+def _opened(url: str, store: Store) -> RDBStorage:
+    """Tables of another Optuna's schema are refused before anything is added to them."""
+    has_tables = sa.inspect(store.engine).has_table("alembic_version")
+    storage = RDBStorage(url, dict(store.engine_options), skip_compatibility_check=True, skip_table_creation=has_tables)
+    version = storage.get_current_version()
+    if version == storage.get_head_version():
+        return storage
+    is_older = version in storage.get_all_versions()
+    storage.engine.dispose()
+    address = shlex.quote(f"sqlite:///{store.path}" if store.path else store.label)
+    fix = f"optuna storage upgrade --storage {address}" if is_older else "pip install --upgrade optuna"
+    raise InputError(
+        f"{store.label} has the tables of {'an older' if is_older else 'a newer'} Optuna than {optuna.__version__}, "
+        f"and was not changed. Run: {fix}"
+    )
+
+
 def optuna_storage(store: Store) -> RDBStorage:
     # Optuna runs the URL through str.format.
     url = store.url.render_as_string(hide_password=False).replace("{", "{{").replace("}", "}}")
     store.check_in_place()
     with _globals, store.explaining():
-        storage = retrying(lambda: RDBStorage(url, engine_kwargs={"connect_args": store.connect_args}))
+        storage = retrying(lambda: _opened(url, store))
     if store.path:
         storage.engine.dispose()
         store.configure(storage.engine)
@@ -47,6 +68,14 @@ def optuna_names(storage: RDBStorage, name: str) -> list[str]:
     return [known for known in optuna.get_all_study_names(storage) if known.partition(STAGE_MARK)[0] == name]
 
 
+def is_in_optuna(store: Store, name: str) -> bool:
+    storage = optuna_storage(store)
+    with store.explaining():
+        taken = optuna_names(storage, name)
+    storage.engine.dispose()
+    return bool(taken)
+
+
 def delete_study(store: Store, name: str) -> None:
     store.refuse_if_read_only()
     storage = optuna_storage(store)
@@ -57,6 +86,28 @@ def delete_study(store: Store, name: str) -> None:
     with store.transaction() as connection:
         connection.execute(journal.delete().where(journal.c.study == name))
         connection.execute(studies.delete().where(studies.c.name == name))
+
+
+def rename_study(store: Store, old: str, new: str) -> None:
+    """With its stages, and in the studies that started from it. Optuna has no call for this."""
+    storage = optuna_storage(store)
+    with store.explaining():
+        stages = optuna_names(storage, old)
+    storage.engine.dispose()
+    with store.transaction() as connection:
+        for stage in stages:
+            connection.execute(RENAME_STUDY, {"old": stage, "new": new + stage.removeprefix(old)})
+        connection.execute(journal.update().where(journal.c.study == old).values(study=new))
+        for name, text in connection.execute(sa.select(studies.c.name, studies.c.settings)).all():
+            settings = json.loads(text)  # these keys are the same in every format
+            if old not in (name, settings["choices"]["origin"]):
+                continue
+            if name == old:
+                settings["name"] = new
+            else:
+                settings["choices"]["origin"] = new
+            changes = {"name": settings["name"], "settings": json.dumps(settings)}
+            connection.execute(studies.update().where(studies.c.name == name).values(changes))
 
 
 class Trials:

@@ -1,9 +1,11 @@
 """All of a running study's writing, on a thread of its own, so that the games never wait for the database."""
 
 import threading
+import time
 from collections.abc import Callable
 
-from tuning.store.documents import Document, Key
+from tuning.store.documents import Document, InMemory, Key
+from tuning.store.location import Unreachable
 from tuning.store.ownership import Claim, patiently
 
 HEARTBEAT_SECONDS = 0.5
@@ -19,6 +21,8 @@ class Writer:
         self._chore = chore
         self._warn = warn
         self.progress, self.stop_requested = progress, False
+        self._journal = InMemory(claim.store.documents(claim.row))  # no one else writes it, so it is read once
+        self._is_cut_off = False
         self._unwritten: dict[str, str] = {}
         self._lock = threading.Lock()
         self._wake = threading.Event()
@@ -28,14 +32,12 @@ class Writer:
         self._thread.start()
 
     def read(self, key: Key[Document]) -> Document | None:
-        if text := self._unwritten.get(key.name):
-            return key.kind.model_validate_json(text)
-        return self._claim.store.read(self._claim.row, key)
+        return self._journal.read(key)
 
     def write(self, key: Key[Document], document: Document) -> None:
-        text = document.model_dump_json()
+        self._journal.write(key, document)
         with self._lock:
-            self._unwritten[key.name] = text
+            self._unwritten[key.name] = self._journal.texts[key.name]
 
     def check(self) -> None:
         if self._error:
@@ -61,9 +63,22 @@ class Writer:
             self._wake.wait(HEARTBEAT_SECONDS)
         return False
 
+    def _step_if_reachable(self) -> bool:
+        """The games go on meanwhile, and what they find is written when the server is back."""
+        try:
+            is_done = self._step()
+        except Unreachable:
+            if not self._is_cut_off:
+                self._warn(f"Lost the connection to {self._claim.store.label}. The study goes on, and keeps trying.")
+            self._is_cut_off = True
+            time.sleep(HEARTBEAT_SECONDS)
+            return False
+        self._is_cut_off = False
+        return is_done
+
     def _run(self) -> None:
         try:
-            while not patiently(self._claim.store, self._step, self._warn):
+            while not patiently(self._claim.store, self._step_if_reachable, self._warn):
                 pass
         except BaseException as error:
             self._error = error

@@ -35,7 +35,7 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         return ", ".join(sorted(key for key in before.keys() | after.keys() if before.get(key) != after.get(key)))
 
     def knobs(settings: Settings) -> Mapping[str, object]:
-        return {knob.name: replace(knob, help="") for knob in settings.knobs}
+        return {knob.name: replace(knob, help="", limits=None) for knob in settings.knobs}
 
     def opponents(settings: Settings) -> Mapping[str, object]:
         pool = {opponent.name: opponent.model_dump(exclude={"folder"}) for opponent in settings.opponents}

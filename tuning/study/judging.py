@@ -45,8 +45,9 @@ def _others(settings: Settings) -> dict[int, tuple[PoolOpponent, float]]:
 
 def matches_in_verdict(settings: Settings, target: Target) -> float:
     """Of the last attempt, in the size of its main match."""
+    against_default = settings.start != target.schema.defaults()
     against_others = 2 * sum(share for _, share in _others(settings).values())
-    return 1 + (len(settings.attempts) > 1) + bool(target.real_game) + against_others
+    return 1 + (len(settings.attempts) > 1) + bool(target.real_game) + against_others + against_default
 
 
 def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
@@ -91,6 +92,7 @@ class Judging:
         verdict = found.model_copy(
             update={
                 "against_previous": against_previous,
+                "against_default": self._against_default(params, found.games),
                 "kept": ("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
                 "unread": self._unread or None,
             }
@@ -156,6 +158,16 @@ class Judging:
             if found.result != "inconclusive" or not (has_time_for_another or found.too_few):
                 break
         return played, found
+
+    def _against_default(self, params: Values, main_games: int) -> MatchResult | None:
+        """A gain on a poor start may still leave the bot below its defaults."""
+        defaults = self._target.schema.defaults()
+        if self._settings.start == defaults:
+            return None
+        samples = main_games // games_per_sample(self._target) or self._samples
+        match = Match(Player(params), Player(defaults), self._effort, self._seeds.take(samples))
+        found = self._judged(self._played({"default": match})["default"], self._attempt)
+        return found.model_copy(update={"against": "the defaults"})
 
     def _games_needed(self, found: MatchResult) -> int | None:
         """If the gain is as large as it looks. Further games on the same few starts would tell little."""

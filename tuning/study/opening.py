@@ -1,11 +1,13 @@
 """What comes before any game of a study: check everything, and then make, resume or extend it in the store."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from params.errors import InputError
+from params.errors import InputError, RunError
 from sim.contract import Target
 from tuning.judge.matches import refuse_too_few_starts
+from tuning.records.commands import resume_words
 from tuning.records.journal import INHERITANCE, Inheritance
 from tuning.records.settings import Attempt, Choices, Settings
 from tuning.records.summary import StoredStudy
@@ -13,13 +15,15 @@ from tuning.search.method import SEARCH_VERSION
 from tuning.stages.ladder import method_state
 from tuning.store.database import Store, StudyRow
 from tuning.store.ownership import Claim, patiently, refuse_if_running
-from tuning.store.trials import optuna_names, optuna_storage
+from tuning.store.trials import is_in_optuna
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.differences import changed_parts, refuse_if_different
 from tuning.study.sets import SetResolver
 from tuning.study.setup import settings_for
 
 Warn = Callable[[str], None]
+UNDER_WAY = ("running", "queued")
+WAITING_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Request:
     choices: Choices  # those that are not set keep a stored study's values
     budget: Budget
     extend: bool
+    is_queued: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,14 @@ class Opening:
     """A study that is about to run."""
 
     settings: Settings
-    row: StudyRow | None  # None for a new one
+    row: StudyRow | None  # as it is in the store
+    is_new: bool  # it has not begun, though it may have been queued
     inheritance: Inheritance | None
     has_work: bool
 
     @property
     def resumes(self) -> bool:
-        return bool(self.row and self.row.state != "finished")
+        return bool(self.row and not self.is_new and self.row.state != "finished")
 
 
 def checked(request: Request, target: Target, store: Store, warn: Warn) -> Opening:
@@ -49,25 +55,47 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
     row = store.row(request.name) if request.extend or request.name in store.names() else None
     if row:
         refuse_if_running(row)
-    old = StoredStudy.of(store, row) if row else None
+    stored = StoredStudy.of(store, row) if row else None
+    queued = stored.settings if stored and stored.settings.is_provisional else None
+    old = None if queued else stored
+    given = request.choices
+    if queued:
+        given = queued.choices.model_copy(update={key: getattr(given, key) for key in given.model_fields_set})
     refuse_too_few_starts(target)
     for note in target.notes:
         warn(f"Warning: {note}")
-    sets = SetResolver(target, store, warn)
-    settings = settings_for(request.name, target, request.choices, sets, old.settings if old else None, warn)
+    sets = SetResolver(target, store, warn, is_provisional=request.is_queued)
+    parent = given.origin if not old and isinstance(given.origin, str) and sets.is_study(given.origin) else None
+    if parent and not request.is_queued:
+        _wait_for_verdict(store, parent, warn, insists=bool(queued))
+    settings = settings_for(request.name, target, given, sets, old.settings if old else None, warn)
     attempts = [planned_attempt(target, settings.choices.effort, request.budget)]
     if old:
         refuse_if_different(old, settings, request.budget, store)
         attempts = _attempts_after(old, attempts[0], request, target, warn)
     else:
         target.check_knobs(settings.searched_knobs, settings.start)
-    settings = settings.model_copy(update={"attempts": attempts})
+        attempts = queued.attempts if queued and not attempts[0].arguments else attempts
+    settings = settings.model_copy(update={"attempts": attempts, "is_provisional": request.is_queued and not old})
     has_work = request.extend or not old or old.state != "finished"
     for opponent in settings.opponents if has_work else ():
         target.pin(opponent.player)
-    origin = settings.choices.origin
-    parent = StoredStudy.read(store, origin) if not old and isinstance(origin, str) and sets.is_study(origin) else None
-    return Opening(settings, row, _inheritance(parent, settings) if parent else None, has_work)
+    inheritance = _inheritance(StoredStudy.read(store, parent), settings) if parent and not request.is_queued else None
+    return Opening(settings, row, not old, inheritance, has_work)
+
+
+def _wait_for_verdict(store: Store, name: str, warn: Warn, insists: bool) -> None:
+    """`insists`: no one is there to see that the study was stopped short of one."""
+    if StoredStudy.read(store, name).state in UNDER_WAY:
+        warn(f"Waiting for the verdict of the study '{name}', to start from its result.")
+        insists = True
+    while (parent := StoredStudy.read(store, name)).state in UNDER_WAY:
+        time.sleep(WAITING_SECONDS)
+    if insists and parent.state != "finished":
+        resuming = store.command(*resume_words(parent.settings))
+        raise RunError(
+            f"The study '{name}' ended with no verdict, so there is no result to start from. First: {resuming}"
+        )
 
 
 def _attempts_after(old: StoredStudy, asked: Attempt, request: Request, target: Target, warn: Warn) -> list[Attempt]:
@@ -106,18 +134,13 @@ def claimed(opening: Opening, store: Store, warn: Warn) -> Claim:
     documents = {INHERITANCE.name: opening.inheritance.model_dump_json()} if opening.inheritance else {}
 
     def claim() -> Claim:
+        store.refuse_if_read_only()
+        taken = is_in_optuna(store, settings.name)  # first, since this refuses another Optuna's tables
         store.create()
-        if not opening.row:
-            _refuse_if_name_is_taken(store, settings.name)
+        if taken and not opening.row and settings.name not in store.names():
+            raise InputError(
+                f"{store.label} holds someone else's Optuna study '{settings.name}'. Choose another --name."
+            )
         return Claim(store, settings.name, settings.model_dump_json(), opening.row, documents)
 
     return patiently(store, claim, warn)
-
-
-def _refuse_if_name_is_taken(store: Store, name: str) -> None:
-    storage = optuna_storage(store)
-    with store.explaining():
-        taken = optuna_names(storage, name)
-    storage.engine.dispose()
-    if taken and name not in store.names():
-        raise InputError(f"{store.label} holds someone else's Optuna study '{taken[0]}'. Choose another --name.")

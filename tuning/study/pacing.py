@@ -9,7 +9,6 @@ from tuning.playing.arena import Arena
 from tuning.playing.matches import Match, games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.records.settings import Attempt, Settings, StagePlan
-from tuning.study.budget import Budget
 from tuning.study.judging import matches_in_verdict
 
 FEW_GAMES = 1000  # a search with fewer is worth a warning
@@ -40,8 +39,9 @@ class Paced:
     has_idle_clock: bool = False  # one is marked, and does not shorten the games
 
 
-def may_be_dear(target: Target, budget: Budget) -> bool:
-    return target.top_speed > 1 or (target.seats_programs and not target.deterministic and not budget.games)
+def may_be_dear(target: Target, attempt: Attempt) -> bool:
+    is_timed = bool(attempt.stages[0].seconds)
+    return target.top_speed > 1 or (target.seats_programs and not target.deterministic and is_timed)
 
 
 def ladder(pace: Pace, top_speed: float, seconds: float, wanted_games: float) -> dict[int, float]:
@@ -62,11 +62,10 @@ def ladder(pace: Pace, top_speed: float, seconds: float, wanted_games: float) ->
 
 
 class Pacing:
-    def __init__(self, arena: Arena, settings: Settings, budget: Budget) -> None:
+    def __init__(self, arena: Arena, settings: Settings) -> None:
         self._arena = arena
         self._target = arena.target
         self._settings = settings
-        self._budget = budget
         self._unit = games_per_sample(self._target)
         self._jobs = arena.workers.slots()
 
@@ -112,7 +111,7 @@ class Pacing:
             return None
         real_seconds = self._timed(attempt.verdict_effort)
         update: dict[str, object] = {"stages": stages}
-        if not self._budget.verdict_games:
+        if not attempt.verdict_games:
             seconds = sum(stage.seconds or (stage.games or 0) * price(stage.effort) / self._jobs for stage in stages)
             update |= {"verdict_seconds": seconds, "verdict_games": self._verdict_games(seconds, real_seconds)}
         return Paced(attempt.model_copy(update=update), real_seconds, has_few_games, has_idle_clock)

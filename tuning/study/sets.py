@@ -19,7 +19,9 @@ WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 
 
 class SetResolver:
-    def __init__(self, target: Target, store: Store, warn: Callable[[str], None]) -> None:
+    def __init__(self, target: Target, store: Store, warn: Callable[[str], None], is_provisional: bool = False) -> None:
+        """`is_provisional`: the sets will be looked up again before they play."""
+        self._is_provisional = is_provisional
         self._target = target
         self._store = store
         self._warn = warn
@@ -55,7 +57,11 @@ class SetResolver:
 
     def _from_study(self, name: str) -> Values:
         """The schema may have changed since. Whatever that changes in the study's values is said."""
-        schema, found = self._target.schema, StoredStudy.read(self._store, name).params
+        study = StoredStudy.read(self._store, name)
+        if not study.judgements and not self._is_provisional:
+            self._warn(f"Warning: the study '{name}' has no verdict, so these are its values as they stand.")
+        schema = self._target.schema
+        found = study.params
         if not found.keys() & schema.by_name:
             raise InputError(
                 f"The study '{name}' shares no knob with {self._target.name}. Name a study of the same bot."
@@ -63,13 +69,14 @@ class SetResolver:
         kept: Values = {}
         for knob in (knob for knob in schema if knob.name in found):
             value = found[knob.name]
+            low, high = knob.playable
             if knob.numeric and not isinstance(value, str):
-                value = min(knob.high, max(knob.low, round(value) if knob.kind == "int" else float(value)))
+                value = min(high, max(low, round(value) if knob.kind == "int" else float(value)))
             kept[knob.name] = value if knob.numeric or value in knob.options else knob.default
             if kept[knob.name] != found[knob.name]:
                 self._warn(
                     f"Warning: the study '{name}' has {knob.name} = {as_text(found[knob.name])}, but here it must be "
-                    f"{knob.allowed()}, so it was changed to {as_text(kept[knob.name])}."
+                    f"{knob.allowed(knob.playable)}, so it was changed to {as_text(kept[knob.name])}."
                 )
         if gone := [each for each in found if each not in kept]:
             self._warn(f"Note: {self._target.name} has no {', '.join(gone)}, which the study '{name}' had.")

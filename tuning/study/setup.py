@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from params.errors import InputError, blaming, shown, suggestion
-from params.schema import Knob, Schema, Values
+from params.schema import Schema, Values
 from sim.build.snapshot import command_hash
 from sim.contract import Opponent, Player, Target
 from tuning.records.settings import Choices, PoolOpponent, Settings
@@ -26,12 +27,18 @@ def checked_name(name: str) -> str:
     return name
 
 
-def _narrowed(knob: Knob, low: float, high: float, start: Values) -> Knob:
-    if low < high and not low <= float(start[knob.name]) <= high:
-        raise InputError(
-            f"{knob.name} starts at {start[knob.name]}, outside {low:g}:{high:g}. Widen the range, or use --from."
-        )
-    return replace(knob, low=low, high=high, default=start[knob.name], held=False)
+def _into_ranges(schema: Schema, choices: Choices, start: Values) -> Values:
+    """The values that must change for the start to lie in each --range."""
+    moved: Values = {}
+    for name, (low, high) in choices.ranges.items():
+        if low < high and not low <= float(start[name]) <= high:
+            if name in choices.held:
+                raise InputError(
+                    f"{name} is also given --set, to a value outside {low:g}:{high:g}. Give one of the two."
+                )
+            moved[name] = schema[name].checked(low if float(start[name]) < low else high)
+    schema.check_constraints(start | moved)
+    return moved
 
 
 def _searched(schema: Schema, only: list[str], held: Values, start: Values, fixed: Mapping[str, str]) -> list[str]:
@@ -121,8 +128,13 @@ def settings_for(
     for clash in fixed.keys() & choices.ranges:
         raise InputError(f"--range: the effort '{fixed[clash]}' sets {clash}. Take it out of that effort's set.")
     with blaming("--range"):
-        narrowed = {name: _narrowed(schema[name], low, high, start) for name, (low, high) in choices.ranges.items()}
-    knobs = schema.by_name | narrowed
+        moved = _into_ranges(schema, choices, start)
+        for knob_name, value in moved.items() if not old else ():
+            warn(f"Note: {knob_name} = {start[knob_name]} is outside its --range, so it starts at {value}.")
+        start |= moved
+        knobs = {knob.name: knob.reaching(start[knob.name]) for knob in schema}
+        for knob_name, (low, high) in choices.ranges.items():
+            knobs[knob_name] = replace(schema[knob_name], low=low, high=high, default=start[knob_name], held=False)
     opponents = _pool(choices, target, sets, old, start)
     searched = _searched(Schema(tuple(knobs.values())), choices.only, choices.held, start, fixed)
     return Settings(
@@ -140,6 +152,8 @@ def settings_for(
         knobs=[knob.described() for knob in knobs.values()],
         constraints=list(schema.constraints),
         start=start,
+        moved_into_range=old.moved_into_range if old else list(moved),
+        created=old.created if old else date.today(),
         searched=searched,
         set_by_effort=list(fixed),
         opponents=opponents,

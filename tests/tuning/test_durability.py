@@ -18,6 +18,7 @@ from benchmarks.kills import WAYS, stress
 from sim.process import clock, custody
 from tests.conftest import wait_until
 from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
+from tuning.search.method import SEARCH_VERSION
 
 # A game that waits while the file `hold` exists, so that a test decides how long a study runs.
 GATED = 'while os.path.exists("hold"): time.sleep(0.02)\n    return [seat["x"] + random.random() for seat in seats]'
@@ -40,7 +41,7 @@ def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tu
     assert "carries on from its present recommendation" in ran.err
     assert ran.json["games"] == 6000
     assert ran.json["verdict"]["result"] == "better"
-    assert ran.json["search_version"] == 4
+    assert ran.json["search_version"] == SEARCH_VERSION
     assert rows("select max(version) from evaltune_format") == [(3,)]
 
 

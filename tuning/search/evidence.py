@@ -5,6 +5,7 @@ for a parabola as wide as its scale. Each of these accounts is weighed by how we
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.contract import Floats
 from tuning.search.method import Stateful
@@ -12,6 +13,27 @@ from tuning.search.scales import GRID, Scales
 
 DISTANCES = np.array([0, 0.1, 0.3, 1.0])  # from the start to a knob's best value, in scales; 0 is "right already"
 IDLE_ODDS = 0.3  # that a knob does something, below which it keeps its value. Higher odds drop weak knobs that pay.
+CHANCE_PUSH = 2.0  # squared standard errors. Chance passes it one time in six, and three times it one time in seventy.
+
+
+class Pushes(Stateful):
+    """How steadily the duels have pushed each knob one way. It needs no model of the game, nor of its noise."""
+
+    saved = ("sums",)
+
+    def __init__(self, count: int) -> None:
+        self.sums = np.zeros((2, count))  # of the pushes, and of their squares
+
+    def learn(self, pushes: Floats) -> None:
+        """By duel and knob."""
+        self.sums = self.sums + np.array([pushes.sum(axis=0), (pushes**2).sum(axis=0)])
+
+    def boldness(self) -> Floats:
+        """A factor on the steps. Small steps only pay where noise is what limits the search."""
+        return np.maximum(1, self.sums[0] ** 2 / (self.sums[1] + 1e-300) / CHANCE_PUSH)
+
+    def are_plain(self) -> NDArray[np.bool_]:
+        return self.boldness() > 3
 
 
 class Evidence(Stateful):

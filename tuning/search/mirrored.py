@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.evidence import Evidence
+from tuning.search.evidence import Evidence, Pushes
 from tuning.search.method import DuelMethod, State
 from tuning.search.noise import PLAIN_WIN, Noise
 from tuning.search.options import Options
@@ -19,9 +19,8 @@ from tuning.search.space import Space
 
 SETTLING = 40  # samples a knob, after which steps, probes and scouts begin to shrink
 WIDTH = 0.8  # of the first probes, in scales. Wider ones beat more noise, but tune a damaged bot.
-NARROWING = 0.2  # the power of time by which probes narrow
 WIDEST = 0.2  # of a range, so that probes are not cut off by its ends. Scouts go twice as far.
-GAIN = 0.08  # the first steps, in probe widths for a lead of one deviation
+GAIN = 0.05  # the first steps, in probe widths for a lead of one deviation
 AVERAGE_POWER = 3.0  # sample t weighs t to this power, so that the way there is soon forgotten
 SCOUTS = 0.3  # of the first duels. Half of them measure one knob's scale, and half the common level.
 
@@ -53,7 +52,7 @@ class Probing(NamedTuple):
 
 
 class Mirrored(DuelMethod):
-    saved = ("origin", "centre", "average", "ages", "told", "noise", "scales", "evidence", "options")
+    saved = ("origin", "centre", "average", "ages", "told", "noise", "scales", "evidence", "pushes", "options")
 
     def __init__(self, space: Space, budget: int = 0) -> None:
         super().__init__(space, budget)
@@ -69,10 +68,12 @@ class Mirrored(DuelMethod):
         self.ages = np.zeros(len(self.centre))  # samples, by knob: one may join a search that is under way
         self.noise = Noise()
         self.evidence = Evidence(len(self.centre))
+        self.pushes = Pushes(len(self.centre))
         self.options = Options(self.space, row)
 
-    def _maturity(self, samples: Floats | float) -> Floats:
-        return 1 + np.asarray(samples) / (SETTLING * len(self.space.knobs))
+    def _pace(self, samples: Floats | float) -> Floats:
+        """From 1 downwards. Steps and scouts follow it, and probes its root, as Kiefer and Wolfowitz's do."""
+        return 1 / np.sqrt(1 + np.asarray(samples) / (SETTLING * len(self.space.knobs)))
 
     def _bounded(self, moves: Floats, least: float, most: float) -> Floats:
         """Between that many steps of an integer and that share of the range."""
@@ -81,20 +82,21 @@ class Mirrored(DuelMethod):
 
     def _widths(self, scales: Floats) -> Floats:
         """Each knob has an equal part of a probe's cost."""
-        widths = WIDTH * scales / np.sqrt(max(1, len(scales))) / self._maturity(self.ages) ** NARROWING
+        widths = WIDTH * scales / np.sqrt(max(1, len(scales))) * np.sqrt(self._pace(self.ages))
         return self._bounded(widths, 0.5, WIDEST)
 
     @property
     def widths(self) -> Floats:
-        return self._widths(self.scales.to_probe_and_scout()[0])
+        return self._widths(self.scales.to_probe())
 
     def ask(self, count: int, seed: int, in_play: int) -> State:
-        scales, far_scales = self.scales.to_probe_and_scout()
+        scales = self.scales.to_probe()
+        far_scales = self.scales.to_scout(np.random.default_rng([seed, 2]))
         probing = Probing(
             count,
             seed,
             in_play,
-            scout_share=float(SCOUTS / np.sqrt(self._maturity(self.told))) if len(scales) else 0.0,
+            scout_share=float(SCOUTS * self._pace(self.told)) if len(scales) else 0.0,
             level=self.scales.level(),
             centre=self.centre,
             widths=self._widths(scales),
@@ -156,13 +158,15 @@ class Mirrored(DuelMethod):
         probes[is_scouted] = 0  # too far out to say anything of the centre
         slopes = (weights * surprises) @ probes
         self.evidence.learn(probing.centre - space.points(self.origin), weights @ probes**2, slopes)
+        self.pushes.learn((weights * surprises)[:, None] * probes)
         if weights.any():
             self._step(probing, slopes, float(weights.sum()))
 
     def _step(self, probing: Probing, slopes: Floats, samples: float) -> None:
         self.ages = self.ages + samples
+        gains = GAIN * self.pushes.boldness() * self._pace(self.ages)
         # Results come late, and a gain that is too high for that delay would swing the centre to and fro.
-        gains = np.minimum(GAIN / np.sqrt(self._maturity(self.ages)), len(slopes) / WIDTH**2 / probing.in_play)
+        gains = np.minimum(gains, len(slopes) / WIDTH**2 / probing.in_play)
         # A round knows nothing beyond its own probes, so it takes the centre no further.
         low = np.minimum(self.centre, probing.centre - probing.widths)
         high = np.maximum(self.centre, probing.centre + probing.widths)
@@ -175,12 +179,13 @@ class Mirrored(DuelMethod):
         origin = self.space.points(self.origin)
         row = self.origin.copy()
         row[~space.is_number] = self.options.recommend()
-        point = origin + self.evidence.shares(self.scales) * (self.average - origin)
+        shares = np.where(self.pushes.are_plain(), 1, self.evidence.shares(self.scales))
+        point = origin + shares * (self.average - origin)
         row[space.is_number] = space.tidied(point, self.widths / 10, self.origin)
         return row
 
     def spreads(self) -> Floats:
-        return self.evidence.spreads(self.scales.to_probe_and_scout()[0])
+        return self.evidence.spreads(self.scales.to_probe())
 
     def distance(self, row: Floats, other: Floats) -> float:
         gaps = (self.space.points(row) - self.space.points(other)) / self.widths
@@ -207,6 +212,7 @@ class Mirrored(DuelMethod):
         self.average = self.space.inside(self.average)
         for name in Evidence.saved:
             getattr(self.evidence, name)[new] = getattr(other.evidence, name)[old]
+        self.pushes.sums[:, new] = other.pushes.sums[:, old]
         self.noise = other.noise
         if self.space.options == other.space.options:
             self.options.restore(other.options.state())

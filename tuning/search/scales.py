@@ -74,9 +74,13 @@ class Scales(Stateful):
         """By knob and place on the grid: the prior times the likelihood ratio."""
         return self.evidence[:-1] + _log_prior(self.level())
 
-    def to_probe_and_scout(self) -> tuple[Floats, Floats]:
-        """Probes never widen for one knob alone: on a plateau it would wander off. Scouts lean to the far side."""
+    def to_probe(self) -> Floats:
+        """Probes never widen for one knob alone: on a plateau it would wander off."""
+        return self.guesses * np.exp(np.minimum(_belief(self.log_weights()) @ GRID, self.level()))
+
+    def to_scout(self, rng: np.random.Generator) -> Floats:
+        """Somewhere on the far side of the likeliest scale. Were it always far, nothing would be learnt of the near."""
         belief = _belief(self.log_weights())
         middle = belief @ GRID
         doubt = np.sqrt(np.maximum(belief @ GRID**2 - middle**2, 0))
-        return self.guesses * np.exp(np.minimum(middle, self.level())), self.guesses * np.exp(middle + doubt)
+        return self.guesses * np.exp(middle + doubt * np.abs(rng.normal(size=len(middle))))

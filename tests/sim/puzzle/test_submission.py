@@ -91,7 +91,7 @@ def test_other_searches_have_no_submission(tune):
 def test_the_term_of_the_manual_is_weighed_and_keeps_a_submission_from_playing_other_moves():
     for package in ("params", "sim", "tuning"):
         shutil.copytree(ROOT / package, package)
-    term, knob = re.findall(r"```python\n(.*?)```", (ROOT / "docs/puzzle-week.md").read_text(), re.DOTALL)
+    term, knob = re.findall(r"```(?:python|text)\n(.*?)```", (ROOT / "docs/puzzle-week.md").read_text(), re.DOTALL)
     with open("sim/puzzle/own_terms.py", "a") as file:
         file.write(term)
     schema = Path("params/puzzle.py")

@@ -14,12 +14,12 @@ from sim.contest.seats import ProgramSeat, play_at_table
 from sim.contest.table import Table
 from sim.games import GAME_OF
 from sim.process.program import Launch
-from sim.puzzle.submission import submission
+from sim.puzzle.submission import source
 from sim.registry import load_target
 
 
 def built(values: Values, folder: Path) -> Launch:
-    (folder / "bot.cpp").write_text(submission(values), "utf-8")
+    (folder / "bot.cpp").write_text(source(values), "utf-8")
     subprocess.run(["g++", "-std=gnu++17", "-g", "-Wall", "-Werror", "-o", "bot", "bot.cpp"], cwd=folder, check=True)
     return Launch((str(folder / "bot"),), str(folder))
 
@@ -43,7 +43,7 @@ def main() -> None:
     sets = {
         "default": defaults,
         "tuned": target.shipped("tuned") or defaults,
-        "deepest": defaults | {"search_depth": 8, "opening_depth": 8, "enemy_depth": 3, "prune_random": True},
+        "deepest that is exported": defaults | {"opening_turns": 200, "enemy_depth": 3},
     }
     for name, values in sets.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -24,7 +24,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "03d652c349c6f328", "forest": "5c11ec3c88c4c705"}
+RELEASED_CODE = {"puzzle": "c0870e5e5f4522fc", "forest": "5c11ec3c88c4c705"}
 
 Memory = TypeVar("Memory")
 

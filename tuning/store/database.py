@@ -114,8 +114,10 @@ class Store:
 
     @property
     def read_only(self) -> bool:
-        places = (self.path, self.path.resolve().parent) if self.path and self.path.exists() else ()
-        return not all(os.access(place, os.W_OK) and place.stat().st_mode & 0o222 for place in places)
+        if not self.path or not self.path.exists():
+            return False
+        is_marked = not self.path.stat().st_mode & 0o222  # which binds root too
+        return is_marked or not all(os.access(place, os.W_OK) for place in (self.path, self.path.resolve().parent))
 
     def _readable(self, path: Path) -> Path:
         """Even to read, SQLite must make a file beside the database. Where it cannot, it gets a copy."""

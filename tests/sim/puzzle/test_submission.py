@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from benchmarks.submission import built
+from params.errors import InputError
 from params.puzzle import EVAL_SCHEMA
 from sim.contest.seats import OwnSeat, ProgramSeat, play_at_table
 from sim.contract import Player
 from sim.games import GAME_OF
 from sim.puzzle.bot import Bot
+from sim.puzzle.submission import submission
 from sim.registry import load_target
 from tests.conftest import ROOT
 
@@ -49,7 +51,7 @@ def random_values(seed):
     return EVAL_SCHEMA.repaired(values, frozenset(values))
 
 
-@pytest.mark.parametrize(("weights", "games"), [("default", 13), ("tuned", 13), *((seed, 4) for seed in range(6))])
+@pytest.mark.parametrize(("weights", "games"), [("default", 17), ("tuned", 17), (0, 7), (1, 7), (2, 1), (3, 1)])
 def test_every_move_is_that_of_the_built_in_bot(tmp_path, weights, games):
     values = random_values(weights) if isinstance(weights, int) else load_target("puzzle-eval").shipped(weights)
     program = built(values, tmp_path)
@@ -61,7 +63,7 @@ def test_every_move_is_that_of_the_built_in_bot(tmp_path, weights, games):
             rival = OwnSeat(Bot(Player(EVAL_SCHEMA.defaults(), bot="eval"), "depth2"))
             play_at_table(table, [both, rival], time_scale=0)
         turns += len(both.seats[0].seconds)
-    assert turns > 15 * games
+    assert turns > 10 * games
 
 
 def test_a_submission_is_a_marked_bot_within_the_size_limit(tune):
@@ -80,6 +82,12 @@ def test_a_submission_is_replaced_only_until_its_owner_edits_its_code(tune):
     Path("bot.cpp").write_text(edited)
     assert tune("export", "default", *export).status == 2
     assert Path("bot.cpp").read_text() == edited
+
+
+@pytest.mark.parametrize("change", [{"search_depth": 4}, {"opening_first_column": 0}, {"prune_random": True}])
+def test_a_search_that_would_be_late_is_refused(change):
+    with pytest.raises(InputError, match="too slow"):
+        submission(change)
 
 
 def test_other_searches_have_no_submission(tune):

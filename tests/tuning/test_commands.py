@@ -142,7 +142,7 @@ def test_scan_finds_the_hill(tune):
         ("start puzzle-eval --set algin=1", "Did you mean 'align'?"),
         ("start puzzle-eval --set align=nan", "align cannot be nan"),
         ("start puzzle-eval --range align=1:0", "must be below"),
-        ("start puzzle-eval --range align=1:2", "starts at -4"),
+        ("start puzzle-eval --range align_slack=1:9", "from 0 to 5"),
         ("start puzzle-eval --only zzz", "matches no knob"),
         ("start puzzle-eval --only prune_bad", "switch that is off"),
         ("start puzzle-eval --from junk", "junk is not valid JSON"),

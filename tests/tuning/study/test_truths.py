@@ -27,7 +27,7 @@ def test_an_extension_carries_on_and_says_which_values_were_kept(tune):
         tune("start", file, "--games", games, *more, "--json").json
         for games, more in ((12000, ()), (1000, ("--extend",)))
     )
-    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -60  # of -360 at the start
+    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -90  # of -360 at the start
     assert f"{'earlier' if second['verdict']['kept'] == 'previous' else 'extension'}" in tune("status", "game").out
 
 

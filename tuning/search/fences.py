@@ -14,13 +14,14 @@ SIDES = np.array([[-1.0], [1.0]])  # downwards and upwards, so that "further" is
 
 
 class Fences(Stateful):
-    saved = ("reached", "stops", "failed", "counts", "options_finished")
+    saved = ("reached", "stops", "gave_way", "failed", "counts", "options_finished")
 
     def __init__(self, space: Space) -> None:
         self._space = space
         self._ends = SIDES * [space.low, space.high]
         self.reached = SIDES * space.start[space.is_number]  # by side and number: the furthest that finished a game
         self.stops = np.full_like(self.reached, np.inf)  # the nearest that is blamed for failures
+        self.gave_way = np.zeros(self.reached.shape, bool)  # its last try beyond the bound finished
         self.failed, self.counts = np.empty((0, len(space.start))), np.zeros(2)  # the latest; all, and all failures
         self._options = space.options
         self.options_finished = np.zeros((len(self._options), max((len(k.options) for k in self._options), default=1)))
@@ -39,9 +40,12 @@ class Fences(Stateful):
         if finished.any():
             good = rows if finished.all() else rows[finished]
             ends = SIDES * np.array([good.min(axis=0), good.max(axis=0)])[:, self._space.is_number]
+            self.gave_way = self.gave_way | (np.isfinite(self.stops) & (ends > self.reached))
             self.reached = np.maximum(self.reached, ends)
             self._note_options(good)
             self._lift_disproved()
+        if failed.any():
+            self.gave_way = np.zeros_like(self.gave_way)
         self.counts += len(rows), failed.sum()
         self.failed = np.vstack([self.failed, rows[failed]])[-FAILURES_KEPT:]
         if not len(self.failed):
@@ -69,13 +73,15 @@ class Fences(Stateful):
     def limits(self, exploring: bool = False) -> Floats:
         """The lowest and highest numbers to play.
 
-        Exploring goes half way into a gap that is still wide, and else tries again where games failed.
+        Exploring goes half way into a gap that is still wide, and else tries again where games failed. A bound that
+        gives way stays open up to there, until a game fails.
         """
         stopped = np.isfinite(self.stops)
         gap = np.where(stopped, self.stops - self.reached, 0)
         travelled = np.abs(self.reached - SIDES * self._space.start[self._space.is_number])
         step = np.where(self._space.whole, np.floor(gap / 2), gap / 2 * (gap > 0.04 * travelled))
         furthest = np.where(step > 0, self.reached + step, self.stops) if exploring else self.reached
+        furthest = np.where(self.gave_way, self.stops, furthest)
         return SIDES * np.where(stopped, furthest, self._ends)
 
     def findings(self) -> list[Finding]:

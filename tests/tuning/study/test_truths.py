@@ -108,6 +108,15 @@ def test_failures_that_depend_on_two_knobs_bound_neither_for_good(tune):
     assert found["low"] == pytest.approx(60, abs=6)
 
 
+def test_a_bound_that_gives_way_is_soon_left_behind(tune):
+    body = """k = seats[0]
+    return [float("inf") if k["low"] >= k["high"] else abs(k["low"] - 60) + abs(k["high"] - 85) + random.gauss(0, 3)]"""
+    params = "low = { default = 10.0, min = 0.0, max = 100.0 }\nhigh = { default = 20.0, min = 0.0, max = 100.0 }"
+    file = python_game(body, params, SOLO + "\nminimize = true")
+    found = tune("start", file, "--games", 4000, "--seed", 1, "--json").json["params"]
+    assert found["low"] == pytest.approx(60, abs=6)
+
+
 def test_a_hanging_range_is_left_alone_and_named(tune):
     body = 'return [s["x"] / 25 + random.random() if s["x"] <= 60 else os._exit(1) for s in seats]'
     summary = tune(

@@ -74,14 +74,14 @@ class Fences(Stateful):
         """The lowest and highest numbers to play.
 
         Exploring goes half way into a gap that is still wide, and else tries again where games failed. A bound that
-        gives way stays open up to there, until a game fails.
+        gives way is explored in every round, until a game fails.
         """
         stopped = np.isfinite(self.stops)
         gap = np.where(stopped, self.stops - self.reached, 0)
         travelled = np.abs(self.reached - SIDES * self._space.start[self._space.is_number])
         step = np.where(self._space.whole, np.floor(gap / 2), gap / 2 * (gap > 0.04 * travelled))
-        furthest = np.where(step > 0, self.reached + step, self.stops) if exploring else self.reached
-        furthest = np.where(self.gave_way, self.stops, furthest)
+        furthest = np.where(step > 0, self.reached + step, self.stops)
+        furthest = np.where(exploring | self.gave_way, furthest, self.reached)
         return SIDES * np.where(stopped, furthest, self._ends)
 
     def findings(self) -> list[Finding]:

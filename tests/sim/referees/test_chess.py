@@ -58,7 +58,7 @@ def write_book(count):
 
 @needs_stockfish
 def test_stockfish_is_tuned_up_from_a_low_skill_level(tune):
-    study = tune("start", ROOT / "examples/chess", "--games", 100, "--confirm-games", 24, "--json").json
+    study = tune("start", ROOT / "examples/chess", "--games", 240, "--confirm-games", 40, "--json").json
     assert study["verdict"]["result"] == "better"
     assert study["params"]["Skill Level"] > 2
 

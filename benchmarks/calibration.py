@@ -17,7 +17,7 @@ from params.schema import Values, number
 from sim.contract import FORFEIT, VOID, Floats, Player, Seeds, Target
 from tuning.judge.comparison import fixed_comparison
 from tuning.judge.explanation import Explainer
-from tuning.judge.ratings import ratings
+from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Interval, Verdict
 from tuning.records.estimate import shown, strength_curve
 from tuning.records.journal import StageRecord, judgement_key
@@ -202,9 +202,9 @@ def rated(seed: int, games: int = 300) -> list[tuple[Interval, float]]:
     landscape = LANDSCAPES["lopsided-6"]()
     sets = {str(value): dict.fromkeys(landscape.schema.by_name, value) for value in (0.3, 0.33, 0.4, 0.5)}
     truths = {name: landscape.elo(dict(values)) for name, values in sets.items()}
-    found = ratings(
+    found = RoundRobin(
         quiet_arena(landscape), [(name, Player(dict(values))) for name, values in sets.items()], "only", games, seed
-    )
+    ).result()
     return [(each.interval, truths[each.name] - float(np.mean(list(truths.values())))) for each in found.players]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from sim.contest.seats import ProgramSeat, play_at_table
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS
 from sim.games import GAMES
-from sim.process.program import Launch
+from sim.process.launch import Launch
 from tuning.display.text import interval
 from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import elo

@@ -13,7 +13,7 @@ from params.schema import Values
 from sim.contest.seats import ProgramSeat, play_at_table
 from sim.contest.table import Table
 from sim.games import GAME_OF
-from sim.process.program import Launch
+from sim.process.launch import Launch
 from sim.puzzle.submission import source
 from sim.registry import load_target
 

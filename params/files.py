@@ -5,9 +5,11 @@ import os
 import re
 import tomllib
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+import json5
 
 from params.errors import InputError, RunError, blaming, shown
 from params.schema import Schema, Values
@@ -35,10 +37,10 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def decoded(data: bytes, path: Path) -> str:
+def decoded(data: bytes, path: Path, errors: str = "strict") -> str:
     """Text with no byte-order mark and with plain line ends."""
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
         raise InputError(f"{path}, line {line}: this is not {error.encoding.upper()} text. Save it as UTF-8.") from None
@@ -52,7 +54,7 @@ def read_text(path: Path) -> str:
     return text
 
 
-def _syntax_error(path: Path, language: str, text: str, error: Exception) -> InputError:
+def syntax_error(path: Path, language: str, text: str, error: Exception) -> InputError:
     cause = next(
         (f" It contains {name}; retype or remove that." for mark, name in LOOKALIKES.items() if mark in text), ""
     )
@@ -60,7 +62,7 @@ def _syntax_error(path: Path, language: str, text: str, error: Exception) -> Inp
     return InputError(f"{path} is not valid {language}: {detail}.{cause or ' Correct it there.'}")
 
 
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key.strip() in found:
@@ -74,18 +76,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise _syntax_error(path, "TOML", text, error) from None
+        raise syntax_error(path, "TOML", text, error) from None
 
 
 def read_flat(path: Path) -> dict[str, Any]:
-    """The names and values of a parameter file: JSON, or TOML if its name says so."""
+    """The names and values of a parameter file: JSON, which may have comments, or TOML if its name says so."""
     if path.suffix.lower() == ".toml":
         return read_toml(path)
     text = read_text(path)
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
+        document = json5.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
-        raise _syntax_error(path, "JSON", text, error) from None
+        raise syntax_error(path, "JSON", text, error) from None
     if not isinstance(document, dict):
         raise InputError(f'{path} must hold one JSON object of names and values, such as {{"depth": 3}}.')
     return document
@@ -134,3 +136,8 @@ def is_empty_or(path: Path, is_of_its_kind: Callable[[str], bool]) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         head = file.read(MAX_HEAD)
     return not head or is_of_its_kind(head)
+
+
+def from_here(path: Path | str) -> Path:
+    """As short as it can be typed in the working folder. On Windows no path leads to another drive."""
+    return Path(os.path.relpath(path)) if Path(path).drive == Path.cwd().drive else Path(path)

@@ -4,21 +4,16 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import tomlkit
 
 from params.errors import InputError
 from params.schema import Knob, Schema, Value, Values, as_text
 
-# Names in capitals that the standard headers of C and C++ take for themselves.
-TAKEN_IN_CPP = re.compile(
-    r"EOF|WEOF|NULL|FILE|DIR|BUFSIZ|NAN|INFINITY|HUGE|HUGE_VAL[FL]?|DOMAIN|I|NZERO|NFDBITS|BYTE_ORDER|(BIG|LITTLE)_ENDIAN"
-    r"|M_(E|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2|LN2|LN10|LOG2E|LOG10E)|CLOCKS_PER_SEC|TIME_UTC|MAXFLOAT|PIPE_BUF"
-    r"|(RAND|[SU]?CHAR|U?SHRT|U?INT\w*|U?L?LONG|S?SIZE|PTRDIFF|WCHAR|WINT|FOPEN|FILENAME|TMP|PATH|NAME|LINE|MB_CUR|MB_LEN|IOV)"
-    r"_(MAX|MIN|BIT|WIDTH)|(FLT|L?DBL|FE|FP|LC|SEEK|EXIT|SIG|CLOCK|ATOMIC)_[A-Z0-9_]+|MAX_(INPUT|CANON)|[RWXF]_OK"
-    r"|SIG(ABRT|FPE|ILL|INT|SEGV|TERM|KILL|HUP|QUIT|STOP|ALRM|BUS|PIPE|TRAP|SYS|IO)"
-    r"|E(DOM|RANGE|ILSEQ|PERM|NOENT|INTR|IO|AGAIN|NOMEM|ACCES|FAULT|BUSY|EXIST|INVAL|PIPE|LOOP|TIME|CHILD|ADV|OVERFLOW)"
-)
+TAKEN_IN_CPP = Path(__file__).with_name("cpp_names.txt")  # in capitals, by <bits/stdc++.h> with glibc
+SPSA_FORMATS = ("spsa", "fishtest")
+LEAST_WHOLE_STEP = 0.5  # of a probe that is rounded
 
 
 def constant_name(knob: str) -> str:
@@ -78,7 +73,8 @@ def _java(values: Values, schema: Schema) -> str:
 
 
 def _cpp(values: Values, schema: Schema) -> str:
-    for name in (name for name in values if TAKEN_IN_CPP.fullmatch(constant_name(name))):
+    taken = set(TAKEN_IN_CPP.read_text(encoding="ascii").split())
+    for name in (name for name in values if constant_name(name) in taken):
         raise InputError(
             f"The knob {name} would be {constant_name(name)}, which C++'s standard headers already define. "
             "Rename the knob, or mark it in the source and use --into."
@@ -90,7 +86,7 @@ def _cpp(values: Values, schema: Schema) -> str:
 def _c_end(knob: Knob, value: float) -> float:
     """A twentieth of the range. It is added on a straight scale, so on a log scale it must stay below the value."""
     c_end = value * (1 - (knob.low / knob.high) ** (1 / 20)) if knob.log else knob.span / 20
-    return c_end if knob.kind == "float" else max(0.5, c_end)
+    return c_end if knob.kind == "float" else max(LEAST_WHOLE_STEP, c_end)
 
 
 def _json(values: Values, schema: Schema) -> str:
@@ -100,20 +96,39 @@ def _json(values: Values, schema: Schema) -> str:
     return "{\n" + ",\n".join(f"  {json.dumps(name)}: {text(value)}" for name, value in values.items()) + "\n}\n"
 
 
-def _spsa_rows(values: Values, schema: Schema) -> Iterator[list[str]]:
-    """OpenBench's fields, with Stockfish's step sizes. Neither it nor Fishtest takes a choice."""
-    for knob in (knob for knob in schema if knob.kind != "choice" and not knob.held):
+def _step(knob: Knob, value: float) -> float:
+    return knob.step or _c_end(knob.around(value), value)
+
+
+def left_out(format: str, values: Values, schema: Schema) -> dict[str, str]:
+    """The searched knobs that OpenBench or Fishtest could not play, each with the reason.
+
+    One with a `step` may have come from their own list, and goes back as it came.
+    """
+    reasons = {}
+    for knob in (knob for knob in schema if not knob.held and format in SPSA_FORMATS):
+        if not knob.numeric:
+            reasons[knob.name] = "it is no number"
+        elif format == "spsa" and " " in knob.name:
+            reasons[knob.name] = "OpenBench splits options at spaces"
+        elif format == "fishtest" and not knob.step and _step(knob, float(values[knob.name])) < LEAST_WHOLE_STEP:
+            reasons[knob.name] = "Fishtest rounds every value to a whole number"
+    return reasons
+
+
+def _spsa_rows(format: str, values: Values, schema: Schema) -> Iterator[list[str]]:
+    """OpenBench's fields, with Stockfish's step sizes."""
+    unfit = left_out(format, values, schema)
+    knobs = [knob for knob in schema if not knob.held and knob.name not in unfit]
+    if unfit and not knobs:
+        name, reason = next(iter(unfit.items()))
+        raise InputError(f"--format {format} can hold none of these knobs. For {name}: {reason}. Choose another.")
+    for knob in knobs:
         cast = float if knob.kind == "float" else int
-        value = values[knob.name]
-        ranged = knob.around(float(value))
-        c_end = knob.step or _c_end(ranged, float(value))
-        yield [
-            knob.name,
-            cast.__name__,
-            *(str(cast(each)) for each in (value, ranged.low, ranged.high)),
-            f"{c_end:g}",
-            "0.002",
-        ]
+        value = float(values[knob.name])
+        ranged = knob.around(value)
+        numbers = (str(cast(each)) for each in (value, ranged.low, ranged.high))
+        yield [knob.name, cast.__name__, *numbers, f"{_step(knob, value):g}", "0.002"]
 
 
 FORMATS: dict[str, Callable[[Values, Schema], str]] = {
@@ -131,8 +146,8 @@ FORMATS: dict[str, Callable[[Values, Schema], str]] = {
     ),
     "java": _java,
     "python": lambda values, _: _declarations(values, "python", "{name} = {value}"),
-    "spsa": lambda values, schema: "\n".join(", ".join(row) for row in _spsa_rows(values, schema)),
+    "spsa": lambda values, schema: "\n".join(", ".join(row) for row in _spsa_rows("spsa", values, schema)),
     "fishtest": lambda values, schema: "\n".join(
-        ",".join([name, *rest]) for name, _, *rest in _spsa_rows(values, schema)
+        ",".join([name, *rest]) for name, _, *rest in _spsa_rows("fishtest", values, schema)
     ),
 }

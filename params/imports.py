@@ -1,23 +1,19 @@
-"""Knobs from the files that other tuners read: SPSA text, and JSON configurations."""
+"""Knobs from the files that other tuners read: SPSA text, and files of weights."""
 
 import ast
+import csv
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tree_sitter import Node
-
 from params.errors import InputError, blaming, shown
-from params.files import read_flat
 from params.marks.comments import KnobKeys, as_number
-from params.marks.literals import Literal, Mark
-from params.marks.source import SourceFile
-from params.marks.syntax import parsed, text_of
+from params.marks.literals import Mark
 from params.schema import Value
+from params.weights import Leaf, Tree, WeightsFile
 
-RANGE_KEYS = {"min": "min", "min_value": "min", "max": "max", "max_value": "max", "step": "step"}
+SPSA_FIELD = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?|int|float")
 PRIORS = ("uniform", "log-uniform")
 
 
@@ -31,24 +27,32 @@ def spsa_knobs(text: str, source: Path) -> Imported:
     """Fishtest's `name,start,min,max,c_end,r_end`, or OpenBench's, which has a type after the name."""
     found = Imported(notes=["Each c_end became a step, the search's first guess at a knob's scale. r_end is not used."])
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if not line.lstrip().startswith("#")]
-    has_knobs = any(len(re.split("[,;\t]", line)) >= 6 for _, line in lines)
-    for number, line in lines:
-        cells = [cell.strip().strip('"') for cell in re.split("[,;\t]", line)]  # as a spreadsheet may save it
-        if not any(cells):
-            continue
-        name, *fields = filter(None, cells)
-        if (
-            has_knobs
-            and not found.knobs
-            and not any(re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?|int|float", each) for each in fields)
-        ):
+    # A spreadsheet may have saved it, with another separator and with decimal commas.
+    separator = next((each for each in "\t;" if any(line.count(each) >= 5 for _, line in lines)), ",")
+    rows = [(number, line, _cells(line, separator)) for number, line in lines]
+    has_knobs = any(len(cells) >= 6 for _, _, cells in rows)
+    has_points = any(re.fullmatch(r"[-+]?\d*\.\d+", cell) for _, _, cells in rows for cell in cells[1:])
+    for number, line, cells in (row for row in rows if row[2]):
+        name, *fields = cells
+        fields = [field.lower() if has_points else field.lower().replace(",", ".") for field in fields]
+        if has_knobs and not found.knobs and not any(SPSA_FIELD.fullmatch(field) for field in fields):
             found.notes.append(f"Skipped line {number}, which is not a parameter: {shown(line)}")
             continue
         with blaming(f"{source}, line {number}"):
             if name in found.knobs:
                 raise InputError(f"{shown(name)} appears twice. Remove one.")
+            if has_points and any("," in field for field in fields):
+                raise InputError(f"{shown(line)} has a comma in a number, in a file with decimal points. Remove it.")
             found.knobs[name] = _spsa_knob(fields, line)
+    if not found.knobs:
+        raise InputError(f"{source} has no line like: name, int, start, min, max, c_end, r_end. Is it the right file?")
     return found
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Those that are not empty."""
+    (cells,) = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+    return list(filter(None, map(str.strip, cells)))
 
 
 def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
@@ -59,7 +63,7 @@ def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
             raise ValueError
     except (ValueError, OverflowError):
         raise InputError(
-            f"cannot read {shown(line)} as SPSA text: name, start, min, max, c_end, r_end. "
+            f"cannot read {shown(line)} as SPSA text: name, int or float, start, min, max, c_end, r_end. "
             "(An arena's configuration needs cmd_play_game or cmd_play_match, and source a 'tune:' mark.)"
         ) from None
     whole = kind == "int" or (kind is None and isinstance(start + low + high, int) and not 0 < c_end < 0.5)
@@ -71,62 +75,32 @@ def _spsa_knob(fields: list[str], line: str) -> KnobKeys:
     )
 
 
-class JsonConfig(SourceFile):
-    """Every number and switch is a mark, named by its path. So is weather-factory's table with a `value`."""
-
-    def __init__(self, path: Path) -> None:
-        self.document = read_flat(path)
-        super().__init__(path)
-        # JSON is an expression of JavaScript, whose grammar tells where each value stands.
-        code = b"(" + self.code.replace(b"\xef\xbb\xbf", b"   ", 1).rstrip(b"\x1a") + b")"
-        self.marks = list(
-            self._marks(parsed(code, "javascript").named_children[0].named_children[0].named_children[0], "", {})
+def weights_knobs(path: Path) -> Imported:
+    file = WeightsFile(path)
+    if isinstance(file.tree, dict) and isinstance(ranges := file.tree.get("parameter_ranges"), dict):
+        with blaming(f"{path}: parameter_ranges"):
+            knobs = {name: _ranged_knob(name, str(_plain(each))) for name, each in ranges.items()}
+        return Imported(
+            knobs, ["The file has no starting values, so each is the middle of its range. Put the engine's own in."]
         )
+    if all(mark.literal.is_text for mark in file.marks):
+        raise InputError(f"{path} has no number or switch to tune. Is it the right file?")
+    found = Imported()
+    # Many programs write 1.0 as 1.
+    with_fractions = {_table_of(mark) for mark in file.marks if _has_fractions(mark)}
+    for mark in file.marks:
+        fractional = type(mark.value) is int and _table_of(mark) in with_fractions
+        found.knobs[mark.name] = KnobKeys(default=float(mark.value) if fractional else mark.value) | mark.keys
+    whole = [name for name, keys in found.knobs.items() if type(keys["default"]) is int]
+    if whole and with_fractions:
+        found.notes.append(
+            f"These are whole numbers, unless you write their defaults with a point: {', '.join(whole)}."
+        )
+    return found
 
-    def _marks(self, node: Node, name: str, keys: KnobKeys) -> Iterator[Mark]:
-        if node.type == "array":
-            for place, each in enumerate(node.named_children):
-                yield from self._marks(each, f"{name}[{place}]", {})
-        elif node.type == "object":
-            entries = {
-                self._literal(pair.named_children[0]).value: pair.named_children[1] for pair in node.named_children
-            }
-            limits = {
-                RANGE_KEYS[key]: self._literal(each).value
-                for key, each in entries.items()
-                if key in RANGE_KEYS and each.type in ("number", "unary_expression")
-            }
-            if name and limits and (own := entries.get("value") or entries.get("default")):
-                yield from self._marks(own, name, limits)  # type: ignore[arg-type]
-                return
-            for key, each in entries.items():
-                yield from self._marks(each, f"{name}.{str(key).strip()}".removeprefix("."), {})
-        elif node.type in ("number", "unary_expression", "true", "false", "string"):
-            yield Mark(node.start_point[0] + 1, name, self._literal(node), keys)
 
-    @staticmethod
-    def _literal(node: Node) -> Literal:
-        return Literal(node.start_byte - 1, node.end_byte - 1, text_of(node), "json")
-
-    def imported(self) -> Imported:
-        if isinstance(ranges := self.document.get("parameter_ranges"), dict):
-            with blaming(f"{self.path}: parameter_ranges"):
-                knobs = {name: _ranged_knob(name, str(text)) for name, text in ranges.items()}
-            return Imported(
-                knobs, ["The file has no starting values, so each is the middle of its range. Put the engine's own in."]
-            )
-        found = Imported()
-        # JSON has one kind of number, and many programs write 1.0 as 1.
-        with_fractions = {_table_of(mark) for mark in self.marks if _has_fractions(mark)}
-        for mark in self.marks:
-            fractional = type(mark.value) is int and _table_of(mark) in with_fractions
-            found.knobs[mark.name] = KnobKeys(default=float(mark.value) if fractional else mark.value) | mark.keys
-        whole = [name for name, keys in found.knobs.items() if type(keys["default"]) is int]
-        if whole and with_fractions:
-            found.notes.append(
-                f"These are whole numbers, unless you write their defaults with a point: {', '.join(whole)}."
-            )
-        return found
+def _plain(tree: Tree) -> object:
+    return tree.value if isinstance(tree, Leaf) else list(map(_plain, tree)) if isinstance(tree, list) else tree
 
 
 def _table_of(mark: Mark) -> str:

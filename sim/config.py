@@ -1,5 +1,6 @@
 """tune.toml: its keys, and messages that say which one is wrong."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -113,6 +114,10 @@ class MatchSection(Section):
         """By key: the programs that it runs."""
         return {}
 
+    def folder_of(self, key: str) -> str:
+        """Where the program of that key runs, from the tune.toml."""
+        return "."
+
     def check(self, config: "Config", folder: Path) -> None:
         """Raise InputError for what cannot go together. Nothing has been built yet."""
 
@@ -124,6 +129,10 @@ class BotSection(Section):
     deterministic: bool | None = None
     source: str | list[str] | None = None
     options: dict[str, Scalar] = {}
+
+    def sources_in(self, folder: Path) -> list[Path]:
+        names = [self.source] if isinstance(self.source, str) else self.source or []
+        return [Path(os.path.normpath(folder / name)) for name in names]
 
 
 class EffortSection(Section):
@@ -175,8 +184,6 @@ class Config(Section):
 
     def knob_schema(self) -> Schema:
         """A knob that an effort sets is held."""
-        if not self.params:
-            raise InputError("[params] is missing or empty. Add a knob, or name a marked file in bot.source.")
         fixed: dict[str, Value] = {name: value for effort in self.effort for name, value in effort.set.items()}
         _check_names([*self.params, *(name for name in fixed if name not in self.params)])
         knobs = []

@@ -1,5 +1,6 @@
 """The one contract that everything that plays must meet."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ Floats = NDArray[np.float64]
 Rows = slice | NDArray[np.int64]
 FORFEIT = -np.inf  # the score of a seat whose bot failed
 VOID = np.nan  # every score of a game whose referee failed
+GIT = "git:"  # before a revision, as a player
 FROM_PYTHON = "python:"  # a reference starts so if its game is a function that was given to `tuning.start`
 
 
@@ -31,15 +33,22 @@ class Probes:
 
 @dataclass(frozen=True)
 class Player:
-    """The target's own bot with these values, or else another program."""
+    """The target's own bot with these values, another version of it, or another program."""
 
     values: Values = field(default_factory=dict)
     command: tuple[str, ...] = ()
     folder: str | None = None  # where the command runs
+    version: str = ""  # `git:` and a commit's hash, or the absolute path of a source file
     bot: str = ""  # another of a built-in game's bots than the target's own
     probes: Probes | None = None  # they take the place of those `values`
     speed: float = 1.0  # its marked time limits are divided by this. The target sets it, by the effort.
     searching: bool = field(default=False, compare=False)  # a short cut may stand in for its real program
+    log: str | None = field(default=None, compare=False)  # a file for all that is said in its game
+
+    @property
+    def is_a_set(self) -> bool:
+        """Of values for the target's own knobs."""
+        return not self.command and not self.version
 
     def part(self, rows: Rows) -> "Player":
         return replace(self, probes=Probes(self.probes.knobs, self.probes.table[rows])) if self.probes else self
@@ -69,6 +78,7 @@ class Fault:
 
 
 GameResult = tuple[list[float], list[Fault]]  # each seat's score
+TimedResult = tuple[list[float], list[Fault], float]  # with the seconds that a solver took
 
 
 @dataclass(frozen=True)
@@ -76,17 +86,22 @@ class Outcomes:
     scores: Floats  # a row per seed and a column per seat; higher is better
     faults: Sequence[Fault] = ()
     build_seconds: float = 0.0  # spent waiting for programs to be built
+    seconds: Floats | None = None  # by seed: what a solver took, or else the whole game
 
     @staticmethod
     def one_by_one(
-        players: Sequence[Player], seeds: Seeds, game: Callable[[Sequence[Player], int], GameResult]
+        players: Sequence[Player], seeds: Seeds, game: Callable[[Sequence[Player], int], GameResult | TimedResult]
     ) -> "Outcomes":
         scores = np.zeros((len(seeds), len(players)))
+        seconds = np.zeros(len(seeds))
         faults = []
         for row, seed in enumerate(seeds.tolist()):
-            scores[row], new_faults = game([player.in_game(row) for player in players], seed)
-            faults += [replace(fault, row=row) for fault in new_faults]
-        return Outcomes(scores, faults)
+            began = time.perf_counter()
+            result = game([player.in_game(row) for player in players], seed)
+            scores[row] = result[0]
+            seconds[row] = result[2] if len(result) == 3 else time.perf_counter() - began
+            faults += [replace(fault, row=row) for fault in result[1]]
+        return Outcomes(scores, faults, seconds=seconds)
 
     def with_failed_scores(self, failures: Sequence[float]) -> "Outcomes":
         """A seat forfeits if its score is not a finite number, or is one of the `failures`."""
@@ -126,6 +141,9 @@ class Description(ABC):
     efforts: tuple[str, ...]
     notes: tuple[str, ...]  # what looks amiss in its files
 
+    def require_knobs(self) -> None:  # noqa: B027
+        """Raise InputError, and say how to add some, if it has none. Only a comparison of versions needs none."""
+
     def submission(self, values: Values) -> str:
         """The bot with these values, as one source file for its contest."""
         raise InputError(f"{self.name} has no submission. Choose another --format, or for your own source use --into.")
@@ -149,6 +167,7 @@ class Target(ABC):
     symmetric: bool = False  # swapping the seats would replay the same game
     deterministic: bool = True
     bears_load: bool = False  # though its games do not repeat, they can be played on every core
+    cores_per_game: int = 1
     has_written_efforts: bool = True  # else the speeds are evaltune's to choose
     top_speed: float = 1.0  # that is sensible. Above 1 if its bot has a marked clock.
     sources: tuple[str, ...] = ()  # the files that have the knobs' marks
@@ -162,6 +181,7 @@ class Target(ABC):
     # Whether a solo score of 0 or better, among worse ones, may be a judge's way to say that a run failed.
     may_mark_failures: bool = False
     seats_programs: bool = True  # whether a Player may be a command
+    keeps_lost_games: bool = False  # as logs, since the report cannot play them again by itself
     preparation: str = ""  # what `prepare` does, for the progress line
 
     @abstractmethod
@@ -197,6 +217,18 @@ class Target(ABC):
 
         Raises InputError if it plainly cannot play.
         """
+
+    def built_version(self, name: str) -> Player:
+        """`git:REV` or a source file, built. It plays with its own literals."""
+        raise InputError(f"{self.name} plays no other programs, so it cannot seat {shown(name)}. Name a parameter set.")
+
+    def version_hash(self, player: Player) -> str:
+        """Changes with that version's source."""
+        return ""
+
+    def ignored_by(self, player: Player, effort: str) -> list[str]:
+        """What this effort sets in the target's own bot, but cannot set in that version."""
+        return []
 
     def files(self) -> list[str]:
         """Those that it is known to be made of. No output may replace one."""

@@ -17,6 +17,7 @@ LAYERS = [
     {"sim.process", "sim.machine"},
     {"sim.cache", "sim.contract"},
     {"params.imports"},
+    {"params.weights"},
     {"params.marks", "params.puzzle", "params.forest"},
     *({f"params.{name}"} for name in ("files", "formats", "schema", "constraints", "errors")),
 ]

@@ -1,3 +1,4 @@
+from .api.comparing import compare as compare
 from .api.conformance import check_target as check_target
 from .api.errors import InputError as InputError
 from .api.errors import RunError as RunError
@@ -13,11 +14,10 @@ from .api.managing import delete as delete
 from .api.managing import queue as queue
 from .api.managing import rename as rename
 from .api.managing import stop as stop
-from .api.measuring import compare as compare
-from .api.measuring import scan as scan
 from .api.result import Result as Result
 from .api.result import load as load
 from .api.result import studies as studies
+from .api.scanning import scan as scan
 from .api.serving import bot as bot
 from .api.starting import start as start
 from .api.targets import check as check

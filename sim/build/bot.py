@@ -19,7 +19,8 @@ from sim.build.workshop import Workshop
 from sim.build.workspace import Recipe
 from sim.config import BotSection
 from sim.contract import Player
-from sim.process.program import Launch, split_command
+from sim.process.commands import split_command
+from sim.process.launch import Launch
 
 
 class BuildError(Exception):
@@ -32,7 +33,9 @@ def as_variables(values: Values) -> dict[str, str]:
     return {variable_name(name): as_text(value) for name, value in values.items()}
 
 
-def _commands(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
+def commands_of(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
+    """The build and the command."""
+
     def words(key: str, text: str | None) -> Words:
         with blaming(f"bot.{key}"):
             return () if text is None else split_command(text, marked.folder, must_exist=False)
@@ -51,24 +54,27 @@ def _commands(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
         marked.language, codes, len(marked.listed), lambda path: os.path.join(".", os.path.relpath(path, marked.folder))
     )
     # It may be run from another folder.
-    return build, tuple(os.path.normpath(marked.folder / word) if word.startswith("./") else word for word in command)
+    return build, tuple(
+        os.path.normpath(marked.folder / word) if word.startswith(f".{os.sep}") else word for word in command
+    )
+
+
+def recipe_of(marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None) -> Recipe:
+    """`inputs` is a pattern for files that no build needs."""
+    build, command = commands_of(marked, section)
+    copied = list(marked.files)
+    if section.build is not None:  # it may read and write anything
+        patterns = [inputs, os.path.join(glob.escape(inputs), "**", "*")] if inputs else []
+        names = (name for pattern in patterns for name in glob.iglob(pattern, root_dir=marked.folder, recursive=True))
+        copied += whole_folder(marked.folder, {marked.folder / name for name in names})
+    return Recipe(Project.read(marked.folder, copied), marked.folder, build, command, runs_in, marked.files)
 
 
 class SourceBot:
-    def __init__(self, marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None) -> None:
-        """`inputs` is a pattern for files that no build needs."""
+    def __init__(self, marked: MarkedBot, recipe: Recipe, has_own_commands: bool) -> None:
         self.marked = marked
-        self.has_own_commands = section.command is not None
-        build, command = _commands(marked, section)
-        sources = tuple(dict.fromkeys([*marked.reached, *marked.neighbours]))
-        copied = list(sources)
-        if section.build is not None:  # it may read and write anything
-            patterns = [inputs, os.path.join(glob.escape(inputs), "*")] if inputs else []
-            names = (
-                name for pattern in patterns for name in glob.iglob(pattern, root_dir=marked.folder, recursive=True)
-            )
-            copied += whole_folder(marked.folder, {marked.folder / name for name in names})
-        self.recipe = Recipe(Project.read(marked.folder, copied), marked.folder, build, command, runs_in, sources)
+        self.recipe = recipe
+        self.has_own_commands = has_own_commands
         self.workshop = Workshop(self.recipe, marked.with_values)
         self._shortcut: Workshop | None = None
 

@@ -3,40 +3,68 @@
 import math
 import os
 import shlex
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from params.errors import InputError
+from params.errors import InputError, blaming
 from params.schema import Knob, Values
 from sim.build.bot import SourceBot
-from sim.build.snapshot import content_hash
+from sim.build.snapshot import OUTPUTS, content_hash
 from sim.build.workshop import Build
 from sim.build.workspace import Workspace, digest
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError, check_executable
+from sim.process.commands import check_executable
+from sim.process.custody import scratch_folder
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError
 
 TRIAL_SECONDS = 3
 MOST_GROUPS = 8  # of marks that are tried before a study, at a build each
 
 
+def _check_built(bot: SourceBot, build: Build) -> Launch:
+    if build.problem:
+        language = bot.marked.language
+        hint = f"\n{language.hint}" if language and language.hint and not bot.has_own_commands else ""
+        raise InputError(f"{bot.marked.listed[0].name if bot.marked.listed else 'bot.build'}: {build.problem}{hint}")
+    launch = build.workspace.launch()
+    with blaming("bot.command, in a copy of the folder after the build"):
+        check_executable(launch.command[0], Path(launch.folder or "."))
+    return launch
+
+
 def check_start(bot: SourceBot, values: Values) -> None:
     """The starting values build, and the command runs what was built."""
     with bot.workshop.built([bot.marked.values_at(values)]) as (build,):
-        if build.problem:
-            language = bot.marked.language
-            hint = f"\n{language.hint}" if language and language.hint and not bot.has_own_commands else ""
-            raise InputError(f"{bot.marked.listed[0].name}: {build.problem}{hint}")
-        launch = build.workspace.launch()
-        try:
-            check_executable(launch.command[0], Path(launch.folder or "."))
-        except InputError as error:
-            raise InputError(f"bot.command, in a copy of the folder after the build: {error}") from None
-        if bot.has_own_commands and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build):
+        _check_built(bot, build)
+        may_miss_marks = bot.has_own_commands and bot.marked.sources
+        if may_miss_marks and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build):
             raise InputError(
                 f"bot.command ({shlex.join(bot.recipe.command)}) runs the same without {bot.marked.listed[0].name} and "
                 "all that was built from it, so no value would reach the bot. Have bot.build make the program inside "
                 "the folder, and bot.command run it by a relative path."
             )
+
+
+def check_version(bot: SourceBot) -> None:
+    """It builds, and the command runs this version, and not some program that is the same for all."""
+    recipe = bot.recipe
+    with bot.workshop.built([bot.marked.values_at({})]) as (build,):
+        launch = _check_built(bot, build)
+        for own, copied in zip(recipe.command, launch.command, strict=True):
+            is_input = os.path.isfile(recipe.runs_in / own) and Path(own).suffix not in OUTPUTS
+            if is_input and not os.path.exists(Path(launch.folder or ".", copied)):
+                raise InputError(f"it has no {own}, which bot.command names. Commit that, or have bot.build make it.")
+        if build.workspace.named() or tuple(launch.command) != recipe.command:
+            return
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as empty:
+            if _trial(launch) == _trial(replace(launch, folder=empty)):
+                raise InputError(
+                    f"bot.command ({shlex.join(recipe.command)}) runs the same without its files, so it would not play "
+                    "this version. Have bot.build make the program, and bot.command run it by a relative path."
+                )
 
 
 def _names_its_own(bot: SourceBot, workspace: Workspace) -> bool:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from params.errors import InputError
 from params.marks.syntax import LANGUAGES, ancestors, nodes_of, parsed, text_of
+from sim.process.system import system
 
 OUT, SOURCES, FIRST = "{out}", "{sources}", "{first}"  # a folder for what is made; the files to compile; the first
+BOT = f"{OUT}/bot{system.PROGRAM_ENDING}"
 HEADERS = (".h", ".hh", ".hpp", ".hxx")
 
 Words = tuple[str, ...]
@@ -30,16 +32,16 @@ INCLUDED = r"""#\s*include\s*["<]([^">]*/)?{name}[">]"""
 ROWS = {
     "cpp": Language(
         "C++",
-        ("g++", "-std=gnu++20", "-O2", "-pthread", "-w", SOURCES, "-o", f"{OUT}/bot"),
-        (f"{OUT}/bot",),
+        ("g++", "-std=gnu++20", "-O2", "-pthread", "-w", SOURCES, "-o", BOT),
+        (BOT,),
         "g++",
         INCLUDED,
     ),
-    "c": Language("C", ("gcc", "-O2", "-w", SOURCES, "-o", f"{OUT}/bot", "-lm"), (f"{OUT}/bot",), "gcc", INCLUDED),
+    "c": Language("C", ("gcc", "-O2", "-w", SOURCES, "-o", BOT, "-lm"), (BOT,), "gcc", INCLUDED),
     "rust": Language(
         "Rust",
-        ("rustc", "--edition=2021", "-O", "-A", "warnings", "--crate-name=bot", FIRST, "-o", f"{OUT}/bot"),
-        (f"{OUT}/bot",),
+        ("rustc", "--edition=2021", "-O", "-A", "warnings", "--crate-name=bot", FIRST, "-o", BOT),
+        (BOT,),
         "rustc",
         IMPORTED,
         'For a cargo project, say build = "cargo build --release" and its command in the [bot] of a tune.toml.',
@@ -62,14 +64,14 @@ ROWS = {
     ),
     "go": Language(
         "Go",
-        ("go", "build", "-trimpath", "-o", f"{OUT}/bot", SOURCES),
-        (f"{OUT}/bot",),
+        ("go", "build", "-trimpath", "-o", BOT, SOURCES),
+        (BOT,),
         "golang-go",
         r'"[^"\n]*/{folder}"',
         'For a package of several files, say build = "go build -o bot ." and command = "./bot" in the [bot] of a '
         "tune.toml.",
     ),
-    "python": Language("Python", (), ("python3", FIRST), "python3", IMPORTED),
+    "python": Language("Python", (), (system.PYTHON, FIRST), "python3", IMPORTED),
     "javascript": Language("JavaScript", (), ("node", FIRST), "nodejs", IMPORTED),
 }
 

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from params.errors import InputError
-from params.files import MAX_BYTES
+from params.files import MAX_BYTES, from_here
 from params.marks.comments import KnobKeys
 from params.marks.literals import Mark
-from params.marks.source import MarkedSource, knobs_of, limit_at
+from params.marks.source import MarkedSource, SourceFile, knobs_of, limit_at
 from params.schema import Values
 from sim.build.languages import ROWS, Language, language_key, mentions, module_name, suffixes_like
 from sim.build.project import source_files
@@ -26,24 +26,24 @@ class MarkedBot:
     listed: tuple[Path, ...]  # real and absolute, as are the others
     reached: tuple[Path, ...]  # the listed files, and then those that they bring in
     neighbours: tuple[Path, ...]  # every file of that language in the folder
-    sources: dict[Path, MarkedSource]  # those with marks
+    sources: dict[Path, SourceFile]  # those with marks
     knobs: dict[str, KnobKeys]
     notes: tuple[str, ...]
 
     @staticmethod
-    def read(paths: Sequence[Path], folder: Path) -> "MarkedBot":
-        sources = {path.resolve(): MarkedSource(path, needs_marks=False) for path in paths}
+    def read(paths: Sequence[Path], folder: Path, with_marks: bool = True) -> "MarkedBot":
+        """There may be no marks, and for a bot with commands of its own no paths."""
+        sources = {path.resolve(): MarkedSource(path, False) if with_marks else SourceFile(path) for path in paths}
         listed = list(sources)
-        language = ROWS.get(language_key(listed) or "")
-        neighbours = source_files(folder, suffixes_like(listed))
+        language = ROWS.get(language_key(listed) or "") if listed else None
+        neighbours = source_files(folder, suffixes_like(listed)) if listed else []
         codes = {path: path.read_bytes() for path in neighbours if path.stat().st_size <= MAX_BYTES}
         codes |= {path: source.code for path, source in sources.items()}
         reached = _brought_in(listed, codes, language)
         unlisted = [path for path, code in codes.items() if path not in sources and MAY_HAVE_MARKS.search(code)]
-        sources |= {path: MarkedSource(Path(os.path.relpath(path)), False) for path in reached if path in unlisted}
+        unlisted = unlisted if with_marks else []
+        sources |= {path: MarkedSource(from_here(path), False) for path in reached if path in unlisted}
         sources = {path: source for path, source in sources.items() if source.marks or source.clocks}
-        if not any(source.marks for source in sources.values()):
-            MarkedSource(paths[0])  # refuses it, and lists what looks like weights
         _refuse_text_without_choices(list(sources.values()))
         others = [os.path.relpath(path, folder) for path in unlisted if path not in reached]
         notes = [f"the marks in {', '.join(others[:5])} are not tuned. If they are this bot's, list it in bot.source."]
@@ -58,6 +58,21 @@ class MarkedBot:
             tuple(notes if others else ()),
         )
 
+    def moved(self, place: Callable[[Path], Path]) -> "MarkedBot":
+        """The same bot, with each of its paths put elsewhere."""
+        return replace(
+            self,
+            folder=place(self.folder),
+            listed=tuple(map(place, self.listed)),
+            reached=tuple(map(place, self.reached)),
+            neighbours=tuple(map(place, self.neighbours)),
+            sources={place(path): source for path, source in self.sources.items()},
+        )
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys([*self.reached, *self.neighbours]))
+
     @property
     def clocks(self) -> list[Mark]:
         return [clock for source in self.sources.values() for clock in source.clocks]
@@ -71,7 +86,7 @@ class MarkedBot:
     def values_at(self, values: Values, speed: float = 1) -> Values:
         """Those of its marks, and its clocks' limits."""
         limits = {clock.name: limit_at(clock, speed) for clock in self.clocks}
-        return {name: values[name] for name in self.knobs} | limits
+        return {name: values[name] for name in self.knobs if name in values} | limits
 
     def with_values(self, values: Values) -> dict[Path, bytes]:
         """Each marked file as `export --into` would leave it."""
@@ -108,7 +123,7 @@ def _brought_in(listed: list[Path], codes: dict[Path, bytes], language: Language
     return reached
 
 
-def _refuse_text_without_choices(sources: Sequence[MarkedSource]) -> None:
+def _refuse_text_without_choices(sources: Sequence[SourceFile]) -> None:
     for source in sources:
         for mark in (mark for mark in source.marks if mark.literal.is_text and "choices" not in mark.keys):
             raise InputError(

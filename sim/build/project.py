@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 from params.errors import InputError
+from sim.process.system import system
 
 MOST_FILES, MOST_BYTES = 50_000, 500_000_000  # copied for a build of the user's own
 LARGE_FOLDER = 5_000  # entries. No sources are looked for in one, and no more neighbours are linked.
@@ -25,6 +26,11 @@ class File:
     content: bytes
     mode: int
     modified: int  # in nanoseconds
+
+    @staticmethod
+    def read(path: Path) -> "File":
+        found = path.stat()
+        return File(path.read_bytes(), found.st_mode & 0o777 | 0o600, found.st_mtime_ns)
 
 
 def _is_shared(path: Path) -> bool:
@@ -94,11 +100,11 @@ class Project:
             if path.is_dir():
                 folders.add(path)
             else:
-                found = path.stat()
-                files[path] = File(path.read_bytes(), found.st_mode & 0o777 | 0o600, found.st_mtime_ns)
+                files[path] = File.read(path)
         links = {
             path: path.resolve() if os.path.islink(path) and os.path.exists(path) else path
             for parent in folders
+            if system.CAN_LINK or parent.is_relative_to(folder)
             for path in _entries(parent)[: None if parent.is_relative_to(folder) else LARGE_FOLDER]
             if path not in files and path not in folders and not _is_a_builds_own(path)
         }
@@ -113,8 +119,7 @@ class Project:
         if not earlier or not set(earlier["files"]) <= set(now["files"]):
             shutil.rmtree(root, ignore_errors=True)
         for link in (inside(root, Path(name)) for name in (earlier["links"] if earlier else [])):
-            if link.is_symlink():
-                link.unlink()
+            system.unlink(link)
         for folder in self.folders:
             inside(root, folder).mkdir(parents=True, exist_ok=True)
         for path, file in self.files.items():
@@ -122,7 +127,7 @@ class Project:
         for path, end in self.links.items():
             if not os.path.lexists(inside(root, path)):
                 is_copied = end in self.files or end in self.folders
-                inside(root, path).symlink_to(inside(root, end) if is_copied else end)
+                system.link(inside(root, path), inside(root, end) if is_copied else end)
         manifest.write_text(json.dumps(now))
 
 

@@ -14,7 +14,8 @@ from params.errors import InputError
 from sim.cache import cache_folder
 from sim.process import clock
 from sim.process.custody import scratch_folder
-from sim.process.program import Launch, ProgramError, run_to_files
+from sim.process.launch import Launch
+from sim.process.program import ProgramError, ending_of, run_to_files
 
 BUILD_SECONDS = 1800
 LINES_SHOWN = 20
@@ -27,15 +28,15 @@ def build_problem(command: Sequence[str], folder: Path) -> str | None:
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
         log = Path(scratch, "log")
         try:
-            ending = run_to_files(launch, Path(os.devnull), log, log, clock.now() + BUILD_SECONDS)
+            status = run_to_files(launch, Path(os.devnull), log, log, clock.now() + BUILD_SECONDS)
         except ProgramError as error:
             return f"the build {error}. Try it by hand: {shlex.join(command)}"
-        if not ending:
+        if not status:
             return None
-        lines = log.read_text(errors="replace").splitlines()
+        lines = log.read_text("utf-8", "replace").splitlines()
     first = next((at for at, line in enumerate(lines) if re.search(r"(?i)\berror\b", line)), len(lines))
     excerpt = "\n".join(lines[max(0, min(first - 1, len(lines) - LINES_SHOWN)) :][:LINES_SHOWN])
-    return f"the build failed {ending.removeprefix('exited ')}. Fix it and try again.\n{excerpt[:3000]}"
+    return f"the build failed {ending_of(status).removeprefix('exited ')}. Fix it and try again.\n{excerpt[:3000]}"
 
 
 def build_in_place(command: Sequence[str], folder: Path) -> None:

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from params.errors import RunError
+from sim.build.project import inside
 from sim.process.custody import scratch_folder
-from sim.process.program import Launch
+from sim.process.launch import Launch
+from sim.process.system import system
 
 LARGEST_COPY = 200_000_000  # bytes; a larger file is only watched
 MOST_NEIGHBOURS = 5000
@@ -45,7 +47,7 @@ def command_hash(words: Iterable[str], folder: Path) -> str:
     digest = hashlib.sha256()
     for word in words:
         digest.update(word.encode(errors="replace") + b"\0")
-        for path in filter(_is_readable, (folder / part for part in _parts(word))):
+        for path in filter(_is_readable, (system.program_file(folder / part) for part in _parts(word))):
             digest.update(content_hash(path))
     return digest.hexdigest()[:16]
 
@@ -105,7 +107,7 @@ class Snapshot:
     def pin(self, command: Sequence[str], folder: Path) -> None:
         for word in command:
             for part in _parts(re.sub(r">\s*\S+", "", word)):
-                path = Path(os.path.abspath(folder / part))
+                path = system.program_file(Path(os.path.abspath(folder / part)))
                 if _is_readable(path) and (path.suffix not in OUTPUTS or os.access(path, os.X_OK)):
                     imports = local_imports(path) if path.suffix == ".py" else []
                     self._imports += imports
@@ -147,14 +149,16 @@ class Snapshot:
         """The copies, among links to all their neighbours."""
         root = Path(tempfile.mkdtemp(dir=scratch_folder()))
         for path, content in self.contents.items():
-            (copy := root / path.relative_to("/")).parent.mkdir(parents=True, exist_ok=True)
+            (copy := inside(root, path)).parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
             copy.chmod(0o700)
-        for folder in {folder for path in self.contents for folder in path.parents}:
+        for folder in {
+            folder for path in self.contents for folder in (path.parents if system.CAN_LINK else [path.parent])
+        }:
             with suppress(OSError):
                 for name in os.listdir(folder)[:MOST_NEIGHBOURS]:
-                    if not os.path.lexists(link := root / folder.relative_to("/") / name):
-                        link.symlink_to(folder / name)
+                    if not os.path.lexists(link := inside(root, folder / name)):
+                        system.link(link, folder / name)
         return root
 
     def launch(self, launch: Launch) -> Launch:
@@ -162,11 +166,11 @@ class Snapshot:
             return launch
 
         def moved(word: str) -> str:
-            path = Path(os.path.abspath(Path(launch.folder or ".", word)))
+            path = system.program_file(Path(os.path.abspath(Path(launch.folder or ".", word))))
             is_ours = path in self.contents or (
-                os.path.isabs(word) and not path.exists() and (mirror / word[1:]).is_dir()
+                os.path.isabs(word) and not path.exists() and inside(mirror, path).is_dir()
             )
-            return str(mirror / path.relative_to("/")) if is_ours else word
+            return str(inside(mirror, path)) if is_ours else word
 
         return replace(launch, command=list(map(moved, launch.command)), folder=launch.folder and moved(launch.folder))
 

@@ -21,7 +21,9 @@ from sim.build.languages import OUT, Words
 from sim.build.project import Project, inside
 from sim.build.running import build_problem
 from sim.cache import cache_folder
-from sim.process.program import Launch, check_executable
+from sim.process.commands import check_executable
+from sim.process.launch import Launch
+from sim.process.system import system
 
 LATER = 1000  # nanoseconds
 MOST_KEPT, MOST_BYTES_KEPT = 64, 4_000_000_000  # of the work folders that are not in use
@@ -36,6 +38,7 @@ class Recipe:
     runs_in: Path
     sources: tuple[Path, ...]  # every file of its language
     label: str = ""  # sets its work folders apart from those of the same commands
+    is_fixed: bool = False  # the label tells the project exactly, so what an earlier command built still holds
 
 
 def digest(*parts: object) -> str:
@@ -75,12 +78,24 @@ class Workspace:
 
     def _words(self, words: Words) -> list[str]:
         """The project's own absolute path leads to the copy too."""
-        original = re.compile(re.escape(str(self._recipe.folder)) + r"(?![^/\s'\"])")
+        original = re.compile(re.escape(str(self._recipe.folder)) + r"(?![^/\\\s'\"])")
         copy = str(self.path(self._recipe.folder))
         return [original.sub(lambda _: copy, word).replace(OUT, str(self._out)) for word in words]
 
     def build(self, rewritten: Mapping[Path, bytes]) -> str | None:
         """Returns the problem, if there is one, with the user's own paths in it."""
+        recipe = self._recipe
+        receipt = self._home / f"built-{digest(sorted(rewritten.items()))}"
+        if recipe.is_fixed and receipt.exists():
+            return None
+        for earlier in self._home.glob("built-*"):
+            earlier.unlink()
+        problem = self._built_anew(rewritten)
+        if recipe.is_fixed and not problem:
+            receipt.touch()
+        return problem
+
+    def _built_anew(self, rewritten: Mapping[Path, bytes]) -> str | None:
         recipe = self._recipe
         if not self._is_current:
             self._home.mkdir(exist_ok=True)
@@ -104,11 +119,11 @@ class Workspace:
         except InputError as error:
             return str(error)
         problem = build_problem(words, folder)
-        return problem and problem.replace(str(self._root), "")
+        return problem and problem.replace(str(self._root), self._recipe.folder.drive)
 
     def _write(self, rewritten: Mapping[Path, bytes]) -> None:
         """Every source looks new, since a Makefile may not know what includes what. The marked ones look newest."""
-        now = time.time_ns()
+        now = time.time_ns() // LATER * LATER  # some file systems keep no finer time
         for path in map(self.path, self._recipe.sources):
             with suppress(FileNotFoundError):
                 os.utime(path, ns=(now, now))
@@ -132,7 +147,8 @@ class Workspace:
     def named(self) -> list[Path]:
         """What the words of its command name in the work folder."""
         launch = self.launch()
-        paths = (Path(os.path.realpath(os.path.join(launch.folder or "", word))) for word in launch.command)
+        words = (os.path.realpath(os.path.join(launch.folder or "", word)) for word in launch.command)
+        paths = (system.program_file(Path(word)) for word in words)
         return [path for path in paths if path.is_relative_to(self._home.resolve()) and os.path.exists(path)]
 
     def programs(self) -> list[Path]:
@@ -172,4 +188,6 @@ def trim_cache() -> None:
         with suppress(Timeout), _lock_of(home):
             total += _size(home)
             if place >= MOST_KEPT or total > MOST_BYTES_KEPT:
+                for receipt in home.glob("built-*"):  # first, in case the removal is cut short
+                    receipt.unlink()
                 shutil.rmtree(home, ignore_errors=True)

@@ -8,17 +8,24 @@ import numpy as np
 from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
 from sim.contract import FORFEIT, Fault, GameResult
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.launch import ANSWERED, SENT, Launch, Log
+from sim.process.program import Program, ProgramError
 
 
 class OwnSeat:
     """A built-in bot, in this process. It works to its effort, not to the clock."""
 
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, log: Log | None = None) -> None:
         self._bot = bot
+        self._log = log
 
     def ask(self, prompt: str, seconds: float) -> str:
-        return self._bot.answer(iter(prompt.splitlines()).__next__, None)
+        began = clock.now()
+        answer = self._bot.answer(iter(prompt.splitlines()).__next__, None)
+        if self._log:
+            self._log.write(SENT, prompt)
+            self._log.write(ANSWERED, answer, clock.now() - began)
+        return answer
 
     def stderr(self) -> str:
         return ""

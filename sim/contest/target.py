@@ -3,6 +3,7 @@
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,11 +15,12 @@ import params
 from params.files import read_values
 from params.schema import Values
 from sim.build.snapshot import Snapshot
+from sim.build.versions import Versions
 from sim.cache import game_hash
 from sim.contest.game import Game
 from sim.contest.seats import OwnSeat, play_at_table, refereed_game
 from sim.contract import Description, Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
-from sim.process.program import Launch
+from sim.process.launch import Launch, Log
 
 TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
@@ -40,6 +42,7 @@ class BuiltInTarget(Target, Description):
     def __init__(self, name: str, game: Game) -> None:
         self.name = self.reference = name
         self.game, self._snapshot = game, Snapshot()
+        self._versions = Versions(None)
 
     def fingerprint(self, values: Values) -> dict[str, str]:
         code = game_hash(self.game.name)
@@ -50,6 +53,18 @@ class BuiltInTarget(Target, Description):
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))
+        if player.version:
+            self._versions.player(player.version)
+
+    def built_version(self, name: str) -> Player:
+        return self._versions.player(name) if self.seats_programs else super().built_version(name)
+
+    def version_hash(self, player: Player) -> str:
+        self.pin(player)
+        return self._versions[player].source_hash
+
+    def close(self) -> None:
+        self._versions.close()
 
     @abstractmethod
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
@@ -64,17 +79,21 @@ class BuiltInTarget(Target, Description):
     def seated(self, player: Player) -> Player:
         return player if player.bot else replace(player, bot=self.bot)
 
-    def _entrant(self, player: Player, effort: str) -> Launch | OwnSeat:
+    def _entrant(self, player: Player, seat: int, effort: str, cleanup: ExitStack) -> Launch | OwnSeat:
+        log = Log.of_seat(player.log, seat)
+        if player.version:
+            return replace(cleanup.enter_context(self._versions.launch(player, seat)), log=log)
         if player.command:
-            return self._snapshot.launch(Launch(player.command, player.folder))
-        return OwnSeat(self.game.bot(self.seated(player), effort))
+            return self._snapshot.launch(Launch(player.command, player.folder, log=log))
+        return OwnSeat(self.game.bot(self.seated(player), effort), log)
 
     def _with_programs(self, effort: str, players: Sequence[Player], seed: int) -> GameResult:
-        entrants = [self._entrant(player, effort) for player in players]
-        return refereed_game(self.game.table(seed), entrants, OUTSIDE_TIME_SCALE)
+        with ExitStack() as cleanup:
+            entrants = [self._entrant(player, seat, effort, cleanup) for seat, player in enumerate(players)]
+            return refereed_game(self.game.table(seed), entrants, OUTSIDE_TIME_SCALE)
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        if any(player.command for player in players):
+        if self.seats_programs and any(player.log or not player.is_a_set for player in players):
             return self._snapshot.unmixed(
                 lambda: Outcomes.one_by_one(players, seeds, partial(self._with_programs, effort))
             )

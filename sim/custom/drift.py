@@ -1,6 +1,5 @@
 """Where a source's marks and the `[params]` of its tune.toml have drifted apart."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from params.marks.comments import KnobKeys
 from params.marks.source import MarkedSource, knobs_of
 from params.schema import as_text
 from sim.config import Config
+from sim.process.system import system
 
 
 def _marked_files(config: Config, folder: Path) -> list[MarkedSource]:
@@ -39,7 +39,7 @@ def drift(path: Path, config: Config, marked: dict[str, KnobKeys], live: bool) -
         "The source's is used; take it out of [params]."
         if live
         else "To take the marks in: "
-        + shlex.join(["tune", "init", *_from_words(config, path.parent), "-o", str(path), "--force"])
+        + system.joined(["tune", "init", *_from_words(config, path.parent), "-o", str(path), "--force"])
     )
     for name, keys in marked.items():
         section = written.get(constant_name(name))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from params.errors import InputError, blaming
-from params.files import file_stem, read_toml
+from params.files import file_stem, from_here, read_toml
 from params.marks.comments import KnobKeys
+from params.marks.source import MarkedSource
 from params.marks.syntax import LANGUAGES
 from params.schema import Schema
 from sim.build.marked import MarkedBot
@@ -15,7 +16,7 @@ from sim.config import Config, MatchSection, parsed_config, validated
 from sim.contract import Description, Target
 from sim.custom.drift import drift, marks_beside
 from sim.custom.target import CustomTarget, Origin
-from sim.process.program import split_command
+from sim.process.commands import split_command
 from sim.referees.base import Referee
 
 Kinds = Sequence[type[Referee[MatchSection]]]
@@ -54,6 +55,15 @@ class CustomDescription(Description):
     notes: tuple[str, ...]
     origin: Origin
     kind: type[Referee[MatchSection]] | None  # None for a source file that was given no game
+
+    def require_knobs(self) -> None:
+        if self.schema.knobs:
+            return
+        if self.origin.marked:
+            MarkedSource(from_here(self.origin.marked.listed[0]))  # refuses it, and lists what looks like weights
+        raise InputError(
+            f"{self.origin.label}: [params] is missing or empty. Add a knob, or name a marked file in bot.source."
+        )
 
     def open(self) -> Target:
         with blaming(self.origin.label):
@@ -125,10 +135,11 @@ def describe_file(path: Path, match: MatchOptions, kinds: Kinds) -> Description:
         )
     config = _parsed(read_toml(path), kinds, path)
     folder = path.resolve().parent
-    listed = [config.bot.source] if isinstance(config.bot.source, str) else config.bot.source or []
-    marked = MarkedBot.read([Path(os.path.normpath(path.parent / name)) for name in listed], folder) if listed else None
+    listed = config.bot.sources_in(path.parent)
+    marked = MarkedBot.read(listed, folder) if listed else None
     notes = list(drift(path, config, marked.knobs if marked else marks_beside(config, folder), live=bool(marked)))
-    return _described(Origin(config, folder, str(path), str(path.resolve()), marked=marked), kinds, notes)
+    origin = Origin(config, folder, str(path), str(path.resolve()), marked=marked, file=folder / path.name)
+    return _described(origin, kinds, notes)
 
 
 def _describe_source(path: Path, match: MatchOptions, kinds: Kinds) -> Description:

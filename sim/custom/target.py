@@ -1,7 +1,6 @@
 """A user's target, open: built, checked, and ready to play."""
 
 import json
-import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -10,20 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from params.errors import blaming
+from params.files import from_here
 from params.marks.source import likely_clocks
 from params.schema import Knob, Schema, Values
 from sim.build import checks
-from sim.build.bot import SourceBot
+from sim.build.bot import SourceBot, recipe_of
 from sim.build.marked import MarkedBot
 from sim.build.running import build_in_place
 from sim.build.snapshot import Snapshot, command_hash
+from sim.build.versions import Present, Versions
 from sim.build.workshop import seconds_waited
 from sim.config import Config, MatchSection
 from sim.contract import FORFEIT, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
 from sim.custom.efforts import Efforts
 from sim.process import clock
+from sim.process.commands import check_executable
 from sim.process.load import CAN_TELL_WAITING
-from sim.process.program import check_executable
 from sim.referees.base import Referee, Setup
 
 DEFAULT_SECONDS = 600
@@ -44,6 +45,15 @@ class Origin:
     commands: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by key, but for a marked bot's
     marked: MarkedBot | None = None
     function: Callable[..., object] | None = None
+    file: Path | None = None  # its tune.toml
+
+
+def _source_bot(origin: Origin) -> SourceBot | None:
+    if not origin.marked:
+        return None
+    section = origin.config.bot
+    recipe = recipe_of(origin.marked, section, origin.folder, getattr(origin.config.match, "inputs", None))
+    return SourceBot(origin.marked, recipe, section.command is not None)
 
 
 class CustomTarget(Target):
@@ -60,10 +70,18 @@ class CustomTarget(Target):
         self.top_speed = origin.marked.top_speed if origin.marked else 1.0
         with ExitStack() as if_it_fails:
             self._build_in_place()
-            inputs = getattr(match, "inputs", None)
-            self._source = SourceBot(origin.marked, config.bot, origin.folder, inputs) if origin.marked else None
+            self._source = _source_bot(origin)
+            self._versions = Versions(self._present())
             setup = Setup(
-                config, match, schema, origin.folder, origin.commands, self._snapshot, self._source, origin.function
+                config,
+                match,
+                schema,
+                origin.folder,
+                origin.commands,
+                self._snapshot,
+                self._source,
+                self._versions,
+                origin.function,
             )
             if self._source:
                 if_it_fails.callback(self._source.close)
@@ -81,12 +99,13 @@ class CustomTarget(Target):
         self.seats = match.players
         self.minimise = match.minimize
         self.symmetric = match.symmetric
-        self.seats_programs = referee.seats_programs
+        self.seats_programs = self.keeps_lost_games = referee.seats_programs
         self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
         self.relative = referee.relative if match.relative is None else match.relative
         said = config.bot.deterministic
         self.deterministic = not has_clock and (referee.deterministic if said is None else said)
         self.bears_load = referee.bears_load and CAN_TELL_WAITING
+        self.cores_per_game = referee.cores_per_game
         self.may_ignore_knobs = not match.sets_engine_options and (self.deterministic or not referee.seats_programs)
         self.start_names = referee.start_names
         self.starts = len(referee.start_names) or match.starts
@@ -96,10 +115,16 @@ class CustomTarget(Target):
         self.plan = Plan(DEFAULT_SECONDS, ladder, self.at_speed(self.efforts[-1], 1))
         self._programs = self._programs_hash()
 
+    def _present(self) -> Present:
+        origin, marked = self._origin, self._origin.marked
+        needs_marks = bool(marked and (marked.clocks or any(each.set for each in origin.config.effort)))
+        folder = marked.folder if marked else origin.folder
+        return Present(folder, origin.folder, origin.config.bot, self._source, origin.file, needs_marks)
+
     def _build_in_place(self) -> None:
         """Run the builds, check that every other command is there, and fix what its files are."""
-        folder = self._origin.folder
         for key, command in self._origin.commands.items():
+            folder = self._origin.folder / self._origin.config.match.folder_of(key)
             with blaming(key):
                 check_executable(command[0], folder)
                 if key.endswith(".build"):
@@ -133,7 +158,12 @@ class CustomTarget(Target):
         speeds = [[name, effort.speed] for name, effort in efforts.items() if effort.speed != 1]
         settings = json.dumps([keys, config.bot.params, {name: efforts[name].values for name in efforts}, *speeds])
         identity = self._referee.identity
-        return command_hash([*words, *identity, settings], self._origin.folder)
+        elsewhere = [
+            command_hash(command, self._origin.folder / folder)
+            for key, command in self._origin.commands.items()
+            if (folder := config.match.folder_of(key)) != "."
+        ]
+        return command_hash([*words, *identity, settings, *elsewhere], self._origin.folder)
 
     def fingerprint(self, values: Values) -> dict[str, str]:
         failure = self._origin.config.match.failure
@@ -190,14 +220,27 @@ class CustomTarget(Target):
 
     def foresee(self, players: Sequence[Player], effort: str) -> None:
         if self._source:
-            self._source.foresee(
-                [player.in_game(0) for player in self._at_effort(players, effort) if not player.command]
-            )
+            self._source.foresee([player.in_game(0) for player in self._at_effort(players, effort) if player.is_a_set])
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))
-        if player.command and player not in [opponent.player for opponent in self.opponents]:
+        if player.version:
+            self._versions.player(player.version)
+        if not player.is_a_set and player not in [opponent.player for opponent in self.opponents]:
             self._referee.check_player(player)
+
+    def built_version(self, name: str) -> Player:
+        return self._versions.player(name) if self.seats_programs else super().built_version(name)
+
+    def version_hash(self, player: Player) -> str:
+        self._versions.player(player.version)
+        return self._versions[player].source_hash
+
+    def ignored_by(self, player: Player, effort: str) -> list[str]:
+        own, other = self._origin.marked, self._versions[player].bot.marked
+        built_in = [name for name in self.effort_values(effort) if own and name in own.knobs]
+        speed = ["the speed"] if self.speed_of(effort) != 1 and not other.clocks else []
+        return [*speed, *(name for name in built_in if name not in other.knobs)]
 
     def files(self) -> list[str]:
         return sorted({*map(str, self._snapshot.paths), *self.sources})
@@ -207,6 +250,7 @@ class CustomTarget(Target):
 
     def close(self) -> None:
         self._referee.close()
+        self._versions.close()
         if self._source:
             self._source.close()
 
@@ -224,7 +268,7 @@ class CustomTarget(Target):
 
     def likely_clocks(self) -> list[str]:
         paths = self._origin.marked.reached if self._origin.marked else ()
-        return [line for path in paths for line in likely_clocks(Path(os.path.relpath(path)))]
+        return [line for path in paths for line in likely_clocks(from_here(path))]
 
     def cost_ratio(self, effort: str, other: str) -> float:
         first = self._efforts[effort]

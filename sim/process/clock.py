@@ -30,7 +30,7 @@ class Clock:
 
 @cache
 def _clock() -> Clock:
-    clock = Clock(time.monotonic)
+    clock = Clock(time.perf_counter)  # on Windows, monotonic ticks only every 16 ms
     threading.Thread(target=clock.pulse, daemon=True).start()
     return clock
 

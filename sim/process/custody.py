@@ -1,11 +1,10 @@
 """However this process ends, the programs that it started and its scratch folder go with it.
 
 Every program carries a mark in its environment. A keeper waits for a pipe that only this process holds to close, and
-then runs `sweeper.py`, which kills whatever has the mark.
+then runs `sweeper.py`, which kills whatever has the mark. On Windows the system does the killing.
 """
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from params.errors import PASSWORD, RunError
 from sim.cache import cache_folder
+from sim.process.system import system
 
 SWEEPER = Path(__file__).with_name("sweeper.py")
 
@@ -24,10 +24,10 @@ _left_to_parent = threading.Event()
 
 
 def _scratch_parent() -> str:
-    """Launchers are run from it, and referees split their paths on spaces."""
-    for folder in (tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev/shm", str(cache_folder("scratch")), os.getcwd()):
-        usable = re.fullmatch(r"[\w/.+-]+", folder) and os.access(folder, os.W_OK | os.X_OK)
-        if usable and not os.statvfs(folder).f_flag & getattr(os, "ST_NOEXEC", 0):
+    """Launchers are run from it."""
+    shared = os.environ.get("PUBLIC", "/tmp")  # on Windows, a user's own folder may have a space in its path
+    for folder in (tempfile.gettempdir(), shared, "/var/tmp", "/dev/shm", str(cache_folder("scratch")), os.getcwd()):
+        if system.can_hold_launchers(folder):
             return folder
     raise RunError("No temporary folder lets programs run. Set TMPDIR to one that does, with no space in its path.")
 
@@ -36,13 +36,8 @@ def _scratch_parent() -> str:
 def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]"]:
     mark = f"EVALTUNE_{uuid.uuid4().hex}"
     folder = tempfile.mkdtemp(prefix="tune-", dir=_scratch_parent())
-    command = ["sh", "-c", 'read -r _; exec "$@"', "sh", sys.executable, "-P", str(SWEEPER), mark, folder]
-    quiet = subprocess.DEVNULL
-    return (
-        mark,
-        Path(folder),
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True),
-    )
+    command = system.sweeper_command(SWEEPER, mark, folder)
+    return mark, Path(folder), system.start_apart(command, "/", os.environ, subprocess.PIPE, subprocess.DEVNULL)
 
 
 def leave_to_parent() -> None:
@@ -70,17 +65,15 @@ def scratch_folder() -> Path:
         return _keeper(os.getpid())[1]
 
 
+def notes_folder() -> Path | None:
+    """Where the sweeper looks for process groups, since macOS hides some programs' environments."""
+    return None if _left_to_parent.is_set() else scratch_folder()
+
+
 def start_on_its_own(
     arguments: list[str], variables: dict[str, str], log: Path, folder: str | None
 ) -> "subprocess.Popen[bytes]":
     """A Python that outlives this process and its terminal."""
     with log.open("ab") as output:
-        return subprocess.Popen(
-            [sys.executable, "-P", *arguments],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            env=os.environ | variables,
-            start_new_session=True,
-        )
+        command = [sys.executable, "-P", *arguments]
+        return system.start_apart(command, folder, os.environ | variables, subprocess.DEVNULL, output)

@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Sequence
 from multiprocessing import Pipe
+from multiprocessing import connection as connections
 from typing import Generic, TypeVar
 
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError
 
 Answer = TypeVar("Answer")
 
@@ -32,7 +34,7 @@ class Helper(Generic[Answer]):
 
     def receive(self, seconds: float) -> Answer:
         try:
-            self._program.wait_for(self._connection.fileno(), clock.now() + seconds)
+            self._program.wait_for(self._connection, clock.now() + seconds)
             return self._connection.recv()
         except ProgramError as error:
             raise HelperLost(str(error), self._program.stderr.text()) from None
@@ -45,3 +47,8 @@ class Helper(Generic[Answer]):
     def close(self) -> None:
         self._program.close()
         self._connection.close()
+
+
+def connection_to_parent() -> connections.Connection:
+    """For the helper itself."""
+    return getattr(connections, "PipeConnection", connections.Connection)(int(sys.argv[-1]))  # Windows has its own

@@ -1,10 +1,11 @@
-"""`python sweeper.py MARK FOLDER`: kill every process with that variable in its environment, and remove the folder."""
+"""`python sweeper.py MARK FOLDER`: kill what has that variable or is noted in the folder, and remove the folder."""
 
 import contextlib
 import os
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 
@@ -28,4 +29,7 @@ if __name__ == "__main__":
     for _ in range(MOST_SWEEPS):
         if not sweep(sys.argv[1]):
             break
+    for note in Path(sys.argv[2]).glob("*.group"):
+        with contextlib.suppress(OSError):
+            os.killpg(int(note.stem), signal.SIGKILL)
     shutil.rmtree(sys.argv[2], ignore_errors=True)

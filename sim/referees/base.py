@@ -12,10 +12,11 @@ from typing import ClassVar, Generic, TypeVar
 from params.schema import Schema, Values, as_text
 from sim.build.bot import BuildError, SourceBot, as_variables
 from sim.build.snapshot import Snapshot
+from sim.build.versions import Versions
 from sim.config import Config, MatchSection, seconds_in
-from sim.contract import FORFEIT, Fault, GameResult, Outcomes, Player, Seeds
+from sim.contract import FORFEIT, Fault, GameResult, Outcomes, Player, Seeds, TimedResult
 from sim.process.custody import scratch_folder
-from sim.process.program import Launch
+from sim.process.launch import Launch, Log
 
 Keys = TypeVar("Keys", bound=MatchSection)
 
@@ -31,6 +32,7 @@ class Setup(Generic[Keys]):
     commands: Mapping[str, tuple[str, ...]]  # by key, such as match.referee
     snapshot: Snapshot
     source: SourceBot | None
+    versions: Versions
     function: Callable[..., object] | None = None  # a game that was given from Python
 
     @property
@@ -42,12 +44,16 @@ class Setup(Generic[Keys]):
         return self.schema.defaults() | (self.config.effort[0].set if self.config.effort else {})
 
     def launch(self, key: str) -> Launch:
-        return self.snapshot.launch(Launch(self.commands[key], str(self.folder)))
+        return self.snapshot.launch(Launch(self.commands[key], str(self.folder / self.match.folder_of(key))))
+
+    def referee_launch(self, players: Sequence[Player]) -> Launch:
+        log = players[0].log
+        return replace(self.launch("match.referee"), log=Log(log, "referee") if log else None)
 
     @contextmanager
     def programs(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
         """Each seat's program, with its marked values built in. Raises BuildError, by seat."""
-        own = [seat for seat, player in enumerate(players) if not player.command]
+        own = [seat for seat, player in enumerate(players) if player.is_a_set]
         with ExitStack() as cleanup:
             if not self.source:
                 launches = [self.launch("bot.command")] * len(own)
@@ -57,10 +63,12 @@ class Setup(Generic[Keys]):
                 except BuildError as error:
                     raise BuildError({own[place]: problem for place, problem in error.problems.items()}) from None
             by_seat = dict(zip(own, launches, strict=True))
-            yield [
-                by_seat.get(seat) or self.snapshot.launch(Launch(player.command, player.folder))
-                for seat, player in enumerate(players)
-            ]
+            for seat, player in enumerate(players):
+                if player.version:
+                    by_seat[seat] = cleanup.enter_context(self.versions.launch(player, seat))
+                elif player.command:
+                    by_seat[seat] = self.snapshot.launch(Launch(player.command, player.folder))
+            yield [replace(by_seat[seat], log=Log.of_seat(player.log, seat)) for seat, player in enumerate(players)]
 
 
 class Referee(ABC, Generic[Keys]):
@@ -70,6 +78,7 @@ class Referee(ABC, Generic[Keys]):
     seats_programs: ClassVar[bool] = False  # it runs `[bot]`, and a player may be any command
     deterministic = True  # unless `[bot]` says otherwise
     bears_load = False  # no player loses on time because the machine is busy
+    cores_per_game = 1
     relative = False  # unless `[match]` does
     start_names: Sequence[str] = ()  # its inputs or openings, of which `seed % len` chooses one
     identity: Sequence[str] = ()  # what its games depend on beside its keys and commands: texts, or files' names
@@ -104,10 +113,10 @@ class ProgramReferee(Referee[Keys]):
     deterministic = False
 
     @abstractmethod
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult: ...
+    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult | TimedResult: ...
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        def game(seated: Sequence[Player], seed: int) -> GameResult:
+        def game(seated: Sequence[Player], seed: int) -> GameResult | TimedResult:
             try:
                 return self.game(seated, effort, seed)
             except BuildError as error:

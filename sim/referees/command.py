@@ -1,10 +1,9 @@
 """`[match] referee`: a command that starts the bots, and prints brutaltester's scores or psyleague's JSON."""
 
-import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +11,9 @@ from params.errors import InputError
 from sim.config import Config, MatchSection
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError, Tail
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError
+from sim.process.system import system
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.scores import labelled_score, read_result, score_pattern
 
@@ -64,21 +65,6 @@ def filled(template: Sequence[str], bots: Sequence[str], seed: int) -> Iterator[
         yield SEAT.sub(lambda found: bots[int(found[1] or found[2]) - 1], word)
 
 
-def _launcher(launch: Launch, path: Path, cleanup: ExitStack, notes_failure: bool) -> Tail:
-    """Write a script that starts one seat's bot with its own parameters, and sends us its stderr."""
-    pipe = f"{path}.stderr"
-    os.mkfifo(pipe)
-    descriptor = os.open(pipe, os.O_RDWR)
-    cleanup.callback(os.close, descriptor)
-    lines = ["#!/bin/sh", f"exec 2>{shlex.quote(pipe)}", f"cd {shlex.quote(launch.folder or '.')} || exit"]
-    lines += [f"export {name}={shlex.quote(value)}" for name, value in launch.environment.items()]
-    run = f'{shlex.join(launch.command)} "$@"'
-    lines.append(f"{run} || {{ status=$?; : >{path}.failed; exit $status; }}" if notes_failure else f"exec {run}")
-    path.write_text("\n".join([*lines, ""]), encoding="utf-8")
-    path.chmod(0o700)
-    return Tail(descriptor)
-
-
 def void_game(seats: int, reason: object, referee: Program | None) -> GameResult:
     return [VOID] * seats, [Fault(None, str(reason), referee.stderr.text() if referee else "")]
 
@@ -100,12 +86,18 @@ def scored_game(
     match = setup.match
     solo = len(bots) == 1
     referee = None
-    paths = [scratch / f"seat{number + 1}" for number in range(len(bots))]
+    failed_alone = scratch / "failed" if solo else None
     with ExitStack() as cleanup:
-        tails = [_launcher(bot, path, cleanup, solo) for bot, path in zip(bots, paths, strict=True)]
+        launchers = [
+            system.write_launcher(bot, scratch / f"seat{number}", failed_alone, cleanup)
+            for number, bot in enumerate(bots, 1)
+        ]
+        tails = [tail for _, tail in launchers]
+        for tail in tails:
+            cleanup.callback(tail.finish)
         try:
-            command = list(filled(template.command, list(map(str, paths)), seed))
-            referee = cleanup.enter_context(Program(Launch(command, template.folder), tails))
+            command = list(filled(template.command, [str(path) for path, _ in launchers], seed))
+            referee = cleanup.enter_context(Program(replace(template, command=command), tails))
             output, ending = referee.read_all(deadline)
             if ending:
                 raise ProgramError(ending)
@@ -119,7 +111,7 @@ def scored_game(
         reasons = {} if match.negative_scores and '"ranks"' not in output else reasons
         if solo and scores[0] in match.failure_scores:
             reasons[0] = f"was given the score that match.failure names, {scores[0]:g}"
-        elif solo and scores[0] == 0 and Path(f"{paths[0]}.failed").exists():
+        elif failed_alone and scores[0] == 0 and failed_alone.exists():
             reasons[0] = "exited with an error and was given a score of 0"
         faults = [Fault(seat, reason, tails[seat].text() or stderr) for seat, reason in reasons.items()]
     return [FORFEIT if seat in reasons else score for seat, score in enumerate(scores)], faults
@@ -130,4 +122,4 @@ class CommandReferee(ProgramReferee[CommandKeys]):
 
     def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
         with self.launches(players) as (bots, scratch):
-            return scored_game(self.setup.launch("match.referee"), bots, seed, self.setup, scratch)
+            return scored_game(self.setup.referee_launch(players), bots, seed, self.setup, scratch)

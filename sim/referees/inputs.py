@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,8 @@ from params.files import read_bytes
 from sim.build.snapshot import Signature, signature
 
 MOST_INPUTS, MOST_BYTES = 100_000, 1_000_000_000
+# What Windows, macOS and editors leave beside files. Hidden ones match no pattern anyway.
+LITTER = re.compile(r"(?i)[:\uf03a](Zone\.Identifier|com\.\w+.*)$|(^|/)(thumbs\.db|desktop\.ini)$|(^|/)__MACOSX/|~$")
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,14 @@ class Input:
 
 def read_inputs(pattern: str, folder: Path) -> tuple[list[Input], int]:
     """In order of name, each content once; and how many repeats that left out."""
-    wanted = os.path.join(glob.escape(pattern), "*") if os.path.isdir(folder / pattern) else pattern
+    wanted = os.path.join(glob.escape(pattern), "**", "*") if os.path.isdir(folder / pattern) else pattern
     matches = glob.iglob(wanted, root_dir=folder, recursive=True) if pattern.strip() and "\0" not in pattern else ()
-    names = sorted(islice((name for name in matches if os.path.isfile(folder / name)), MOST_INPUTS + 1))
+    files = (Path(name).as_posix() if os.sep != "/" else name for name in matches if os.path.isfile(folder / name))
+    names = sorted(islice((name for name in files if not LITTER.search(name)), MOST_INPUTS + 1))
     if not names:
-        raise InputError(f'{shown(pattern)} matches no file in {folder}. Write it like "in/*.txt".')
+        raise InputError(
+            f'{shown(pattern)} matches no file in {folder}. Write it like "in/*.txt", or for subfolders "in/**/*.txt".'
+        )
     if len(names) > MOST_INPUTS or sum((folder / name).stat().st_size for name in names) > MOST_BYTES:
         raise InputError(
             f"{shown(pattern)} matches more than the limit of {MOST_INPUTS:,} files or {MOST_BYTES // 10**9} GB. "

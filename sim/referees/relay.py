@@ -10,7 +10,8 @@ from params.errors import InputError
 from sim.config import Config
 from sim.contract import FORFEIT, Fault, GameResult, Player
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.command import CommandKeys, filled, seats_named, void_game
 
@@ -107,4 +108,4 @@ class RelayReferee(ProgramReferee[RelayKeys]):
 
     def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
         with self.launches(players) as (bots, _):
-            return relayed_game(self.setup.launch("match.referee"), bots, seed, self.setup.timeout, self._send_seed)
+            return relayed_game(self.setup.referee_launch(players), bots, seed, self.setup.timeout, self._send_seed)

@@ -1,6 +1,8 @@
 """`[match] server`: a program that stays alive, and plays a game for each line of JSON that it is sent."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from params.errors import InputError
 from params.schema import Values
 from sim.config import Config, MatchSection
 from sim.contract import VOID, Fault, Outcomes, Player, Seeds
+from sim.process.launch import Log
 from sim.process.pool import Pool
 from sim.process.program import Program, ProgramError
 from sim.referees.base import Referee, Setup
@@ -66,6 +69,11 @@ class ServerReferee(Referee[ServerKeys]):
     def _start(self) -> Program:
         return Program(self.setup.launch("match.server"))
 
+    def _server(self, log: str | None) -> AbstractContextManager[Program]:
+        if log:
+            return Program(replace(self.setup.launch("match.server"), log=Log(log, "server")))
+        return self._servers.member()
+
     def close(self) -> None:
         self._servers.close()
 
@@ -81,7 +89,7 @@ class ServerReferee(Referee[ServerKeys]):
         while len(rows) < len(requests):
             stderr = ""
             try:
-                with self._servers.member() as server:
+                with self._server(players[0].log) as server:
                     try:
                         for request in requests[len(rows) :]:
                             rows.append(_scores_in(server.exchange(request, self._timeout), seats))

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from pydantic import Field
 
-from params.errors import InputError, blaming, printable
+from params.errors import InputError, blaming, printable, shown
 from sim.config import Config, MatchSection
-from sim.contract import FORFEIT, Fault, GameResult, Player
+from sim.contract import FORFEIT, Fault, Player, TimedResult
 from sim.process import clock
-from sim.process.program import TAIL, Launch, ProgramError, run_to_files
+from sim.process.launch import ANSWERED, REMARK, SENT, STDERR, TAIL, Launch, Log
+from sim.process.program import ProgramError, ending_of, run_to_files
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.inputs import Input, read_inputs
 from sim.referees.scores import labelled_score, lone_number, score_pattern
 
 LARGEST_OUTPUT = 200_000_000  # bytes
+LONGEST_LOGGED = 5_000_000  # of an input or an output
 INPUTS_TRIED = 3
 
 
@@ -29,12 +31,24 @@ class SolverKeys(MatchSection):
     inputs: str
     score: str | None = None
     scorer: str | None = None
+    scorer_folder: str = "."
+    solver_may_score: bool = False  # where the scorer prints no score, the solver's own counts
+    exit_codes: list[int] = Field([0], min_length=1)
+    scorer_exit_codes: list[int] = Field([0], min_length=1)
+    failure_below: float | None = None
 
     def commands(self) -> dict[str, str]:
         return {} if self.scorer is None else {"scorer": self.scorer}
 
+    def folder_of(self, key: str) -> str:
+        return self.scorer_folder if key == "match.scorer" else "."
+
     def check(self, config: Config, folder: Path) -> None:
         score_pattern(self.score)
+        for key in self.model_fields_set & {"scorer_folder", "scorer_exit_codes"} if self.scorer is None else ():
+            raise InputError(f"match.{key} is for a scorer. Add match.scorer, or remove it.")
+        if "\0" in self.scorer_folder or not (folder / self.scorer_folder).is_dir():
+            raise InputError(f"match.scorer_folder: there is no folder {shown(self.scorer_folder)}. Correct it.")
         if self.players > 1:
             raise InputError("match.inputs is for one player. With more, the higher score wins; remove it.")
         if self.starts:
@@ -42,10 +56,11 @@ class SolverKeys(MatchSection):
 
 
 class Unsolved(Exception):
-    def __init__(self, reason: str, stderr: str) -> None:
+    def __init__(self, reason: str, stderr: str, seconds: float) -> None:
         """The reason completes a sentence that starts with the solver's name."""
         self.reason = reason
         self.stderr = stderr[-TAIL:].strip()
+        self.seconds = seconds
 
 
 @dataclass(frozen=True)
@@ -53,16 +68,17 @@ class Run:
     stdout: str
     stderr: str
     failure: str | None
+    seconds: float
 
 
-def _run(launch: Launch, source: Path, output: Path, seconds: float) -> Run:
-    errors = output.with_suffix(".err")
-    try:
-        failure = run_to_files(launch, source, output, errors, clock.now() + seconds, LARGEST_OUTPUT)
-    except ProgramError as error:
-        failure = str(error)
-    stdout, stderr = (path.read_text("utf-8-sig", "replace") if path.exists() else "" for path in (output, errors))
-    return Run(stdout, stderr, failure)
+def _read(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+
+
+def _with_paths(launch: Launch, source: Path, answer: Path) -> Launch:
+    paths = {"{input}": str(source), "{output}": str(answer)}
+    words = [re.sub(r"\{(in|out)put\}", lambda mark: paths[mark[0]], word) for word in launch.command]
+    return replace(launch, command=words)
 
 
 class SolverReferee(ProgramReferee[SolverKeys]):
@@ -88,10 +104,10 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         problems = []
         for problem in self._inputs[:INPUTS_TRIED]:
             try:
-                first = self._solved(player, problem)
+                first = self._solved(player, problem)[:2]
                 has_clock = self.setup.source and self.setup.source.marked.clocks
                 if self.setup.config.bot.deterministic is None and not has_clock:
-                    self.deterministic = first == self._solved(player, problem)
+                    self.deterministic = first == self._solved(player, problem)[:2]
                 return
             except Unsolved as error:
                 problems.append(f"On {problem.name} it {error.reason}.\n{error.stderr}".strip())
@@ -99,50 +115,82 @@ class SolverReferee(ProgramReferee[SolverKeys]):
             printable(f"the solver got no score on any of the first inputs. Correct it, or [match]. {problems[0]}")
         )
 
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
+    def game(self, players: Sequence[Player], effort: str, seed: int) -> TimedResult:
         problem = self._inputs[seed % len(self._inputs)]
         try:
-            return [self._solved(players[0], problem)[0]], []
+            score, _, seconds = self._solved(players[0], problem)
         except Unsolved as error:
-            return [FORFEIT], [Fault(0, f"{error.reason}, on {problem.name}", error.stderr)]
+            return [FORFEIT], [Fault(0, f"{error.reason}, on {problem.name}", error.stderr)], error.seconds
+        return [score], [], seconds
 
-    def _solved(self, player: Player, problem: Input) -> tuple[float, str]:
-        """The score and the answer."""
-        match = self.match
+    def _solved(self, player: Player, problem: Input) -> tuple[float, str, float]:
+        """The score, the answer, and the solver's seconds."""
         with self.launches([player]) as ((solver,), scratch):
             source = problem.file(scratch)
             answer = scratch / "answer.txt"
-            run = solved = _run(solver, source, answer, self.setup.timeout)
-            if run.failure:
-                raise Unsolved(run.failure, run.stderr)
-            if match.scorer is not None:
-                run = _run(self._scorer(source, answer), answer, scratch / "score.txt", self.setup.timeout)
-        score = self._score_in(run)
-        if score in match.failure_scores:
-            raise Unsolved(f"was given the score that match.failure names, {score:g}", run.stderr)
-        return score, solved.stdout
+            if solver.log:
+                solver.log.write(REMARK, f"solves {problem.name}")
+                solver.log.write(SENT, problem.content[:LONGEST_LOGGED].decode(errors="replace"))
+            stdout = scratch / "solver.txt" if any("{output}" in word for word in solver.command) else answer
+            solved = self._run(_with_paths(solver, source, answer), source, stdout, "exit_codes")
+            if solved.failure:
+                raise Unsolved(solved.failure, solved.stderr, solved.seconds)
+            text = solved.stdout if stdout == answer else _read(answer)
+            scored = None
+            if self.match.scorer is not None:
+                answer.touch()
+                scorer = replace(
+                    self.setup.launch("match.scorer"), log=Log(player.log, "scorer") if player.log else None
+                )
+                scored = self._run(
+                    _with_paths(scorer, source, answer), answer, scratch / "score.txt", "scorer_exit_codes"
+                )
+        try:
+            return self._accepted(self._score_in(solved, scored)), text, solved.seconds
+        except ProgramError as error:
+            raise Unsolved(str(error), (scored or solved).stderr, solved.seconds) from None
 
-    def _scorer(self, source: Path, answer: Path) -> Launch:
-        scorer = self.setup.launch("match.scorer")
-        paths = {"{input}": str(source), "{output}": str(answer)}
-        words = [re.sub(r"\{(in|out)put\}", lambda mark: paths[mark[0]], word) for word in scorer.command]
-        return replace(scorer, command=words)
+    def _run(self, launch: Launch, source: Path, output: Path, codes_key: str) -> Run:
+        errors = output.with_suffix(".err")
+        began = clock.now()
+        failure = None
+        try:
+            status = run_to_files(launch, source, output, errors, began + self.setup.timeout, LARGEST_OUTPUT)
+            if status not in getattr(self.match, codes_key):
+                failure = ending_of(status) + f" (match.{codes_key} lists those that mean success)" * (status >= 0)
+        except ProgramError as error:
+            failure = str(error)
+        seconds = clock.now() - began
+        run = Run(_read(output), _read(errors), failure, seconds)
+        if launch.log:
+            for sign, text in ((ANSWERED, run.stdout), (STDERR, run.stderr)):
+                if text:
+                    launch.log.write(sign, text[:LONGEST_LOGGED])
+            launch.log.write(REMARK, "ended", seconds)
+        return run
 
-    def _score_in(self, run: Run) -> float:
+    def _score_in(self, solved: Run, scored: Run | None) -> float:
         """A scorer may print a bare number. From a solver, that would be its answer."""
         match = self.match
-        by_scorer = match.scorer is not None
+        run = scored or solved
         try:
             if run.failure:
                 raise ProgramError(run.failure)
             score = labelled_score(self._pattern, run.stderr, run.stdout)
-            if score is None and by_scorer and not match.score:
+            if score is None and match.solver_may_score:
+                score = labelled_score(self._pattern, solved.stderr, solved.stdout)
+            if score is None and scored and not match.score:
                 score = lone_number(run.stdout)
             if score is None:
                 wanted = f"nothing that matches {match.score!r}" if match.score else "no line like 'Score = 123'"
                 raise ProgramError(f"printed no score: {wanted}, but {run.stdout.strip()[-120:]!r}")
         except ProgramError as error:
-            raise Unsolved(
-                f"had its answer refused: the scorer {error}" if by_scorer else str(error), run.stderr
-            ) from None
+            raise ProgramError(f"had its answer refused: the scorer {error}" if scored else str(error)) from None
+        return score
+
+    def _accepted(self, score: float) -> float:
+        if score in self.match.failure_scores:
+            raise ProgramError(f"was given the score that match.failure names, {score:g}")
+        if self.match.failure_below is not None and score < self.match.failure_below:
+            raise ProgramError(f"was given {score:g}, which is less than match.failure_below")
         return score

@@ -78,4 +78,4 @@ def test_spsa_text_reads_back_through_init():
     draft = Draft("bot")
     draft.take_from(Path("spsa.txt"), Path())
     assert draft.knobs["my.greed"] == {"default": 1e-07, "min": 0.0, "max": 1.0, "step": 0.05}
-    assert [knob["default"] for knob in draft.knobs.values()] == [-3, 2**40, 1e-07, 1]
+    assert [knob["default"] for knob in draft.knobs.values()] == [-3, 2**40, 1e-07]

@@ -60,7 +60,7 @@ def test_a_file_reads_alike_however_it_was_saved(encoding):
     [
         (b"", "is empty"),
         (b"[1]", "one JSON object"),
-        (b'{"align": 1,}', "not valid JSON"),
+        (b'{"align": 1,,}', "not valid JSON"),
         (b'{"align": 1, "align": 2}', "appears twice"),
         ("{\u201calign\u201d: 1}".encode(), "curly quote"),
         (b'{"caf\xe9": 1}', "Save it as UTF-8"),

@@ -147,7 +147,7 @@ def opened_store(location: PathLike | None) -> Iterator[Store]:
         yield store
 
 
-def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Description:
+def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, needs_knobs: bool = True) -> Description:
     if unknown := keys.keys() - MatchKeys.__annotations__:
         name = min(unknown)
         raise InputError(
@@ -160,7 +160,10 @@ def described(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> D
         if extra := [*(["knobs"] if knobs else []), *(match.keys() - vars(MatchOptions()).keys())]:
             raise InputError(f"{extra[0]} is for a game that is a function, and {target} has its own. Leave it out.")
         options = MatchOptions(keys.get("game"), keys.get("referee"), keys.get("players"))
-        return describe(os.fspath(target), options)
+        description = describe(os.fspath(target), options)
+        if needs_knobs:
+            description.require_knobs()
+        return description
     name = getattr(target, "__name__", type(target).__name__).strip("<>")
     if not isinstance(knobs, Mapping) or not knobs:
         raise InputError(f'{name} needs its knobs, such as {{"aim": {{"default": 20, "min": 0, "max": 100}}}}.')
@@ -183,8 +186,10 @@ def match_keys(settings: Settings) -> MatchKeys:
 
 
 @contextmanager
-def opened_target(target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys) -> Iterator[Target]:
-    with owning_programs(), closing(described(target, knobs, keys).open()) as loaded:
+def opened_target(
+    target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, needs_knobs: bool = True
+) -> Iterator[Target]:
+    with owning_programs(), closing(described(target, knobs, keys, needs_knobs).open()) as loaded:
         yield loaded
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from params.errors import InputError, RunError, shown, suggestion
 from params.files import file_stem, write_atomically
-from params.formats import FORMATS
+from params.formats import FORMATS, left_out
 from params.schema import Schema, Values
 from sim.games import GAME_OF
 from sim.registry import describe
@@ -67,22 +67,24 @@ def export(
     if files and (output or format != "json"):
         raise InputError("--into decides what is written and where, so it cannot go with --format or -o.")
     with opened_store(storage) as store:
-        if target or study in SHIPPED:
-            if files or minimal:
-                raise InputError("--into and --minimal are for a study's result. Leave them out.")
-            exporting = _shipped(study, target)
-        else:
-            found = StoredStudy.read(store, study)
+        found = None if target or study in SHIPPED else StoredStudy.read(store, study)
+        if found:
             values = _judged_values(found, minimal, store, quiet)
             exporting = Exporting(found.settings.target, values, found.settings.searched_schema, found.settings.files)
+        elif files or minimal:
+            raise InputError("--into and --minimal are for a study's result. Leave them out.")
+        else:
+            exporting = _shipped(study, target)
         if output:
             advice = " To change only the numbers in it, use --into."
             check_output(Path(output), lambda head: _is_export(head, exporting, store), store, exporting.files, advice)
-        if not force and study not in SHIPPED:
+        if found and not force:
             _refuse_if_unproven(found, to_file=bool(files or output))
-        if files:
+        if found and files:
             return write_into(files, found, exporting.values, force, store)
     exported = exporting.text(format)
+    for name, reason in left_out(format, exporting.values, exporting.schema).items():
+        warn(f"Warning: {name} is left out, because {reason}.")
     if output:
         write_atomically(Path(output), exported.encode())
     return exported

@@ -13,7 +13,9 @@ from sim.contest.recordings import expecting_a_game, read_records
 from sim.contest.seats import refereed_game
 from sim.contract import Fault, Frame
 from sim.games import GAMES, game_named
-from sim.process.program import Launch, owning_programs, split_command
+from sim.process.commands import split_command
+from sim.process.launch import Launch
+from sim.process.program import owning_programs
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,18 @@
 """A study as Python users hold it."""
 
+import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from params.errors import InputError
+from params.files import write_atomically
 from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
+from tuning.api.outputs import check_table
 from tuning.display import text
+from tuning.display.spreadsheet import input_table
 from tuning.judge.results import Verdict
+from tuning.records.journal import input_rows_key
 from tuning.records.summary import StoredStudy, Summary
 from tuning.store.database import Store
 
@@ -61,6 +68,19 @@ class Result:
         from tuning.store.trials import optuna_storage
 
         return optuna.load_study(study_name=self.name, storage=optuna_storage(Store(self._store.location)))
+
+    def to_csv(self, output: PathLike) -> None:
+        """For one player: write the verdict's scores, with a row for each input and side."""
+        with opened_store(self._store.location) as store:
+            study = StoredStudy.read(store, self.name, whole=True)
+            check_table(Path(output), study.settings.seats, store, study.settings.files)
+        kept = study.journal.read(input_rows_key(len(study.judgements)))
+        if not kept:
+            raise InputError(
+                f"The study '{self.name}' has no verdict with a score for each input. "
+                f"Play them now: {store.command('compare', self.name, 'default', '--csv', os.fspath(output))}"
+            )
+        write_atomically(Path(output), input_table(kept.rows))
 
     def __repr__(self) -> str:
         return "\n".join(text.study_lines(self._stored))

@@ -6,20 +6,28 @@ from pathlib import Path
 from params.errors import InputError
 from params.files import write_atomically
 from params.formats import constant_name
-from params.imports import JsonConfig
 from params.marks.literals import Mark
 from params.marks.source import MarkedSource, SourceFile
 from params.schema import Values, as_text
+from params.weights import ENDINGS, JSON_ENDINGS, WeightsFile
 from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
+
+
+def _opened(path: Path) -> SourceFile:
+    ending = path.suffix.lower()
+    if ending in JSON_ENDINGS:
+        return WeightsFile(path)
+    marked = MarkedSource(path, needs_marks=False)
+    return WeightsFile(path) if ending in ENDINGS and not marked.marks else marked
 
 
 def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force: bool, store: Store) -> str:
     """Returns the changed lines. No file is written unless all can be."""
     settings = study.settings
     distinct = {path.resolve(): path for path in paths}.values()
-    sources = [JsonConfig(path) if path.suffix.lower() == ".json" else MarkedSource(path, False) for path in distinct]
+    sources = list(map(_opened, distinct))
     knobs = {constant_name(name): name for name in values if name not in settings.set_by_effort}
     marks = [
         (source, mark, knobs[constant_name(mark.name)])

@@ -25,13 +25,16 @@ from tuning.api.arguments import (
     opened_store,
     opened_target,
 )
+from tuning.api.outputs import check_output
 from tuning.display.progress import Progress, warn
 from tuning.judge.checkup import Checkup, Finding, Sign
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.faults import START, Culprit
+from tuning.playing.logs import is_game_log, logged_game, reported_scores
+from tuning.records.settings import set_name
 from tuning.search.optuna_methods import distributions_of
 from tuning.stages.watcher import Phase
-from tuning.study.sets import SetResolver, as_played
+from tuning.study.sets import SetResolver, seated
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
@@ -53,9 +56,8 @@ class Knobs:
 
     @property
     def distributions(self) -> dict[str, "BaseDistribution"]:
-        """Optuna's, for the knobs that are not held. One with no range reaches as far again as its default."""
-        searched = (knob for knob in self.schema if not knob.held)
-        return distributions_of(knob.around(float(knob.default)) if knob.numeric else knob for knob in searched)
+        """Optuna's, for the knobs that are not held."""
+        return distributions_of(_ranged(knob) for knob in self.schema if not knob.held)
 
     def suggest(self, trial: "BaseTrial") -> Values:
         """A whole set that meets the constraints. A knob whose `when` does not hold is not asked for."""
@@ -63,18 +65,22 @@ class Knobs:
         asked = set()
         for knob in sorted(self.schema, key=lambda knob: (knob.numeric, knob.when is not None)):
             if not knob.held and self.schema.matters(knob, values):
-                values[knob.name] = _suggested(trial, knob)
+                values[knob.name] = _suggested(trial, _ranged(knob))
                 asked.add(knob.name)
         return self.schema.within_constraints(values, frozenset(asked), self.defaults())
+
+
+def _ranged(knob: Knob) -> Knob:
+    """One with no range reaches as far again as its default."""
+    return knob.around(float(knob.default)) if knob.numeric else knob
 
 
 def _suggested(trial: "BaseTrial", knob: Knob) -> Value:
     if not knob.numeric:
         return knob.checked(trial.suggest_categorical(knob.name, knob.options))
-    ranged = knob.around(float(knob.default))
     if knob.kind == "int":
-        return trial.suggest_int(knob.name, int(ranged.low), int(ranged.high), log=knob.log)
-    return trial.suggest_float(knob.name, ranged.low, ranged.high, log=knob.log)
+        return trial.suggest_int(knob.name, int(knob.low), int(knob.high), log=knob.log)
+    return trial.suggest_float(knob.name, knob.low, knob.high, log=knob.log)
 
 
 @dataclass(frozen=True)
@@ -160,19 +166,25 @@ def play(
     seed: int = 0,
     effort: str | None = None,
     speed: float | None = None,
+    log: PathLike | None = None,
     storage: PathLike | None = None,
     **match: Unpack[MatchKeys],
 ) -> Game:
-    """Play one game on its own `seed`, with a set for each seat."""
+    """Play one game on its own `seed`, with a player for each seat. `log` is a file for all that is said in it."""
     if seed > LAST_SEED:
         raise InputError(f"A game's seed is at most {LAST_SEED}.")
-    with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
+    with opened_store(storage) as store, opened_target(target, knobs, match, needs_knobs=False) as loaded:
         if len(seats) != loaded.seats:
             raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
         effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
-        players = [SetResolver(loaded, store, warn).player(named_set(seat)) for seat in seats]
-        for player in (player for player in players if not player.command):
-            as_played(loaded, player.values, effort, {}, warn)
-        outcomes = loaded.play(players, effort, np.array([seed]))
-    scores = -outcomes.scores[0] if loaded.minimise else outcomes.scores[0]
-    return Game([score if np.isfinite(score) else None for score in scores.tolist()], outcomes.faults)
+        resolver = SetResolver(loaded, store, warn)
+        named = [
+            (set_name(given), seated(loaded, resolver.player(given), set_name(given), effort, {}, warn))
+            for given in map(named_set, seats)
+        ]
+        if log:
+            check_output(Path(log), is_game_log, store, loaded.files(), flag="--log")
+            outcomes = logged_game(loaded, named, effort, seed, Path(log))
+        else:
+            outcomes = loaded.play([player for _, player in named], effort, np.array([seed]))
+    return Game(reported_scores(loaded, outcomes), outcomes.faults)

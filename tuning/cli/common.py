@@ -19,6 +19,7 @@ GameName = Annotated[str, typer.Argument(metavar="GAME", help="puzzle or forest.
 Storage = Annotated[str | None, typer.Option(help="A path or a PostgreSQL URL. [default: TUNE_STORAGE, or studies.db]")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The file to write.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Csv = Annotated[Path | None, typer.Option(metavar="FILE", help="For one player: write a row for each input and side.")]
 Jobs = Annotated[int | None, typer.Option(help="Games at a time. [default: one a core]")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")]
 Effort = Annotated[str | None, typer.Option(help="The effort to play at. [default: that of the target's verdict]")]

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from params.errors import InputError, TuneError
+from sim.process.system import system
 from tuning.cli import exporting, games, measuring, starting, studies, targets
 from tuning.cli.common import print_error
 from tuning.cli.parsing import StrictCommand
@@ -78,7 +79,7 @@ def _unraisable(lost: "sys.UnraisableHookArgs") -> None:
 
     def again() -> None:
         _signals.clear()
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     threading.Timer(0.02, again).start()
 
@@ -102,8 +103,8 @@ def _run() -> int:
     sys.setswitchinterval(0.0005)  # a thread back from its kernel should not wait long for the GIL
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:  # nohup
+    for stop_signal in system.STOP_SIGNALS:
+        if stop_signal.name != "SIGHUP" or signal.getsignal(stop_signal) != signal.SIG_IGN:  # nohup
             signal.signal(stop_signal, _interrupt)
     sys.unraisablehook = _unraisable
     status = exit_status(sys.argv[1:])
@@ -116,8 +117,6 @@ def _run() -> int:
 
 
 def main() -> NoReturn:
-    if sys.platform == "win32":
-        sys.exit("Error: evaltune needs Linux or macOS. On Windows, run it in WSL: wsl --install")
     status = 130
     try:
         status = _run()

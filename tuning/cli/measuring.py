@@ -8,6 +8,7 @@ import typer
 import tuning
 from tuning.cli.common import (
     AsJson,
+    Csv,
     Effort,
     Game,
     Jobs,
@@ -31,7 +32,10 @@ Option = typer.Option
 def compare(
     target: Annotated[str, typer.Argument(metavar="[TARGET]", help="It may be left out if a set is a study.")],
     sets: Annotated[
-        list[str], typer.Argument(metavar="SET SET [SET]...", help="default, tuned, a file, a study, or cmd:COMMAND.")
+        list[str],
+        typer.Argument(
+            metavar="SET SET [SET]...", help="default, tuned, a file, a study, git:REV, a source file or cmd:COMMAND."
+        ),
     ],
     games: Annotated[int | None, Option(help="For each pair. With --sprt, the most to play. [default: 1000]")] = None,
     sprt: Annotated[bool, Option("--sprt", help="Play until a sequential test decides.")] = False,
@@ -49,16 +53,20 @@ def compare(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     storage: Storage = None,
+    csv: Csv = None,
     as_json: AsJson = False,
 ) -> None:
-    """Is the first parameter set better than the second? With three or more, rate them all."""
-    found = tuning.compare(target, *sets, **keywords(locals(), "target", "sets"))
-    from tuning.display.text import comparison_lines, ratings_lines
+    """Is the first player better than the second? With three or more, rate them all."""
+    options = keywords(locals(), "target", "sets")
+    from tuning.display.comparisons import result_lines
 
-    if as_json:
-        print_json(found)
-    else:
-        print_lines(ratings_lines(found) if isinstance(found, tuning.Ratings) else comparison_lines(found))
+    def show(found: tuning.Comparison | tuning.Ratings) -> None:
+        if as_json:
+            print_json(found)
+        else:
+            print_lines(result_lines(found))
+
+    show(tuning.compare(target, *sets, on_stop=show, **options))
 
 
 def explain(

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import tuning
-from tuning.cli.common import AsJson, Output, Storage, StudyName, keywords, print_error, print_json, print_lines
+from params.errors import InputError
+from tuning.cli.common import AsJson, Csv, Output, Storage, StudyName, keywords, print_error, print_json, print_lines
 
 WATCH_SECONDS = 2
 
@@ -17,6 +18,7 @@ def status(
     study: Annotated[str | None, typer.Argument(help="A study's name. [default: all of them]")] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it while anything is running.")] = False,
     storage: Storage = None,
+    csv: Csv = None,
     as_json: AsJson = False,
 ) -> None:
     """Show progress and verdicts."""
@@ -24,6 +26,8 @@ def status(
     from tuning.store.database import Store
     from tuning.study.queue import is_served
 
+    if csv and study is None:
+        raise InputError("--csv writes one study's scores. Name the study.")
     while True:
         found = tuning.studies(storage=storage) if study is None else [tuning.load(study, storage=storage)]
         states = {each.state for each in found}
@@ -40,7 +44,7 @@ def status(
         elif is_last:
             print_json([each.summary for each in found] if study is None else found[0].summary)
         if is_last:
-            return
+            return found[0].to_csv(csv) if csv else None
         time.sleep(WATCH_SECONDS)
 
 

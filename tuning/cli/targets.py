@@ -42,7 +42,7 @@ def init(
         list[Path] | None,
         typer.Option(
             "--from",
-            help="Marked source, a UCI engine, JSON, SPSA text, or an arena's or pahcer's file. Repeatable.",
+            help="Marked source, a UCI engine, weights, SPSA text, or an arena's or pahcer's file. Repeatable.",
         ),
     ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("tune.toml"),
@@ -69,8 +69,14 @@ def check(
 
 def play(
     target: TargetName,
-    seats: Annotated[list[str], typer.Option("--seat", metavar="SET", help="A set, JSON or cmd:COMMAND. One a seat.")],
+    seats: Annotated[
+        list[str],
+        typer.Option("--seat", metavar="SET", help="A set, git:REV, a source file or cmd:COMMAND. One a seat."),
+    ],
     seed: Annotated[int, typer.Option(help="The game's own seed.")] = 0,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every line, stderr and each turn's time.")
+    ] = None,
     effort: Effort = None,
     speed: Speed = None,
     game: Game = None,
@@ -80,6 +86,8 @@ def play(
 ) -> None:
     """Play one game and print the scores. Fault messages give this command, to repeat a game."""
     played = tuning.play(target, *seats, **keywords(locals(), "target", "seats"))
-    print_lines("failed" if score is None else f"{score:z.15g}" for score in played.scores)
+    from tuning.playing.logs import score_text
+
+    print_lines(map(score_text, played.scores))
     if played.faults:
         raise RunError("\n".join(fault.told() for fault in played.faults))

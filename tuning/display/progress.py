@@ -13,6 +13,7 @@ from params.errors import printable
 from sim.contract import Target
 from sim.process import clock
 from tuning.display import text
+from tuning.display.comparisons import standing
 from tuning.playing.arena import Arena
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.settings import Settings
@@ -52,6 +53,7 @@ class Progress(Watcher):
 
     def begins(self, phase: Phase) -> None:
         self._phase, self._began = phase, clock.now()
+        self._standing_text, self._judging_due = "", 0.0
         self._history = deque([(self._began, 0)], maxlen=40)
         self._games, self._due = 0, self._began + (0 if self._live else QUIET_SECONDS)
 
@@ -97,7 +99,7 @@ class Progress(Watcher):
     def _seconds_left(self) -> float | None:
         """With the later stages and the verdict, at this phase's pace and the target's word on how efforts compare."""
         phase, rate = self._phase, self._rate()
-        if not rate:
+        if not rate or not (phase.games or phase.seconds):
             return None
         games_left = max(0, phase.seconds - phase.spent) * rate if phase.seconds else (phase.games or 0) - self._played
         if not self._study or phase.judging or not phase.stages:
@@ -116,7 +118,7 @@ class Progress(Watcher):
         return seconds + (attempt.verdict_seconds or verdict_games(settings, target, search_games) / verdict_pace)
 
     def _pace(self) -> str:
-        if not self._phase.games and not self._phase.seconds:
+        if not self._phase.games and not self._phase.seconds and not self._phase.so_far:
             return f"{self._phase.name}... {duration(clock.now() - self._began)}"
         rate, left = self._rate(), self._seconds_left()
         parts = [f"{self._played:,} games", f"{rate:,.{0 if rate > 20 else 1}f} games/s"]
@@ -134,17 +136,22 @@ class Progress(Watcher):
             self._estimated = clock.now()
         return self._strength
 
+    def _standing(self) -> str:
+        """Judging a long match takes a while, so it is done at most a tenth of the time."""
+        if self._phase.so_far and clock.now() >= self._judging_due:
+            began = clock.now()
+            self._standing_text = standing(self._phase.so_far())
+            self._judging_due = clock.now() + 10 * (clock.now() - began)
+        return self._standing_text
+
     def _faults(self) -> str:
         counts = self._arena.faults.counts.values() if self._arena else ()
         return ", ".join(f"{each.count:,} by {each.who}" for each in counts)
 
     def line(self) -> str:
         estimate, faults = self._estimate(), self._faults()
-        return (
-            self._pace()
-            + (f", {text.interval(estimate, brief=True)}" if estimate else "")
-            + f", faults: {faults}" * bool(faults)
-        )
+        figure = text.interval(estimate, brief=True) if estimate else self._standing()
+        return ", ".join(filter(None, [self._pace(), figure, faults and f"faults: {faults}"]))
 
     def _view(self) -> Group:
         phase = self._phase
@@ -158,7 +165,9 @@ class Progress(Watcher):
             )
             rows = [[name, start, "->", value] for name, start, value in text.knob_rows(moved[:KNOBS_SHOWN])]
             lines += ["Moved most:", *text.indented(rows)] * bool(rows)
-        if done is not None:
+        if phase.so_far:
+            lines.append(self._standing())
+        if done is not None or phase.so_far:
             lines.append(f"Faults: {self._faults() or 'none'}")
         bar = [Group(ProgressBar(1, done, width=40), Text())] if done is not None else []
         return Group(Text(self._pace(), style="bold"), *bar, *(Text(printable(line)) for line in lines))

@@ -7,16 +7,15 @@ from itertools import zip_longest
 from rich.cells import cell_len, set_cell_size
 
 from params.errors import printable
-from params.files import file_stem
+from params.files import file_stem, from_here
 from params.schema import Knob, Schema, Value, as_text
 from sim.contract import FROM_PYTHON
 from tuning.judge.results import (
-    Comparison,
     Explanation,
+    Loss,
     MatchResult,
     Measure,
     OpponentChange,
-    Ratings,
     ScanPoint,
     Verdict,
 )
@@ -72,10 +71,14 @@ def match_sentence(match: MatchResult) -> str:
     return f"{match_headline(match)}, over {match.games:,} games at effort {match.effort}.{note}"
 
 
+def loss_text(match: MatchResult, loss: Loss) -> str:
+    return "failed" if loss.failed else amount(match, loss.lead)
+
+
 def starts_line(match: MatchResult) -> list[str]:
     if match.won is None or match.too_few:
         return []
-    worst = ", ".join(f"{loss.name} ({amount(match, loss.lead)})" for loss in (match.losses or [])[:3])
+    worst = ", ".join(f"{loss.name} ({loss_text(match, loss)})" for loss in (match.losses or [])[:3])
     return [
         f"It did better on {match.won:,} starts and worse on {match.lost:,}."
         + f" It lost most on {worst}." * bool(worst)
@@ -239,18 +242,19 @@ def overview_row(study: StoredStudy) -> list[str]:
     news = match_headline(verdict) if verdict else ""
     if study.state in ("running", "failed") and study.progress.line:
         news = study.progress.line
-    against_default = (verdict.against_default or verdict) if verdict else None
-    is_known = against_default and against_default.against == "the defaults" and against_default.games
+    against_default = study.against_defaults
     is_file = os.path.isabs(settings.target)
     return [
         settings.name,
         study.state,
-        os.path.relpath(settings.target) if is_file else settings.target.removeprefix(FROM_PYTHON),
+        str(from_here(settings.target)) if is_file else settings.target.removeprefix(FROM_PYTHON),
         settings.baseline,
         str(settings.created or ""),
         f"{study.games:,}",
         verdict.effort if verdict else settings.attempts[-1].verdict_effort,
-        f"{against_default.result}: {interval(against_default, brief=True)}" if against_default and is_known else "",
+        f"{against_default.result}: {interval(against_default, brief=True)}"
+        if against_default and against_default.games
+        else "",
         news,
     ]
 
@@ -260,53 +264,6 @@ def overview_lines(rows: Rows, store: Store) -> list[str]:
         return [f"There are no studies in {store.label}. Start one with: {store.command('start', 'puzzle-eval')}"]
     heading = ["study", "state", "target", "from", "date", "games", "effort", "against the defaults"]
     return table([[*heading, "verdict or progress"], *rows])
-
-
-def comparison_lines(match: Comparison) -> list[str]:
-    lines = [
-        f"The first is {match_sentence(match)}".replace("The first is inconclusive", "Inconclusive"),
-        *starts_line(match),
-    ]
-    if test := match.sprt:
-        accepted = {"H0": f"accepted {test.elo0:g} Elo", "H1": f"accepted {test.elo1:g} Elo", None: "ran out of games"}
-        lines += [
-            f"The sequential test {accepted[test.accepted]}: "
-            f"LLR {test.llr:.2f} ({test.lower:.2f} to {test.upper:.2f}).",
-            "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games.",
-        ]
-    return lines
-
-
-def ratings_lines(ratings: Ratings) -> list[str]:
-    names = [player.name for player in ratings.players]
-    cells = {(match.first, match.second): (match, 1) for match in ratings.matches}
-    cells |= {(second, first): (match, -1) for (first, second), (match, _) in cells.items()}
-
-    def cell(first: str, second: str) -> str:
-        match, sign = cells[first, second]
-        return (
-            "?"
-            if match.too_few
-            else amount(match, sign * match.interval.middle) + "*" * (match.result != "inconclusive")
-        )
-
-    places = [str(place) for place in range(1, len(names) + 1)]
-    rows = [
-        [
-            place,
-            player.name,
-            interval(player, brief=True),
-            f"{player.games:,}",
-            *("" if name == player.name else cell(player.name, name) for name in names),
-        ]
-        for place, player in zip(places, ratings.players, strict=True)
-    ]
-    return [
-        *table(
-            [["", "player", "against the average (95% interval)", "games", *(f"v {place}" for place in places)], *rows]
-        ),
-        f"At effort {ratings.effort}. A * marks a match whose own 95% interval leaves out zero.",
-    ]
 
 
 def explanation_heading(explanation: Explanation) -> list[str]:

@@ -8,14 +8,15 @@ from params.errors import InputError
 from params.schema import Knob, Schema, Value, Values, as_text
 from sim.contract import Player, Target
 from tuning.judge.matches import judged, objections
-from tuning.judge.results import Comparison, ScanPoint, SequentialTest
+from tuning.judge.results import Comparison, Interval, Measure, ScanPoint, SequentialTest
 from tuning.judge.statistics import log_likelihood_ratio, wald_bounds
 from tuning.playing.arena import Arena
 from tuning.playing.matches import Match, Played, games_per_sample, rotations
+from tuning.playing.ongoing import Ongoing
 from tuning.playing.seeds import SeedStream
 
 SPRT_ERROR = 0.05  # of each kind
-SPRT_FIRST_BATCH = 16  # samples. Batches depend on nothing but the count, so --jobs cannot move the stop.
+SPRT_FEWEST_SAMPLES = 16
 
 
 def samples_in(target: Target, games: int, seeds: SeedStream) -> int:
@@ -28,44 +29,85 @@ def _match(target: Target, first: Player, second: Player, effort: str, games: in
     return Match(first, second, effort, seeds.take(samples_in(target, games, seeds)))
 
 
+class Comparing:
+    """One player against another. With `bounds` in Elo, a sequential test decides when to stop."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        players: Sequence[Player],
+        effort: str,
+        games: int,
+        seed: int,
+        bounds: tuple[float, float] | None = None,
+    ) -> None:
+        self._arena, self._target = arena, arena.target
+        self._effort = effort
+        self._bounds = bounds
+        match = _match(self._target, players[0], players[1], effort, games, seed)
+        if bounds:  # the test takes every sample for a new one
+            match = match.part(0, self._target.starts or len(match.seeds))
+        self.games = len(match.seeds) * games_per_sample(self._target)
+        self._ongoing = Ongoing(arena, [match])
+        self.played: list[Played] = []  # the one match behind the latest result
+
+    def result(self) -> Comparison:
+        if not self._bounds:
+            return self._judged(*self._ongoing.result())
+        parts: list[Played] = []
+        for (part,) in self._ongoing.parts():
+            parts.append(part)
+            played = Played.joined(parts)
+            if len(played.seeds) >= SPRT_FEWEST_SAMPLES and self._test(played, *self._bounds).accepted:
+                break
+        return self._judged(played)
+
+    def so_far(self) -> Comparison:
+        """Whoever stops a match has seen how it stands, so it proves nothing."""
+        if played := self._ongoing.so_far():
+            found = self._judged(*played)
+            test = found.sprt and found.sprt.model_copy(update={"accepted": None})
+            return found.model_copy(update={"result": "inconclusive", "unfinished": True, "sprt": test})
+        nothing = Measure.of(Interval(0, 0, 0), 0, self._target.seats == 1)
+        return Comparison(**dict(nothing), result="inconclusive", effort=self._effort, too_few=True, unfinished=True)
+
+    def _test(self, played: Played, elo0: float, elo1: float) -> SequentialTest:
+        lower, upper = wald_bounds(SPRT_ERROR, SPRT_ERROR)
+        steps = 2 * rotations(self._target) * (self._target.seats - 1)  # between the possible leads of a sample
+
+        def ratio(doubt: int) -> float:
+            counts = np.bincount(np.rint((1 + played.leads(doubt)) / 2 * steps).astype(int), minlength=steps + 1)
+            return log_likelihood_ratio(counts.tolist(), elo0, elo1)
+
+        at_worst = ratio(-1)
+        at_best = ratio(1) if played.void_games else at_worst
+        return SequentialTest(
+            accepted="H1" if at_worst >= upper else "H0" if at_best <= lower else None,
+            llr=at_best if at_best <= lower else at_worst,
+            lower=lower,
+            upper=upper,
+            elo0=elo0,
+            elo1=elo1,
+        )
+
+    def _judged(self, played: Played) -> Comparison:
+        self.played = [played]
+        found = Comparison(
+            **dict(judged(self._target, played, self._effort)), faults=list(self._arena.faults.counts.values())
+        )
+        if not self._bounds:
+            return found
+        test = self._test(played, *self._bounds)
+        # Accepting H0 says "not better by elo1", which is less than "worse"; H1 says "better" only if H0 is no loss.
+        agree = (test.accepted, found.result) in (("H0", "worse"), ("H1", "better"))
+        result = found.result if agree else "inconclusive"
+        if test.accepted == "H1" and test.elo0 >= 0 and not objections(self._target, played):
+            result = "better"
+        return found.model_copy(update={"result": result, "sprt": test})
+
+
 def fixed_comparison(arena: Arena, first: Player, second: Player, effort: str, games: int, seed: int) -> Comparison:
-    (played,) = arena.play([_match(arena.target, first, second, effort, games, seed)])
-    return Comparison(**dict(judged(arena.target, played, effort)), faults=list(arena.faults.counts.values()))
-
-
-def sequential_comparison(
-    arena: Arena, first: Player, second: Player, effort: str, max_games: int, seed: int, elo0: float, elo1: float
-) -> Comparison:
-    target = arena.target
-    (lower, upper) = wald_bounds(SPRT_ERROR, SPRT_ERROR)
-    match = _match(target, first, second, effort, max_games, seed)
-    match = match.part(0, target.starts or len(match.seeds))  # the test takes every sample for a new one
-    steps = 2 * rotations(target) * (target.seats - 1)  # between the possible leads of a sample
-    counts, parts = np.zeros((2, steps + 1)), []  # with the void games lost, and won
-    done, at_worst, at_best = 0, 0.0, 0.0
-    while done < len(match.seeds) and lower < at_best and at_worst < upper:
-        parts += arena.play([match.part(done, done + SPRT_FIRST_BATCH + done // 20)])
-        done += len(parts[-1].seeds)
-        for row, doubt in zip(counts, (-1, 1), strict=True):
-            row += np.bincount(np.rint((1 + parts[-1].leads(doubt)) / 2 * steps).astype(int), minlength=steps + 1)
-        at_worst, at_best = (log_likelihood_ratio(row.tolist(), elo0, elo1) for row in counts)
-    played = Played.joined(parts)
-    found = judged(target, played, effort)
-    test = SequentialTest(
-        accepted="H1" if at_worst >= upper else "H0" if at_best <= lower else None,
-        llr=at_best if at_best <= lower else at_worst,
-        lower=lower,
-        upper=upper,
-        elo0=elo0,
-        elo1=elo1,
-    )
-    # Accepting H0 says "not better by elo1", which is less than "worse"; and H1 says "better" only if H0 is no loss.
-    result = found.result if (test.accepted, found.result) in (("H0", "worse"), ("H1", "better")) else "inconclusive"
-    if test.accepted == "H1" and elo0 >= 0 and not objections(target, played):
-        result = "better"
-    return Comparison(
-        **dict(found.model_copy(update={"result": result})), sprt=test, faults=list(arena.faults.counts.values())
-    )
+    return Comparing(arena, [first, second], effort, games, seed).result()
 
 
 def scan_values(knob: Knob, points: int, base: Value) -> list[Value]:

@@ -25,7 +25,7 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
     `look` counts from 1, in a match that may stop at any of its planned looks.
     """
     period = target.starts or period_of(played) or 2**62
-    _, first_seeds, starts = np.unique(played.seeds % period, return_index=True, return_inverse=True)
+    _, starts = np.unique(played.seeds % period, return_inverse=True)
 
     def by_start(doubt: int) -> Floats:
         return np.bincount(starts, played.leads(doubt) / np.bincount(starts)[starts]).astype(float)
@@ -46,10 +46,16 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
         middle = float(np.clip(interval.middle, -sweep, sweep))
         interval = Interval(*map(statistics.elo_of_lead, interval._replace(middle=middle)))
     worst = [at for at in np.argsort(leads, kind="stable")[:LOSSES_SHOWN].tolist() if leads[at] < 0]
+    wins, draws, defeats = played.tally() if target.seats == 2 and not played.apart else (None, None, None)
+    failed = np.bincount(starts, played.failures()[0]) > 0
+    interval = interval.negated() if target.minimise else interval
     return MatchResult(
-        **dict(
-            Measure.of(interval.negated() if target.minimise else interval, played.games, played.solo, played.relative)
-        ),
+        **dict(Measure.of(interval, played.games, played.solo, played.relative, target.minimise)),
+        wins=wins,
+        draws=draws,
+        defeats=defeats,
+        failures=played.failed_games() if played.failures().any() else None,
+        failed_starts=(int(failed.sum()), len(failed)) if failed.any() else None,
         result="inconclusive" if against and result == "better" else result,
         effort=effort,
         speed=target.speed_of(effort),
@@ -58,17 +64,21 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
         fails_more=bool(_failure_objection(played)) or None,
         won=int((leads > 0).sum()) if played.solo else None,
         lost=int((leads < 0).sum()) if played.solo else None,
-        losses=_losses(target, played.seeds[first_seeds[worst]], leads[worst]) or None,
+        losses=[_loss(target, played, np.flatnonzero(starts == start), float(leads[start])) for start in worst] or None,
     )
 
 
-def _losses(target: Target, seeds: Seeds, leads: Floats) -> list[Loss]:
-    names = target.start_names
-    sign = -1 if target.minimise else 1
-    return [
-        Loss(seed=seed, name=names[seed % len(names)] if names else f"seed {seed}", lead=sign * lead)
-        for seed, lead in zip(seeds.tolist(), leads.tolist(), strict=True)
-    ]
+def _loss(target: Target, played: Played, places: Seeds, lead: float) -> Loss:
+    """`places` are those of all the seeds of one start."""
+    place = int(places[np.argmin(played.leads()[places])])
+    seed, names = int(played.seeds[place]), target.start_names
+    return Loss(
+        seed=seed,
+        name=names[seed % len(names)] if names else f"seed {seed}",
+        lead=-lead if target.minimise else lead,
+        seat=played.worst_seat(place),
+        failed=bool(played.failures()[0, place]) or None,
+    )
 
 
 def refuse_too_few_starts(target: Target) -> None:

@@ -11,7 +11,8 @@ from tuning.judge.matches import judged
 from tuning.judge.results import Interval, Measure, Pairing, Rating, Ratings
 from tuning.judge.statistics import ELO_PER_LOG_ODDS
 from tuning.playing.arena import Arena
-from tuning.playing.matches import Match
+from tuning.playing.matches import Match, Played, games_per_sample
+from tuning.playing.ongoing import Ongoing
 from tuning.playing.seeds import SeedStream
 
 
@@ -26,22 +27,44 @@ def _bradley_terry(design: Floats, scores: Floats, samples: int) -> tuple[Floats
     return ratings - ratings.mean(), response
 
 
-def ratings(arena: Arena, named: Sequence[tuple[str, Player]], effort: str, games: int, seed: int) -> Ratings:
+class RoundRobin:
     """Every pair has `games`, on seeds of its own."""
+
+    def __init__(self, arena: Arena, named: Sequence[tuple[str, Player]], effort: str, games: int, seed: int) -> None:
+        self._arena = arena
+        self._names = [name for name, _ in named]
+        self._effort = effort
+        seeds = SeedStream("compare", seed, starts=arena.target.starts)
+        samples = samples_in(arena.target, games, seeds)
+        matches = [Match(one, other, effort, seeds.take(samples)) for (_, one), (_, other) in combinations(named, 2)]
+        self.games = len(matches) * samples * games_per_sample(arena.target)
+        self._ongoing = Ongoing(arena, matches)
+        self.played: list[Played] = []  # by pair, behind the latest result
+
+    def result(self) -> Ratings:
+        self.played = self._ongoing.result()
+        return _ratings(self._arena, self._names, self.played, self._effort)
+
+    def so_far(self) -> Ratings:
+        self.played = self._ongoing.so_far()
+        if not self.played:
+            return Ratings(players=[], matches=[], effort=self._effort, faults=[], unfinished=True)
+        found = _ratings(self._arena, self._names, self.played, self._effort)
+        matches = [match.model_copy(update={"result": "inconclusive"}) for match in found.matches]
+        return found.model_copy(update={"unfinished": True, "matches": matches})
+
+
+def _ratings(arena: Arena, names: Sequence[str], played: Sequence[Played], effort: str) -> Ratings:
     target = arena.target
-    pairs = list(combinations(range(len(named)), 2))
-    seeds = SeedStream("compare", seed, starts=target.starts)
-    samples = samples_in(target, games, seeds)
-    played = arena.play(
-        [Match(named[first][1], named[second][1], effort, seeds.take(samples)) for first, second in pairs]
-    )
+    pairs = list(combinations(range(len(names)), 2))
+    samples = len(played[0].seeds)
     matches = [judged(target, each, effort) for each in played]
-    design = np.array([np.eye(len(named))[first] - np.eye(len(named))[second] for first, second in pairs])
+    design = np.array([np.eye(len(names))[first] - np.eye(len(names))[second] for first, second in pairs])
     # Each pair's own interval already allows for void games, skew and repeated starts.
     middles, lows, highs = np.array([match.interval for match in matches]).T
     solo = target.seats == 1
     if solo:
-        response = design.T / len(named)
+        response = design.T / len(names)
         found = response @ middles
     else:
         middles, lows, highs = 1 / (1 + np.exp(-np.array([middles, lows, highs]) / ELO_PER_LOG_ODDS))
@@ -49,15 +72,17 @@ def ratings(arena: Arena, named: Sequence[tuple[str, Player]], effort: str, game
         found = ELO_PER_LOG_ODDS * log_odds
         response = ELO_PER_LOG_ODDS * response
     margins = np.hypot.reduce(response * (highs - lows) / 2, axis=1)
-    games_each = played[0].games * (len(named) - 1)
+    games_each = played[0].games * (len(names) - 1)
     players = []
-    for (name, _), middle, margin in zip(named, found.tolist(), margins.tolist(), strict=True):
-        measure = Measure.of(Interval(middle, middle - margin, middle + margin), games_each, solo, target.relative)
+    for name, middle, margin in zip(names, found.tolist(), margins.tolist(), strict=True):
+        measure = Measure.of(
+            Interval(middle, middle - margin, middle + margin), games_each, solo, target.relative, target.minimise
+        )
         players.append(Rating(**dict(measure), name=name))
     return Ratings(
         players=sorted(players, key=lambda player: player.interval.middle, reverse=not target.minimise),
         matches=[
-            Pairing(**dict(match), first=named[first][0], second=named[second][0])
+            Pairing(**dict(match), first=names[first], second=names[second])
             for match, (first, second) in zip(matches, pairs, strict=True)
         ],
         effort=effort,

@@ -31,13 +31,21 @@ class Measure(BaseModel, frozen=True):
     mean_low: IfAny[float] = None
     mean_high: IfAny[float] = None
     relative: IfAny[bool] = None  # the mean is a share of the larger score
+    minimise: IfAny[bool] = None  # lower is better
     games: int
 
     @staticmethod
-    def of(interval: Interval, games: int, solo: bool, relative: bool = False) -> "Measure":
+    def of(interval: Interval, games: int, solo: bool, relative: bool = False, minimise: bool = False) -> "Measure":
         middle, low, high = interval
         if solo:
-            return Measure(mean=middle, mean_low=low, mean_high=high, relative=relative or None, games=games)
+            return Measure(
+                mean=middle,
+                mean_low=low,
+                mean_high=high,
+                relative=relative or None,
+                minimise=minimise or None,
+                games=games,
+            )
         return Measure(elo=middle, elo_low=low, elo_high=high, games=games)
 
     @property
@@ -56,6 +64,8 @@ class Loss(BaseModel, frozen=True):
     seed: int
     name: str
     lead: float
+    seat: int = 0  # in which it did worst
+    failed: IfAny[bool] = None  # then the lead is only what a failure is counted as
 
 
 class MatchResult(Measure, frozen=True):
@@ -66,6 +76,12 @@ class MatchResult(Measure, frozen=True):
     note: IfAny[str] = None
     too_few: IfAny[bool] = None  # the figures mean nothing
     fails_more: IfAny[bool] = None  # clearly more often than its rival
+    # For two players, by game.
+    wins: IfAny[int] = None
+    draws: IfAny[int] = None
+    defeats: IfAny[int] = None
+    failures: IfAny[tuple[int, int]] = None  # the games in which each side failed
+    failed_starts: IfAny[tuple[int, int]] = None  # on which the first failed, and of how many
     # For one player: the starts on which it did better and worse.
     won: IfAny[int] = None
     lost: IfAny[int] = None
@@ -82,8 +98,11 @@ class SequentialTest(BaseModel, frozen=True):
 
 
 class Comparison(MatchResult, frozen=True):
+    first: str = ""
     sprt: IfAny[SequentialTest] = None
     faults: list[FaultCount] = []
+    unfinished: IfAny[bool] = None  # it was stopped early, so its result is inconclusive whatever the figures
+    replay: IfAny[str] = None  # a command that plays a lost game again
 
 
 class ScanPoint(MatchResult, frozen=True):
@@ -101,19 +120,6 @@ class OpponentChange(Measure, frozen=True):
     held_out: bool
     start_elo: float
     tuned_elo: float
-
-
-class Verdict(MatchResult, frozen=True):
-    attempt: int
-    error_allowed: float
-    opponents: list[OpponentChange]
-    # Of an extension: its values against the earlier result, and which of the two the study now has.
-    against_previous: IfAny[MatchResult] = None
-    kept: IfAny[Literal["new", "previous"]] = None
-    against_default: IfAny[MatchResult] = None  # if the start is another set
-    games_needed: IfAny[int] = None  # if it is still open: for a new match to be likely to decide it
-    unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
-    real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game
 
 
 class Undoing(MatchResult, frozen=True):
@@ -150,3 +156,18 @@ class Ratings(BaseModel, frozen=True):
     matches: list[Pairing]
     effort: str
     faults: list[FaultCount]
+    unfinished: IfAny[bool] = None
+
+
+class Verdict(MatchResult, frozen=True):
+    attempt: int
+    error_allowed: float
+    opponents: list[OpponentChange]
+    # Of an extension: its values against the earlier result, and which of the two the study now has.
+    against_previous: IfAny[MatchResult] = None
+    kept: IfAny[Literal["new", "previous"]] = None
+    against_default: IfAny[MatchResult] = None  # if the start is another set
+    games_needed: IfAny[int] = None  # if it is still open: for a new match to be likely to decide it
+    unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
+    real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game
+    population: IfAny[Ratings] = None  # if the game is circular: sets on the search's way, each against each

@@ -29,11 +29,12 @@ class Ticket:
         self._relative = target.relative
         shape = len(self.lineups), len(match.seeds), target.seats
         self.scores = np.full(shape, UNPLAYED) if scores is None else scores.copy()
+        self.seconds = np.full(shape[:2], np.nan)
         self.games = shape[0] * shape[1]
         self.missing = int((self.scores[:, :, 0] == UNPLAYED).sum())
 
     def played(self) -> Played:
-        return Played(self.match.seeds, self.scores, self._apart, self._relative)
+        return Played(self.match.seeds, self.scores, self._apart, self._relative, self.seconds)
 
 
 class Piece(NamedTuple):
@@ -128,6 +129,8 @@ class Arena:
             self.faults.record(self._games(piece), outcomes.faults)
             self._marks.note(outcomes.scores)
             piece.ticket.scores[piece.lineup, piece.start : piece.stop] = outcomes.scores
+            if outcomes.seconds is not None:
+                piece.ticket.seconds[piece.lineup, piece.start : piece.stop] = outcomes.seconds
             piece.ticket.missing -= piece.stop - piece.start
         return games
 

@@ -1,17 +1,21 @@
 """Counting who failed and why, and deciding when a run is not worth continuing."""
 
 import json
+import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from params.errors import RunError, printable, without_passwords
+from params.files import from_here
 from params.schema import Schema, Values
-from sim.contract import FROM_PYTHON, Fault, Player, Target
+from sim.contract import FROM_PYTHON, GIT, Fault, Player, Target
 from sim.games import GAME_OF
+from sim.process.system import system
 from tuning.playing.workers import Games
 
 MAX_FAULT_SHARE = 0.2
@@ -99,11 +103,13 @@ def seat_text(reference: str, values: Values, schema: Schema) -> str:
     return json.dumps(changes) if changes else "default"
 
 
-def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
+def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int, *more: str) -> str:
     """Empty for a function that was given from Python, which no command can name."""
 
     def seat(player: Player) -> str:
         opponent = next((each.name for each in target.opponents if each.player == player), None)
+        if player.version:
+            return player.version if player.version.startswith(GIT) else str(from_here(player.version))
         if player.command:
             return opponent or f"cmd:{shlex.join(player.command)}"
         return opponent if opponent and player.bot else seat_text(target.reference, player.values, target.schema)
@@ -111,6 +117,12 @@ def replay_command(target: Target, players: Sequence[Player], effort: str, seed:
     if target.reference.startswith(FROM_PYTHON):
         return ""
     seats = [word for player in players for word in ("--seat", seat(player))]
-    return shlex.join(
-        ["tune", "play", target.reference, *target.options, "--effort", effort, "--seed", str(seed), *seats]
-    )
+    words = [typed_reference(target.reference), *target.options, "--effort", effort, "--seed", str(seed)]
+    return system.joined(["tune", "play", *words, *seats, *more])
+
+
+def typed_reference(reference: str) -> str:
+    """A file in the working folder is named from there."""
+    if not os.path.isabs(reference) or not Path(reference).is_relative_to(Path.cwd()):
+        return reference
+    return str(from_here(reference))

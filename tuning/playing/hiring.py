@@ -14,4 +14,4 @@ def new_workers(
     needs_spare_core = watches_clock and not target.bears_load
     if scheduler:
         return Cluster(target, scheduler, int(needs_spare_core), warn)
-    return Threads(target, jobs or default_jobs(needs_spare_core))
+    return Threads(target, jobs or max(1, default_jobs(needs_spare_core) // target.cores_per_game))

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from sim.process.system import system
 
 _received: list[int] = []
 
@@ -19,7 +19,9 @@ def check() -> None:
 def deferred() -> Iterator[None]:
     """Inside, a signal that has a Python handler only makes `check` raise. The handler gets it on the way out."""
     on_main = threading.current_thread() is threading.main_thread()
-    handlers = {each: handler for each in STOP_SIGNALS if on_main and callable(handler := signal.getsignal(each))}
+    handlers = {
+        each: handler for each in system.STOP_SIGNALS if on_main and callable(handler := signal.getsignal(each))
+    }
     for each in handlers:
         signal.signal(each, lambda number, _: _received.append(number))
     try:

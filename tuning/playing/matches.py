@@ -66,12 +66,14 @@ class Played:
     scores: Floats  # by lineup, seed and seat
     apart: bool
     relative: bool = False  # solo leads are shares of the larger score
+    seconds: Floats | None = None  # by lineup and seed; NaN where they are not known
 
     @staticmethod
     def joined(parts: Sequence["Played"]) -> "Played":
         seeds = np.concatenate([part.seeds for part in parts])
         scores = np.hstack([part.scores for part in parts])
-        return Played(seeds, scores, parts[0].apart, parts[0].relative)
+        timed = [part.seconds for part in parts if part.seconds is not None]
+        return Played(seeds, scores, parts[0].apart, parts[0].relative, np.hstack(timed) if timed else None)
 
     @property
     def solo(self) -> bool:
@@ -97,15 +99,32 @@ class Played:
         shares = [share_outranked(scores, lineup % self._rotations) for lineup, scores in enumerate(self.scores)]
         return np.reshape(shares, (1 + self.apart, self._rotations, len(self.seeds)))
 
+    def tally(self) -> tuple[int, int, int]:
+        """The wins, draws and defeats of `first`, in a game for two."""
+        wins, draws, defeats = (int((self._outcomes[0] == share).sum()) for share in (1, 0.5, 0))
+        return wins, draws, defeats
+
+    def worst_seat(self, place: int) -> int:
+        """Where `first` did worst, on the seed at that place."""
+        return int(np.argmin(np.nan_to_num(self._outcomes[0, :, place], nan=np.inf)))
+
+    def failed_games(self) -> tuple[int, int]:
+        """Those in which each side's bot failed."""
+        first, second = self._failures_by_lineup().sum(axis=(1, 2)).tolist()
+        return first, second
+
     def failures(self) -> NDArray[np.bool_]:
         """By side and seed: whether that side's bot failed."""
+        return np.any(self._failures_by_lineup(), axis=1)
+
+    def _failures_by_lineup(self) -> NDArray[np.bool_]:
         failed = self.scores == FORFEIT
-        sides = np.zeros((2, len(self.seeds)), bool)
+        sides = np.zeros((2, *failed.shape[:2]), bool)
         for lineup, seats in enumerate(failed if failed.any() else ()):
             side, own = divmod(lineup, self._rotations)
-            sides[side] |= seats[:, own]
+            sides[side, lineup] = seats[:, own]
             if not self.apart:
-                sides[1] |= np.delete(seats, own, axis=1).any(axis=1)
+                sides[1, lineup] = np.delete(seats, own, axis=1).any(axis=1)
         return sides
 
     def finished(self) -> NDArray[np.bool_]:

@@ -1,9 +1,8 @@
 """The commands that evaltune suggests for a study. Each runs as printed, and asks what it says it asks."""
 
-import shlex
-
 from params.schema import Values, as_text
 from sim.contract import FROM_PYTHON
+from sim.process.system import system
 from tuning.playing.faults import seat_text
 from tuning.records.settings import Choices, Settings, set_name
 
@@ -49,6 +48,6 @@ def repeating_commands(settings: Settings) -> list[str]:
         return []
     start = ["tune", "start", *target_words(settings), "--name", settings.name]
     return [
-        shlex.join([*start, *(["--extend"] if number else choice_words(settings.choices)), *attempt.arguments])
+        system.joined([*start, *(["--extend"] if number else choice_words(settings.choices)), *attempt.arguments])
         for number, attempt in enumerate(settings.attempts)
     ]

@@ -51,8 +51,8 @@ def strength(settings: Settings, stages: Sequence[StageRecord], found: Curve | N
     rise = sorted(top.middle - each for each in earlier)
     lately = Interval(rise[1], rise[0], rise[2])
     return Strength(
-        **dict(Measure.of(top, games, settings.solo, settings.relative)),
+        **dict(Measure.of(top, games, settings.solo, settings.relative, settings.minimise)),
         effort=stages[-1].effort,
         against=stages[-1].measured_against,
-        lately=Measure.of(lately, games // 2, settings.solo, settings.relative),
+        lately=Measure.of(lately, games // 2, settings.solo, settings.relative, settings.minimise),
     )

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from params.schema import KnobJson, Value, Values
 from tuning.judge.results import Explanation, Undoing, Verdict
+from tuning.judge.runs import InputRow
 from tuning.judge.strength import Reading
 from tuning.playing.faults import FaultCount
 from tuning.search.findings import Finding
@@ -108,6 +109,15 @@ class Judgement(BaseModel, frozen=True):
 
 class Scores(BaseModel, frozen=True):
     scores: StoredArray
+    seconds: StoredArray | None = None
+
+
+class InputRows(BaseModel, frozen=True):
+    rows: list[InputRow]
+
+
+class LostGames(BaseModel, frozen=True):
+    logs: dict[int, str]  # by seed: a game that the result lost, as it was played again
 
 
 class Progress(BaseModel):
@@ -128,7 +138,7 @@ class Waiting(BaseModel, frozen=True):
 
 INHERITANCE = Key("inheritance", Inheritance)
 WAITING = Key("waiting", Waiting)
-SCORES_KEYS = "verdict/%/%"  # as a pattern for SQL
+LARGE_KEYS = "verdict/%/%"  # as a pattern for SQL. Most readers need none of these.
 
 
 def stage_key(index: int) -> Key[StageRecord]:
@@ -145,3 +155,11 @@ def scores_key(attempt: int, match: str, part: int) -> Key[Scores]:
 
 def explanation_key(attempt: int) -> Key[Explanation]:
     return Key(f"explanation/{attempt}", Explanation)
+
+
+def input_rows_key(attempt: int) -> Key[InputRows]:
+    return Key(f"verdict/{attempt}/inputs", InputRows)
+
+
+def lost_games_key(attempt: int) -> Key[LostGames]:
+    return Key(f"verdict/{attempt}/lost", LostGames)

@@ -25,13 +25,14 @@ class PoolOpponent(BaseModel, frozen=True):
     values: Values = {}
     command: list[str] = []
     folder: str | None = None
+    version: str = ""
     bot: str = ""
     weight: float = 1.0
     held_out: bool = False
 
     @property
     def player(self) -> Player:
-        return Player(self.values, tuple(self.command), self.folder, self.bot)
+        return Player(self.values, tuple(self.command), self.folder, self.version, self.bot)
 
 
 class StagePlan(BaseModel, frozen=True):

@@ -15,7 +15,7 @@ from tuning.records.commands import assignments, repeating_commands
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.findings import sentence
 from tuning.records.journal import (
-    SCORES_KEYS,
+    LARGE_KEYS,
     WAITING,
     Judgement,
     Progress,
@@ -81,12 +81,13 @@ class StoredStudy:
     journal: InMemory  # each document is parsed when it is first needed, so that a list of studies is quick
 
     @staticmethod
-    def read(store: Store, name: str) -> "StoredStudy":
-        return StoredStudy.of(store, store.row(name))
+    def read(store: Store, name: str, whole: bool = False) -> "StoredStudy":
+        """Only the `whole` has the verdict's games."""
+        return StoredStudy.of(store, store.row(name), whole)
 
     @staticmethod
-    def of(store: Store, row: StudyRow) -> "StoredStudy":
-        journal = InMemory(store.documents(row, but=SCORES_KEYS))
+    def of(store: Store, row: StudyRow, whole: bool = False) -> "StoredStudy":
+        journal = InMemory(store.documents(row, but="" if whole else LARGE_KEYS))
         state = "interrupted" if row.state == "running" and not live_owner(row) else row.state
         if state not in ("running", "finished") and journal.read(WAITING):
             state = "queued"
@@ -122,7 +123,20 @@ class StoredStudy:
     def verdict(self) -> Verdict | None:
         if not self.judgements:
             return None
-        return self.judgements[-1].verdict.model_copy(update={"against": _start_in_words(self.settings)})
+        known = {"against": _start_in_words(self.settings), "minimise": self.settings.minimise or None}
+        return self.judgements[-1].verdict.model_copy(update=known)
+
+    @property
+    def against_defaults(self) -> MatchResult | None:
+        """Whichever match was played against them, if any was."""
+        verdict = self.verdict
+        if (
+            verdict
+            and self.settings.start == self.settings.knob_schema.defaults()
+            and not self.settings.moved_into_range
+        ):
+            return verdict.against_default or verdict
+        return verdict.against_default if verdict else None
 
     @cached_property
     def curve(self) -> Curve | None:

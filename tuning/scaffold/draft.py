@@ -14,14 +14,16 @@ from tomlkit.items import InlineTable
 
 from params.errors import InputError
 from params.files import MAX_BYTES, read_text, read_toml
-from params.imports import Imported, JsonConfig, spsa_knobs
+from params.imports import Imported, spsa_knobs, weights_knobs
 from params.marks.comments import KnobKeys
 from params.marks.source import MarkedSource, knobs_of
 from params.marks.syntax import LANGUAGES
 from params.schema import Value
+from params.weights import ENDINGS, JSON_ENDINGS
 from sim.build.marked import MAY_HAVE_MARKS
 from sim.config import NAME, Config, validated
-from sim.process.program import Launch, check_executable
+from sim.process.commands import check_executable
+from sim.process.launch import Launch
 from sim.referees.chess.discovery import Declared
 from sim.referees.chess.keys import CHESS
 from tuning.scaffold import templates
@@ -81,8 +83,8 @@ class Draft:
         if _is_engine(Path(installed or source)):
             path = os.path.relpath(source, folder) if not source.is_absolute() else str(source)
             self._from_engine(str(source) if installed else path if "/" in path else f"./{path}", folder)
-        elif source.suffix.lower() == ".json":
-            self._add(JsonConfig(source).imported())
+        elif source.suffix.lower() in JSON_ENDINGS:
+            self._add(weights_knobs(source))
         elif source.suffix.lower() in LANGUAGES:
             self._from_source(source, folder)
         elif re.search(r"^\s*cmd_play_(game|match)\s*=", text := read_text(source), re.MULTILINE):
@@ -95,6 +97,8 @@ class Draft:
             self.notes.append("Every file that matches inputs is used, whatever pahcer's seeds were.")
         elif MAY_HAVE_MARKS.search(text.encode()):
             self._from_source(source, folder)
+        elif source.suffix.lower() in ENDINGS:
+            self._add(weights_knobs(source))
         else:
             self._add(spsa_knobs(text, source))
 
@@ -178,6 +182,13 @@ class Draft:
             "players": int(max(seats)) if seats else stated if isinstance(stated, int) else str(stated),
             "referee": shlex.join(["sh", "-c", command]) if needs_shell else command,
         }
+        if settings.get("symmetric") is True:
+            self.match["symmetric"] = True
+        if settings.get("max_players", stated) != stated:
+            self.notes.append(
+                f"The arena plays from {stated} to {settings['max_players']} players, and a study has one number of "
+                f"them. It is {self.match['players']}; for another, change match.players."
+            )
         self.notes.append(
             "The arena's script now gets each bot as the path of a program. Have it run that path as it is."
         )

@@ -28,6 +28,7 @@ class Circle(BaseModel, frozen=True):
     kind: Literal["circle"] = "circle"
     best: dict[str, Value] = {}
     latest: dict[str, Value] = {}
+    path: list[dict[str, Value]] = []  # a few whole sets, in order, up to `latest`
 
 
 class Remark(BaseModel, frozen=True):

@@ -69,6 +69,11 @@ class Population(Stateful):
         advantages = self._advantages()
         return self.members[np.argmax(advantages)] if advantages.max() > 0 else None
 
+    def round_the_circle(self) -> Floats:
+        """Its best member, its last, and one between them."""
+        first, last = (int(np.argmax((self.members == row).all(axis=1))) for row in self.circle)
+        return self.members[sorted({first, (first + last) // 2, last})]
+
     def way_back(self) -> Floats | None:
         """Once, when a circle is plain: the best place that the search has been."""
         advantages = self._advantages()

@@ -191,7 +191,11 @@ class DuelStage(Stage[DuelMethod]):
         names = [self.space.knobs[place].name for place in places]
         first = self.space.values(best)
         last = self.space.values(latest)
-        return Circle(best={name: first[name] for name in names}, latest={name: last[name] for name in names})
+        return Circle(
+            best={name: first[name] for name in names},
+            latest={name: last[name] for name in names},
+            path=list(map(self.space.values, self.population.round_the_circle())),
+        )
 
     def watch(self, round_: Round, leads: Floats) -> None:
         self.watched_ever += len(leads)

@@ -1,8 +1,10 @@
 """How a running study is followed from outside."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sim.contract import Target
+from tuning.judge.results import Comparison, Ratings
 from tuning.playing.arena import Arena
 from tuning.records.journal import StageRecord
 from tuning.records.settings import Settings
@@ -19,6 +21,7 @@ class Phase:
     spent: float = 0.0
     judging: bool = False
     stages: list[StageRecord] = field(default_factory=list)  # so far; the last may be the one in play
+    so_far: Callable[[], Comparison | Ratings] | None = None  # of a comparison
 
 
 class Watcher:

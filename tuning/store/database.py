@@ -1,7 +1,6 @@
 """The project's own tables: a row per study, and a journal of JSON documents from which the study can be resumed."""
 
 import os
-import shlex
 import shutil
 import tempfile
 import time
@@ -14,6 +13,7 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from params.errors import InputError, RunError, shown, suggestion
+from sim.process.system import system
 from tuning.store import location as locations
 from tuning.store.documents import Document, Key
 from tuning.store.migrations import FORMAT_VERSION, is_current, upgraded
@@ -161,7 +161,7 @@ class Store:
 
     def command(self, *words: str) -> str:
         """A `tune` command on this store, as it can be typed."""
-        return shlex.join(["tune", *words, *self.options])
+        return system.joined(["tune", *words, *self.options])
 
     def refuse_if_read_only(self) -> None:
         if self.read_only:

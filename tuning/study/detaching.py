@@ -35,5 +35,5 @@ def detach(claim: Claim, settings: Settings, options: list[str]) -> Path:
     while child.poll() is None and not live_owner(store.row(settings.name)):
         time.sleep(0.05)
     if child.returncode:
-        raise RunError(f"The background run failed:\n{log.read_text(errors='replace')[-1000:]}")
+        raise RunError(f"The background run failed:\n{log.read_text('utf-8', 'replace')[-1000:]}")
     return log

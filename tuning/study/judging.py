@@ -12,16 +12,29 @@ from tuning.judge.checkup import silent_knobs
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
+from tuning.judge.runs import input_rows
 from tuning.judge.statistics import LOOKS, error_allowed, score_of_elo
 from tuning.playing.arena import Arena
 from tuning.playing.faults import FaultLog
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.playing.workers import Threads, default_jobs
-from tuning.records.journal import Judgement, Scores, StageRecord, Trial, scores_key, stage_key
+from tuning.records.journal import (
+    InputRows,
+    Judgement,
+    LostGames,
+    Scores,
+    StageRecord,
+    Trial,
+    input_rows_key,
+    lost_games_key,
+    scores_key,
+    stage_key,
+)
 from tuning.records.settings import Attempt, PoolOpponent, Settings
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase
+from tuning.study.exhibits import RESULT, START, lost_game_logs, population_ratings
 
 SILENT_SEEDS = 15
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
@@ -29,6 +42,7 @@ SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so
 POOL_SHARE, HELD_OUT_SHARE = 0.1, 0.25
 LIKELY_TO_DECIDE = 2.8 / 2.1  # standard errors: in a gain that four matches in five find, and in half the interval
 MOST_GAMES_SUGGESTED = 100_000
+MOST_ROWS = 100_000  # of solo scores that are kept by seed
 
 
 def main_games(attempt: Attempt, search_games: int) -> int:
@@ -95,6 +109,7 @@ class Judging:
                 "against_default": self._against_default(params, found.games),
                 "kept": ("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
                 "unread": self._unread or None,
+                "population": population_ratings(self._context.arena, self._settings, self._stage, params),
             }
         )
         self._add_result_trial(params, verdict)
@@ -123,6 +138,7 @@ class Judging:
         main, found = self._main_match(self._match(tuned, start))
         if main.void_games == main.games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
+        self._keep_games(main, found, tuned, start)
         matches = {}
         for index, (opponent, share) in _others(self._settings).items():
             seeds = self._seeds.take(math.ceil(len(main.seeds) * share))
@@ -140,6 +156,15 @@ class Judging:
             ],
             real_games=self._real_games(tuned, start),
         )
+
+    def _keep_games(self, main: Played, found: MatchResult, tuned: Player, start: Player) -> None:
+        journal = self._context.journal
+        if main.solo and (self._target.starts or main.games <= MOST_ROWS):
+            rows = input_rows(self._target, [((RESULT, START), main)])
+            journal.write(input_rows_key(self._attempt), InputRows(rows=rows))
+        if found.losses and self._target.keeps_lost_games and not journal.read(lost_games_key(self._attempt)):
+            logs = lost_game_logs(self._context.arena, tuned, start, found)
+            journal.write(lost_games_key(self._attempt), LostGames(logs=logs))
 
     def _main_match(self, match: Match) -> tuple[Played, MatchResult]:
         if not self._plan.verdict_seconds:
@@ -242,12 +267,17 @@ class Judging:
                 part = match.part(at, at + size)
                 stored = journal.read(key)
                 scores = stored.scores if stored and stored.scores.shape[1] == len(part.seeds) else None
-                tickets.append((name, key, scores is not None, arena.submit(part, scores)))
+                ticket = arena.submit(part, scores)
+                if stored and scores is not None and stored.seconds is not None:
+                    ticket.seconds = stored.seconds
+                tickets.append((name, key, scores is not None, ticket))
         for name, key, was_stored, ticket in tickets:
             parts[name].append(arena.result(ticket))
             self._phase.played += ticket.games
             if not was_stored:
-                journal.write(key, Scores(scores=ticket.scores))
+                journal.write(
+                    key, Scores(scores=ticket.scores, seconds=ticket.seconds if self._settings.solo else None)
+                )
         return {name: Played.joined(each) for name, each in parts.items()}
 
 

@@ -72,7 +72,7 @@ class Pacing:
     @cached_property
     def _rival(self) -> Player:
         """Another program thinks for as long at any speed."""
-        programs = [each.player for each in self._settings.opponents if each.command and not each.held_out]
+        programs = [each.player for each in self._settings.opponents if not (each.player.is_a_set or each.held_out)]
         return programs[0] if programs else Player(self._settings.start)
 
     def _timed(self, effort: str) -> float:

@@ -4,13 +4,15 @@ import json
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from params.errors import InputError, blaming, shown, suggestion
 from params.files import read_values, without_repeats
+from params.marks.syntax import LANGUAGES
 from params.schema import Values, as_text
-from sim.contract import Opponent, Player, Target
-from sim.process.program import split_command
+from sim.contract import GIT, Opponent, Player, Target
+from sim.process.commands import split_command
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
@@ -32,6 +34,11 @@ class SetResolver:
             return False
         return Path(text).suffix.lower() in (".json", ".toml") or text not in self._store.names()
 
+    def is_version(self, text: str) -> bool:
+        endings = {*LANGUAGES, *(Path(source).suffix.lower() for source in self._target.sources)}
+        is_source = self.is_file(text) and Path(text).suffix.lower() in endings - {".json", ".toml", ""}
+        return is_source or (text.startswith(GIT) and text not in self._store.names())
+
     def is_study(self, text: str) -> bool:
         return self._target.shipped(text) is None and not self.is_file(text) and text in self._store.names()
 
@@ -42,6 +49,8 @@ class SetResolver:
             return schema.completed(text)
         if (shipped := self._target.shipped(text)) is not None:
             return shipped
+        if self.is_version(text):
+            raise InputError(f"{shown(text)} is a program, and values are wanted here. Name a parameter set.")
         if self.is_file(text):
             return read_values(Path(text), schema)
         if text in (studies := self._store.names()):
@@ -84,7 +93,7 @@ class SetResolver:
             return schema.completed(kept)
 
     def player(self, text: NamedSet) -> Player:
-        """A parameter set, `cmd:COMMAND`, or the name of one of the target's own opponents."""
+        """A parameter set, a version, `cmd:COMMAND`, or the name of one of the target's own opponents."""
         if not isinstance(text, str):
             return Player(self.values(text))
         styles = {opponent.name: opponent.player for opponent in self._target.opponents}
@@ -95,6 +104,8 @@ class SetResolver:
                 )
             with blaming(shown(text)):
                 return Player(command=split_command(text.removeprefix("cmd:"), Path.cwd()), folder=str(Path.cwd()))
+        if self.is_version(text):
+            return self._target.built_version(text)
         return styles.get(text) or Player(self.values(text))
 
     def opponent(self, text: NamedSet) -> Opponent:
@@ -123,3 +134,19 @@ def as_played(target: Target, values: Values, effort: str, insisted: Values, war
                 f"the effort '{effort}' sets it to {as_text(value)}."
             )
     return values | fixed
+
+
+def seated(
+    target: Target, player: Player, name: str, effort: str, changes: Values, warn: Callable[[str], None]
+) -> Player:
+    """The player with the `changes` of --set, as it plays at that effort."""
+    if player.is_a_set:
+        if changes:
+            with blaming("--set"):
+                target.schema.check_constraints(target.schema.defaults() | player.values | changes)
+        return replace(player, values=as_played(target, player.values | changes, effort, changes, warn))
+    if changes:
+        raise InputError(f"--set changes the first set, and {name} is a program. Put a parameter set first.")
+    if player.version and (ignored := target.ignored_by(player, effort)):
+        warn(f"Warning: {name} has no mark for {', '.join(ignored)}, so it keeps its own at the effort '{effort}'.")
+    return player

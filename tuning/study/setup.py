@@ -74,6 +74,7 @@ def _pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
         values=player.values,
         command=list(player.command),
         folder=player.folder,
+        version=player.version,
         bot=player.bot,
         weight=opponent.weight,
         held_out=opponent.held_out,
@@ -81,11 +82,13 @@ def _pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
 
 
 def _fingerprint(target: Target, start: Values, opponents: list[PoolOpponent]) -> dict[str, str]:
-    programs = [opponent for opponent in opponents if opponent.command]
-    return target.fingerprint(start) | {
-        f"opponent {opponent.name}": command_hash(opponent.command, Path(opponent.folder or "."))
-        for opponent in programs
-    }
+    parts = target.fingerprint(start)
+    for opponent in opponents:
+        if opponent.command:
+            parts[f"opponent {opponent.name}"] = command_hash(opponent.command, Path(opponent.folder or "."))
+        elif opponent.version:
+            parts[f"opponent {opponent.name}"] = target.version_hash(opponent.player)
+    return parts
 
 
 def _origin(choices: Choices, is_given: bool, sets: SetResolver, old: Settings | None, schema: Schema) -> Values:

@@ -4,18 +4,19 @@ import shlex
 from contextlib import closing
 
 from params.errors import InputError, printable, shown, suggestion
-from sim.process.program import Launch, ProgramError
+from sim.process.launch import Launch
+from sim.process.program import ProgramError
 from sim.referees.chess.engine import Engine
 from sim.referees.chess.options import Option
 
 
 class Declared:
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, seconds: float = 60) -> None:
         stderr = ""
         try:
             with closing(Engine(launch)) as engine:
                 try:
-                    engine.greet()
+                    engine.greet(seconds)
                 finally:
                     stderr = engine.program.stderr.text()
         except ProgramError as error:

@@ -1,14 +1,17 @@
 """The talk with one engine. The protocol allows any white space between words, and lines that mean nothing to us."""
 
+from collections import deque
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError, TimedOut
 from sim.referees.chess.options import Option, declared_option
 
-GREETING_SECONDS = 10.0
+LEAST_SECONDS = 10.0  # to start or to get ready, however short the time-out for a move
+MOST_KEPT = 1_000_000  # characters of what an engine says before its answer
 
 
 class Score(NamedTuple):
@@ -23,10 +26,12 @@ class Engine:
         self.options: dict[str, Option] = {}  # by name in lower case, as the protocol ignores case
         self._set: dict[str, str] = {}
 
-    def greet(self) -> None:
+    def greet(self, seconds: float) -> None:
         self.program.send("uci\n")
         try:
-            lines = self._lines_until("uciok", GREETING_SECONDS)
+            lines = self._lines_until("uciok", max(seconds, LEAST_SECONDS))
+        except TimedOut:
+            raise ProgramError("never said uciok: it timed out. If it is slow to start, raise match.timeout") from None
         except ProgramError as error:
             raise ProgramError(f"never said uciok: it {error}") from None
         for line in lines:
@@ -37,23 +42,31 @@ class Engine:
 
     def _lines_until(self, word: str, seconds: float) -> list[str]:
         """Up to and with the one that starts with this word."""
-        deadline, lines = clock.now() + seconds, []
+        deadline = clock.now() + seconds
+        lines: deque[str] = deque()
+        kept = 0
         while True:
             lines.append(line := self.program.read_line(deadline))
             if word in line and line.split()[0] == word:
-                return lines
-            if len(lines) > 20_000:
-                del lines[:10_000]
+                return list(lines)
+            kept += len(line) + 1
+            while kept > MOST_KEPT:
+                kept -= len(lines.popleft()) + 1
 
     def new_game(self, settings: Mapping[str, str], values: Mapping[str, str], seconds: float) -> None:
         """`settings` such as Hash are slow to apply, so they go only when they change, and Threads first."""
         unwanted = self._set.keys() - settings.keys() - values.keys()
         changes = {name: self.options[name.lower()].default for name in unwanted if name.lower() in self.options}
-        changes |= {name: text for name, text in settings.items() if self._set.get(name) != text}
+        changes |= {name: text for name, text in settings.items() if self._is_due(name, text)}
         ordered = [*sorted(changes.items(), key=lambda change: change[0].lower() != "threads"), *values.items()]
         self._set = {**settings, **values}
         self.program.send("".join(self._setoption(*change) for change in ordered) + "ucinewgame\nisready\n")
-        self._lines_until("readyok", max(seconds, GREETING_SECONDS))
+        self._lines_until("readyok", max(seconds, LEAST_SECONDS))
+
+    def _is_due(self, name: str, text: str) -> bool:
+        """A button, such as Clear Hash, is pressed before every game."""
+        option = self.options.get(name.lower())
+        return self._set.get(name) != text or bool(option and option.kind == "button")
 
     def _setoption(self, name: str, text: str) -> str:
         if not (option := self.options.get(name.lower())):
@@ -67,6 +80,15 @@ class Engine:
         self.program.send(f"{position}\n{go}\n")
         lines = self._lines_until("bestmove", seconds)
         return [*lines[-1].split(), ""][1], lines
+
+    def stops_within(self, seconds: float) -> bool:
+        """After a move that took too long."""
+        try:
+            self.program.send("stop\n")
+            self._lines_until("bestmove", seconds)
+        except ProgramError:
+            return False
+        return True
 
     def close(self) -> None:
         self.program.close()

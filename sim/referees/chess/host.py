@@ -1,14 +1,14 @@
 """The helper process that referees one job's games, so that no two jobs wait for one Python lock."""
 
-import sys
 from datetime import date
-from multiprocessing.connection import Connection
 
 import chess
 import chess.pgn
 
 from sim.process import clock, custody
-from sim.process.program import Launch, ProgramError
+from sim.process.helper import connection_to_parent
+from sim.process.launch import Launch
+from sim.process.program import ProgramError
 from sim.referees.chess.adjudication import Adjudicator, ending_by_law
 from sim.referees.chess.engine import Engine, last_score
 from sim.referees.chess.limits import Clocks, parsed_limit
@@ -46,7 +46,7 @@ class Game:
         self._request = request
         self._rules = request["rules"]
         self._stable = stable
-        fen, self._moves = request["opening"] or random_opening(request["seed"])
+        fen, self._moves = request["opening"] or random_opening(request["seed"], self._rules["chess960"])
         self._board = chess.Board(fen, chess960=self._rules["chess960"])
         self._position = "position startpos" if fen == chess.STARTING_FEN else f"position fen {fen}"
         for move in self._moves:
@@ -54,6 +54,7 @@ class Game:
         self._launches = [seat["launch"] for seat in request["seats"]]
         self._engines: dict[int, Engine] = {}
         self._side = 0  # that is being waited for
+        self._has_recovered = False  # the engine that lost on time can play on
 
     def played(self) -> Ending:
         try:
@@ -69,7 +70,7 @@ class Game:
             with open(self._rules["pgn"], "ab", buffering=0) as file:  # in one write, as other jobs append too
                 file.write(f"{self._record(ending)}\n\n".encode())
         for side, engine in self._engines.items():
-            if ending["stderr"] is not None and side == ending["loser"]:
+            if ending["stderr"] is not None and side == ending["loser"] and not self._has_recovered:
                 engine.close()
             else:
                 self._stable.put_back(self._launches[side], engine)
@@ -80,7 +81,7 @@ class Game:
         kept = self._stable.take(launch)
         engine = self._engines[self._side] = kept or Engine(launch)
         if not kept:
-            engine.greet()
+            engine.greet(self._rules["timeout"])
         engine.new_game(seat["settings"], seat["values"], self._rules["timeout"])
 
     def _to_the_end(self) -> Ending:
@@ -110,10 +111,13 @@ class Game:
         except ProgramError:
             if not allowed or clock.now() - began <= allowed:
                 raise
-            answer = "", []
+            answer = None
+        spent = clock.now() - began
+        if not answer or (allowed and spent > allowed):
+            # A new one would be as slow again, if it was loading its tables.
+            self._has_recovered = bool(answer) or self._engines[side].stops_within(self._rules["timeout"])
+            raise Forfeit("lost on time (match.timemargin says by how much it may be late)", "time forfeit")
         if allowed:
-            if (spent := clock.now() - began) > allowed:
-                raise Forfeit("lost on time", "time forfeit")
             clocks.spend(side, spent)
         return answer
 
@@ -130,14 +134,14 @@ class Game:
             tags[colour] = f"{name} {seat['label']}".strip()
             if seat["values"]:
                 tags[f"{colour}Options"] = ", ".join(f"{name}={text}" for name, text in seat["values"].items())
-        game.headers.update({tag: text.replace("\\", "\\\\").replace('"', '\\"') for tag, text in tags.items()})
+        game.headers.update(tags)
         return game
 
 
 def serve() -> None:
     custody.leave_to_parent()
     stable = Stable()
-    connection = Connection(int(sys.argv[-1]))
+    connection = connection_to_parent()
     while True:
         connection.send(Game(connection.recv(), stable).played())
 

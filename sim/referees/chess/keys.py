@@ -32,6 +32,7 @@ class ChessKeys(MatchSection):
 
     game: str
     openings: str | None = None
+    plies: int | None = Field(None, ge=1)
     limit: str = "nodes=10000"
     timemargin: int = Field(50, ge=0, le=3_600_000)  # milliseconds
     draw: DrawSection | None = None
@@ -49,11 +50,13 @@ class ChessKeys(MatchSection):
 
     def check(self, config: Config, folder: Path) -> None:
         if not find_spec("chess"):
-            raise InputError("chess needs python-chess. Install it with: pip install chess")
+            raise InputError("chess needs python-chess. In evaltune's folder, run: pip install '.[chess]'")
         if self.players != 2 or self.symmetric:
             raise InputError("chess has two players, and White moves first. Remove match.players and match.symmetric.")
         if self.starts and self.openings is not None:
             raise InputError("match.starts is for games with no inputs or openings to count; remove it.")
+        if self.plies and self.openings is None:
+            raise InputError("match.plies cuts the games of a book. Name one in match.openings, or remove it.")
         with blaming("match.limit"):
             parsed_limit(self.limit)
         for name, text in self.limits(config).items():

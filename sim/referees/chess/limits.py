@@ -8,8 +8,9 @@ from params.errors import InputError, shown
 SECONDS = r"\d{1,6}(?:\.\d*)?|\.\d+"
 PART = re.compile(
     r"nodes=(?P<nodes>[1-9]\d{0,14})|(?:depth|plies)=(?P<depth>[1-9]\d{0,2})"
-    rf"|st=(?P<per_move>{SECONDS})"
-    rf"|tc=(?:(?P<moves>[1-9]\d{{0,3}})/)?(?:(?P<minutes>\d{{1,4}}):)?(?P<base>{SECONDS})(?:\+(?P<increment>{SECONDS}))?"
+    rf"|st=(?P<per_move>{SECONDS})s?|tc=inf(?:inite)?"
+    r"|tc=(?:(?:(?P<moves>[1-9]\d{0,3})|inf(?:inite)?)/)?(?:(?P<minutes>\d{1,4}):)?"
+    rf"(?P<base>{SECONDS})s?(?:\+(?P<increment>{SECONDS})s?)?"
 )
 
 

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from sim.process.program import Launch
+from sim.process.launch import Launch
 
 Opening = tuple[str, list[str]]  # a position in FEN, and moves from there
 

@@ -12,8 +12,9 @@ import chess
 import chess.pgn
 
 from params.errors import InputError, shown
-from params.files import decoded, read_bytes
+from params.files import decoded
 from sim.referees.chess.adjudication import ending_by_law
+from sim.referees.chess.archives import unpacked
 from sim.referees.chess.messages import Opening
 
 MOST_OPENINGS, MOST_BYTES = 20_000, 400_000_000
@@ -25,11 +26,11 @@ SAN = re.compile(r"[NBKRQ]?[a-h]?[1-8]?[-x]?[a-h][1-8](=?[NBRQ])?|[O0]-[O0](-[O0
 Entry = TypeVar("Entry")
 
 
-def random_opening(seed: int) -> Opening:
+def random_opening(seed: int, chess960: bool = False) -> Opening:
     """Quiet moves that leave nothing to be taken for free."""
     luck = random.Random(seed)
     while True:
-        board = chess.Board()
+        board = chess.Board(chess960=chess960)  # which writes castling in its own way
         while len(board.move_stack) < RANDOM_PLIES and (moves := sorted(board.legal_moves, key=chess.Move.uci)):
             if board.is_capture(move := luck.choice(moves)):
                 break
@@ -46,20 +47,23 @@ def _wins_material(board: chess.Board, capture: chess.Move) -> bool:
     return taken > taker or not board.is_attacked_by(not board.turn, capture.to_square)
 
 
-def read_book(path: Path, chess960: bool) -> tuple[dict[str, Opening], int]:
+def read_book(path: Path, chess960: bool, plies: int | None = None) -> tuple[dict[str, Opening], int]:
     """The distinct openings, each under its place in the file; and how many entries the file has."""
-    text = decoded(read_bytes(path, MOST_BYTES), path)
-    is_pgn = path.suffix.lower() == ".pgn" or text.lstrip().startswith(("[", "1."))
+    data, name = unpacked(path, MOST_BYTES)
+    text = decoded(data, path, errors="replace")  # PGN is ISO 8859-1 or UTF-8, and its moves are ASCII
+    is_pgn = name.lower().endswith(".pgn") or text.lstrip().startswith(("[", "1."))
     entries = list(_pgn_games(text) if is_pgn else _epd_lines(text))
     book: dict[str, tuple[str, Opening]] = {}
     for line, entry in _spread(entries):
         place = f"{path.name}, line {line}"
         try:
-            board = _pgn_board(entry, chess960) if is_pgn else _epd_board(entry, chess960)
+            board = _pgn_board(entry, chess960, plies) if is_pgn else _epd_board(entry, chess960)
+            if plies and board.move_stack and ending_by_law(board):  # a very short game
+                continue
             _check_playable(board)
         except ValueError as error:
             what = "the game that starts there" if is_pgn else shown(entry)
-            raise InputError(f"{place}: cannot play {what}: {str(error)[:200]}. Correct or remove it.") from None
+            raise InputError(f"{place}: cannot play {what}: {str(error)[:300]}. Correct or remove it.") from None
         first = board.root() if board.move_stack else board
         book.setdefault(board.epd(), (place, (first.fen(), [move.uci() for move in board.move_stack])))
     if not book:
@@ -114,25 +118,34 @@ def _pgn_games(text: str) -> Iterator[tuple[int, str]]:
 
 
 class _Strict(chess.pgn.BoardBuilder):
+    def __init__(self, plies: int | None) -> None:
+        self._plies = plies
+
+    def begin_parse_san(self, board: chess.Board, san: str) -> chess.pgn.SkipType | None:
+        return chess.pgn.SKIP if self._plies and len(board.move_stack) >= self._plies else None
+
     def handle_error(self, error: Exception) -> None:
         raise ValueError(error)
 
 
-def _pgn_board(text: str, chess960: bool) -> chess.Board:
+def _pgn_board(text: str, chess960: bool, plies: int | None) -> chess.Board:
     # python-chess passes over words that it does not know, so a damaged last move would vanish unseen.
-    for word in BETWEEN_MOVES.sub(" ", text).split():
+    for word in BETWEEN_MOVES.sub(" ", text).split()[:plies]:
         if word not in RESULTS and not SAN.fullmatch(word):
             raise ValueError(f"{shown(word)} is not a move")
-    board = chess.pgn.read_game(io.StringIO('[Variant "Chess960"]\n' * chess960 + text), Visitor=_Strict)
+    board = chess.pgn.read_game(io.StringIO('[Variant "Chess960"]\n' * chess960 + text), Visitor=lambda: _Strict(plies))
     if board is None or type(board) is not chess.Board or board.chess960 != chess960:
         raise ValueError("it is another variant (Chess960 needs UCI_Chess960 = true in bot.options)")
     return board
 
 
 def _check_playable(board: chess.Board) -> None:
+    if not board.chess960 and board.status() == chess.STATUS_INVALID_CASTLING_RIGHTS:
+        raise ValueError("its castling rights are invalid (Chess960 needs UCI_Chess960 = true in bot.options)")
     if status := board.status():
         raise ValueError(f"the position is impossible ({str(status.name).lower().replace('_', ' ')})")
     if not all(board.move_stack):
         raise ValueError("it has a null move")
     if ending := ending_by_law(board):
-        raise ValueError(f"the game is already over, by {ending['reason']}")
+        advice = " (to play only the start of each game, say plies = 16 in [match])" if board.move_stack else ""
+        raise ValueError(f"the game is already over, by {ending['reason']}{advice}")

@@ -11,9 +11,14 @@ from params.schema import Knob, Value, as_text
 DECLARATION = re.compile(r"option name (.+?) type (check|spin|combo|button|string)\b(.*)")
 # About the machine, the interface or outside knowledge, and not about how the engine thinks.
 HOUSEKEEPING = re.compile(
-    r"^uci_|^(clear |pawn ?|eval ?)?hash( ?(size|mb))?$|threads|^cores?$|ponder|multi ?pv|book|syzygy|nalimov|gaviota"
-    r"|tablebase|overhead|nodestime|numa|large ?pages|debug|^log|log$|logging|verbose|^minimal$|pretty|^show|normalize"
-    r"|use ?nnue|file$|path$|chess960|soft ?nodes",
+    r"^uci_|^(clear |pawn ?|eval ?)?hash( ?(size|mb))?$|threads|^cores?$|multi ?pv|book|syzygy|nalimov|gaviota"
+    r"|tablebase|overhead|nodestime|debug|^(log ?level|verbos\w+)$|^soft ?nodes$",
+    re.IGNORECASE,
+)
+# A number with such a name is a weight, as in LmrLog or NormalizeScale.
+HOUSEKEEPING_SWITCHES = re.compile(
+    r"ponder|numa|large ?pages|^log|log$|logging|verbose|^minimal$|pretty|^show|normalize|use ?nnue|chess960"
+    r"|soft ?nodes",
     re.IGNORECASE,
 )
 
@@ -62,7 +67,8 @@ class Option:
         return knob
 
     def knob_keys(self) -> KnobKeys | None:
-        if HOUSEKEEPING.search(self.name):
+        is_switch = self.kind in ("check", "combo")
+        if HOUSEKEEPING.search(self.name) or (is_switch and HOUSEKEEPING_SWITCHES.search(self.name)):
             return None
         if self.kind == "check":
             return KnobKeys(default=self.default.lower() == "true")

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,10 +14,11 @@ from typing import cast
 from params.errors import InputError, blaming
 from params.files import is_empty_or
 from params.schema import Value, Values, as_text
-from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.config import Config
+from sim.contract import FORFEIT, GIT, VOID, Fault, GameResult, Player
 from sim.process.helper import Helper, HelperLost
+from sim.process.launch import Launch
 from sim.process.pool import Pool
-from sim.process.program import Launch
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.chess.discovery import Declared
 from sim.referees.chess.keys import LIMIT, ChessKeys
@@ -24,6 +26,7 @@ from sim.referees.chess.limits import parsed_limit
 from sim.referees.chess.messages import DrawRule, Ending, Opening, Request, ResignRule, Rules, Seat
 
 SHARED_SETTINGS = ("hash", "threads", "uci_chess960")  # of bot.options, those that other engines get too
+LONGEST_OPENING = 40  # plies
 
 
 def _as_texts(values: Mapping[str, Value]) -> dict[str, str]:
@@ -33,6 +36,14 @@ def _as_texts(values: Mapping[str, Value]) -> dict[str, str]:
     }
 
 
+def _most_threads(config: Config) -> int:
+    defaults = {name: knob.default for name, knob in config.params.items()}
+    tables = [config.bot.options, defaults, *(each.options for each in config.opponent)]
+    tables += [each.set for each in config.effort]
+    counts = [value for table in tables for name, value in table.items() if name.lower() == "threads"]
+    return max([1, *(int(count) for count in counts if not isinstance(count, str))])
+
+
 class ChessReferee(ProgramReferee[ChessKeys]):
     keys = ChessKeys
 
@@ -40,7 +51,9 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         super().__init__(setup)
         config, match = setup.config, setup.match
         self._limits = match.limits(config)
-        self.deterministic = not any(parsed_limit(text or match.limit).timed for text in ("", *self._limits.values()))
+        self.cores_per_game = _most_threads(config)
+        is_timed = any(parsed_limit(text or match.limit).timed for text in ("", *self._limits.values()))
+        self.deterministic = not is_timed and self.cores_per_game == 1
         self._hosts: Pool[Helper[Ending]] = Pool(partial(Helper, ["-m", "sim.referees.chess.host"]))
         self._book: list[Opening] = []
         self._rules = Rules(
@@ -72,24 +85,29 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         for number, opponent in enumerate(self.setup.config.opponent, 1):
             if opponent.command is not None:
                 with blaming(f"opponent[{number}]"):
-                    declared = Declared(self.setup.launch(f"opponent[{number}].command"))
+                    declared = Declared(self.setup.launch(f"opponent[{number}].command"), self.setup.timeout)
                     for name, value in opponent.options.items():
                         declared[name].check(value)
 
     def _read_book(self, name: str) -> None:
         from sim.referees.chess.openings import MOST_OPENINGS, read_book
 
-        book, entries = read_book(self.setup.folder / name, self._rules["chess960"])
+        book, entries = read_book(self.setup.folder / name, self._rules["chess960"], self.match.plies)
         self.start_names = list(book)
         self._book = list(book.values())
         self.identity = [json.dumps(self._book)]
         if entries > MOST_OPENINGS:
             self.notes.append(f"{MOST_OPENINGS:,} of the book's {entries:,} openings are used, evenly spread.")
+        if not self.match.plies and statistics.median(len(moves) for _, moves in self._book) > LONGEST_OPENING:
+            raise InputError(
+                f"{name} seems to hold whole games, so play would start where each ended. Cut them with, say, "
+                "plies = 16 in [match], or give a large number to keep them whole."
+            )
 
     def _check_own_engine(self) -> None:
         setup, settings = self.setup, self.setup.config.bot.options
         with blaming("bot.command"), setup.programs([Player(setup.plain_values())]) as (engine,):
-            declared = Declared(engine)
+            declared = Declared(engine, setup.timeout)
         knobs = {knob.name.lower() for knob in setup.schema}
         with blaming("bot.options"):
             for name, value in settings.items():
@@ -110,7 +128,8 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         self.schema = replace(setup.schema, knobs=tuple(fitted.get(knob.name, knob) for knob in setup.schema))
 
     def check_player(self, player: Player) -> None:
-        Declared(self.setup.snapshot.launch(Launch(player.command, player.folder)))
+        with self.setup.programs([player]) as (engine,):
+            Declared(engine, self.setup.timeout)
 
     def _is_option(self, name: str) -> bool:
         is_limit = name == LIMIT and name not in self.setup.config.params
@@ -135,10 +154,13 @@ class ChessReferee(ProgramReferee[ChessKeys]):
             label = "opponent"
         else:
             values = _as_texts(self._options(player.values))
-            label = self._label(player.values) if self._rules["pgn"] else ""
+            label = self._label(player) if self._rules["pgn"] else ""
         return Seat(launch=launch, settings=settings, values=values, label=label)
 
-    def _label(self, values: Values) -> str:
+    def _label(self, player: Player) -> str:
+        if player.version:
+            return player.version[:14] if player.version.startswith(GIT) else Path(player.version).name
+        values = player.values
         if all(values[knob.name] == knob.default for knob in self.schema if not knob.held):
             return "default"
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:8]

@@ -12,7 +12,8 @@ from params.errors import InputError
 from sim.build.running import build_problem
 from sim.cache import cache_folder, source_hash
 from sim.process import clock
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.launch import Launch
+from sim.process.program import Program, ProgramError
 
 HOST = Path(__file__).with_name("Host.java")
 HEADER = re.compile(r"\[\[(\w+)\] ?(\d+)\]")

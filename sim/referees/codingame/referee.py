@@ -14,8 +14,9 @@ from sim.build.snapshot import content_hash
 from sim.config import MatchSection
 from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
 from sim.process import clock
+from sim.process.launch import Launch
 from sim.process.pool import Pool
-from sim.process.program import Launch, Program, ProgramError
+from sim.process.program import Program, ProgramError
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.codingame.jvm import Answer, Jvm, RefereeFailed, Turn, host_launch
 

@@ -6,16 +6,17 @@ user's modules may have any names.
 
 import importlib.machinery
 import importlib.util
+import multiprocessing.connection
 import os
 import pickle
-import signal
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import repeat
 from multiprocessing.connection import Connection
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ Play = Callable[..., object]
 Failure = tuple[str, str]  # a reason, and a traceback
 # A seat: its usual values, then by probed knob its name and options (none for a float, int for an int), then the table.
 Seat = tuple[Values, list[tuple[str, object]], bytes]
+
+time_checks: list[Callable[[], None]] = []  # of the games in play, for the thread that watches the clock
 
 
 class Request(NamedTuple):
@@ -110,6 +113,13 @@ def checked(answer: object, seats: int) -> list[float]:
     return scores
 
 
+def watch_the_clock(timeout: float) -> None:
+    while True:
+        time.sleep(min(timeout / 10, 0.5))
+        for check in list(time_checks):
+            check()
+
+
 def play_each(play: Play, request: Request, timeout: float, connection: Connection) -> None:
     """Reports as it goes: the scores since the last report, and the failure of the game after them, if any."""
     seeds = memoryview(request.seeds).cast("q").tolist()
@@ -117,14 +127,14 @@ def play_each(play: Play, request: Request, timeout: float, connection: Connecti
     scores: list[float] = []
     reported = began = time.monotonic()
 
-    def look_at_the_clock(_: int, frame: FrameType | None) -> None:
+    def report_if_late() -> None:
         if time.monotonic() - began > timeout:
+            frame = sys._current_frames()[threading.main_thread().ident or 0]
             stack = [each for each in traceback.extract_stack(frame) if each.filename != __file__]
             connection.send((scores, ("timed out", "".join(traceback.format_list(stack[-3:]))), True))
             os._exit(1)
 
-    signal.signal(signal.SIGALRM, look_at_the_clock)
-    signal.setitimer(signal.ITIMER_REAL, timeout, min(timeout / 10, 1))
+    time_checks.append(report_if_late)
     for seed, *seated in zip(seeds, *(seat_values(seat, len(seeds)) for seat in request.seats), strict=False):
         began, problem = time.monotonic(), None
         if began - reported > REPORT_SECONDS:
@@ -137,7 +147,7 @@ def play_each(play: Play, request: Request, timeout: float, connection: Connecti
         if problem:
             connection.send((scores, problem, False))
             scores = []
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    time_checks.clear()
     if scores:
         connection.send((scores, None, False))
 
@@ -177,7 +187,7 @@ def play_together(play: Play, request: Request, timeout: float, connection: Conn
 
 
 def main() -> None:
-    connection = Connection(int(sys.argv.pop()))
+    connection = getattr(multiprocessing.connection, "PipeConnection", Connection)(int(sys.argv.pop()))  # on Windows
     os.dup2(2, 1)  # the user's prints go to stderr, and its reads find nothing
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     *loading, batched, timeout = connection.recv()
@@ -187,6 +197,7 @@ def main() -> None:
         connection.send(([], failure(error), True))
         return
     connection.send(([], None, False))
+    threading.Thread(target=watch_the_clock, args=(timeout,), daemon=True).start()
     while True:
         (play_together if batched else play_each)(play, Request(*connection.recv()), timeout, connection)
 

@@ -2,15 +2,19 @@ import json
 import os
 import shlex
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from params.errors import InputError
 from sim.contract import FORFEIT, Player
+from sim.process.launch import Launch
 from sim.referees.chess.engine import Score, last_score
 from sim.referees.chess.limits import Clocks, parsed_limit
+from sim.referees.chess.options import declared_option
 from sim.registry import load_target
 from tests.conftest import ROOT
 from tests.helpers import MOCKS
@@ -248,3 +252,84 @@ def test_an_engine_may_be_marked_source(tune):
     )
     assert tune("play", ".", "--seat", '{"rank": 2}', "--seat", "default").out.split() == ["0.5", "0.5"]
     assert str(saved_games()[0].mainline_moves()) == "1. Na3 a6"
+
+
+GAMES = '[Opening "R\xe9ti"]\r\n\r\n1. Nf3 d5 2. c4 *\r\n\r\n1. f3 e5 2. g4 Qh4# 0-1\r\n'.encode("latin-1")
+
+
+@pytest.mark.parametrize("ending", ["", ".gz", ".BZ2", ".xz", ".zst", ".zip"])
+def test_a_book_of_whole_games_is_read_as_it_is_downloaded_and_cut(ending):
+    from sim.referees.chess.archives import STREAMS
+    from sim.referees.chess.openings import read_book
+
+    path = Path(f"book.pgn{ending}")
+    if ending == ".zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("books/a.pgn", GAMES)
+            archive.writestr("__MACOSX/books/._a.pgn", "")
+    else:
+        path.write_bytes(STREAMS[ending.lower()].compress(GAMES) if ending else GAMES)
+    assert [moves for _, moves in read_book(path, False, 2)[0].values()] == [["g1f3", "d7d5"], ["f2f3", "e7e5"]]
+    assert len(read_book(path, False, 8)[0]) == 1
+    with pytest.raises(InputError, match="plies = 16"):
+        read_book(path, False)
+    if ending:
+        path.write_bytes(path.read_bytes()[:-9])
+        with pytest.raises(InputError, match="cannot be unpacked"):
+            read_book(path, False)
+
+
+def test_chess960_is_named_for_its_books_and_castles_its_own_way():
+    from sim.referees.chess.openings import random_opening, read_book
+
+    Path("book.epd").write_text("rkrbbnnq/pppppppp/8/8/8/8/PPPPPPPP/RKRBBNNQ w CAca - 0 1")
+    with pytest.raises(InputError, match="UCI_Chess960"):
+        read_book(Path("book.epd"), False)
+    assert "e1g1" in random_opening(1779)[1] or "e8g8" in random_opening(1779)[1]
+    board = chess.Board(chess960=True)
+    assert all(map(board.push_uci, random_opening(1779, chess960=True)[1]))
+
+
+def test_limits_in_the_other_words_of_fastchess():
+    assert parsed_limit("tc=inf nodes=1000") == parsed_limit("nodes=1000")
+    assert parsed_limit("tc=inf/10s+0.1s") == parsed_limit("tc=10+0.1")
+
+
+def test_a_button_is_pressed_before_every_game_and_threads_take_cores():
+    file = engine_file(rest='options = { "Clear Hash" = true, Threads = 2 }')
+    played(file, {}, {}, seeds=[1, 2])
+    assert heard().count("setoption name Clear Hash") == heard().count("ucinewgame") == 4
+    with closing(load_target(file)) as target:
+        assert (target.deterministic, target.cores_per_game) == (False, 2)
+
+
+def test_an_engine_that_loses_on_time_stays_alive():
+    outcomes = played(engine_file('limit = "st=1"\nmaxmoves = 4'), {"Vice": "slow"}, {}, seeds=[1, 2])
+    assert all("timemargin" in fault.reason for fault in outcomes.faults)
+    assert (len(outcomes.faults), heard().count("uci")) == (2, 3)
+
+
+def test_an_engine_has_the_timeout_to_start_and_a_flood_is_not_kept(monkeypatch):
+    from sim.referees.chess import engine
+
+    monkeypatch.setattr(engine, "LEAST_SECONDS", 0)
+    with pytest.raises(InputError, match=r"raise match\.timeout"):
+        load_target(engine_file("timeout = 0.1", command="sleep 600"))
+    flood = "for _ in range(50): print('info string', 'x' * 200_000)\nprint('bestmove e2e4')"
+    with closing(engine.Engine(Launch([sys.executable, "-c", flood]))) as talker:
+        move, said = talker.think("position startpos", "go", 600)
+    assert (move, len(said)) == ("e2e4", 5)
+
+
+@pytest.mark.parametrize(
+    ("declared", "is_knob"),
+    [
+        ("RookOpenFile type spin default 5 min 0 max 9", True),
+        ("LmrLog type spin default 5 min 0 max 9", True),
+        ("EvalFile type string default nn.bin", False),
+        ("Write Log type check default false", False),
+        ("Move Overhead type spin default 5 min 0 max 9", False),
+    ],
+)
+def test_weights_are_told_from_housekeeping(declared, is_knob):
+    assert bool(declared_option(f"option name {declared}").knob_keys()) == is_knob

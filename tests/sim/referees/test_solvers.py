@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from sim.contract import Player
+from sim.referees.inputs import read_inputs
 from sim.registry import load_target
 from tests.conftest import ROOT
 from tests.helpers import write
@@ -110,6 +111,7 @@ current_dir = "./tools"
 
 def test_a_pahcer_configuration_plays(tune):
     solver_file("echo 41")
+    Path("tools").mkdir()
     write(score_sh='read answer <"$2"; echo "Cost = $((answer + 1))"')
     write(pahcer_toml=PAHCER + 'program = "sh"\nargs = ["../score.sh", "../in put/{SEED}.txt", "../out/{SEED}.txt"]')
     assert tune("init", "--from", "pahcer.toml", "-o", "new.toml").status == 0
@@ -122,9 +124,10 @@ def test_pahcers_tools_are_built_once(tune):
     assert tune("init", "--from", "pahcer.toml", "--from", "main.cpp").status == 0
     written = tomllib.loads(Path("tune.toml").read_text())
     assert written["bot"] == {"source": "main.cpp", "build": "cp solve.sh built.sh", "command": "sh ./built.sh"}
-    assert [written["match"][key] for key in ("build", "scorer", "minimize", "failure")] == [
+    assert [written["match"][key] for key in ("build", "scorer_folder", "scorer", "minimize", "failure")] == [
         "cargo build --release --manifest-path tools/Cargo.toml --bin vis",
-        "tools/target/release/vis {input} {output}",
+        "tools",
+        "./target/release/vis {input} {output}",
         True,
         0,
     ]
@@ -136,3 +139,67 @@ def test_the_example(tune):
     found = tune("compare", "tour", '{"last_heat": 0.005}', "default", "--games", 40, "--json").json
     assert found["result"] == "better"
     assert found["mean"] < 0
+
+
+def test_a_folder_of_inputs_has_its_subfolders_and_no_litter():
+    for name in (
+        "a.txt",
+        "a.txt:Zone.Identifier",
+        "Thumbs.db",
+        ".DS_Store",
+        "a.txt~",
+        "large/b.txt",
+        "large/desktop.ini",
+    ):
+        Path("in", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("in", name).write_text(name)
+    assert [each.name for each in read_inputs("in", Path.cwd())[0]] == ["in/a.txt", "in/large/b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("solver", "arguments", "match", "scorer", "score"),
+    [
+        ('read n _ <"$1"; echo "Score = $n"', "{input}", "", "", "8"),
+        ('echo noise; echo 31 >"$1"', "{output}", SCORED, 'cat "$2"', "31"),
+        ("echo 'Score = 4'; exit 10", "", "exit_codes = [10, 20]", "", "4"),
+        ("true", "", f"{SCORED}\nscorer_exit_codes = [42]", "echo 6; exit 42", "6"),
+        ("echo 'Score = 3' >&2", "", f"{SCORED}\nsolver_may_score = true", "echo drawn", "3"),
+    ],
+)
+def test_solvers_and_judges_with_their_own_ways(tune, solver, arguments, match, scorer, score):
+    solver_file(solver, match, scorer)
+    write(tune_toml=Path("tune.toml").read_text().replace("solve.sh", f"solve.sh {arguments}"))
+    assert tune("play", ".", "--seat", "default", "--seed", 7, "--log", "log").out.split() == [score]
+    assert "player 1 - solves in put/07.txt\nplayer 1 < 8 3\n" in Path("log").read_text()
+
+
+def test_an_exit_code_that_is_not_listed_names_its_key(tune):
+    assert "match.exit_codes" in tune("play", solver_file("echo 'Score = 4'; exit 10"), "--seat", "default").err
+
+
+def pahcer_file(judge):
+    Path("tools/in").mkdir(parents=True)
+    write(main_py="WEIGHT = 7  # tune\nprint(WEIGHT)", **{"tools/in/0000_txt": "1"})
+    write(
+        pahcer_toml=f"""[problem]\nobjective = "Min"\nscore_regex = 'Score = (?P<score>-?\\d+)'
+        [[test.test_steps]]\nprogram = "python3"\nargs = ["./main.py"]
+        stdin = "./tools/in/{{SEED04}}.txt"\nstdout = "./tools/out/{{SEED04}}.txt"\n[[test.test_steps]]\n{judge}"""
+    )
+    return "--from", "pahcer.toml", "--from", "main.py"
+
+
+def test_pahcers_judge_runs_in_its_folder_and_a_score_under_one_is_wrong(tune):
+    files = pahcer_file('program = "sh"\nargs = ["judge.sh", "out/{SEED04}.txt"]\ncurrent_dir = "./tools"')
+    write(**{"tools/judge_sh": 'echo "Score = $(($(cat best.txt) - $(cat "$1")))"', "tools/best_txt": "10"})
+    assert tune("init", *files).status == 0
+    assert [tune("play", ".", "--seat", seat).out for seat in ("default", '{"weight": 11}')] == ["3\n", "failed\n"]
+
+
+def test_pahcers_cargo_run_keeps_its_manifest(tune):
+    arguments = (
+        '["run", "-r", "--manifest-path", "./tools/Cargo.toml", "--bin", "vis", "--", "./tools/in/{SEED04}.txt"]'
+    )
+    assert tune("init", *pahcer_file(f'program = "cargo"\nargs = {arguments}')).status == 0
+    match = tomllib.loads(Path("tune.toml").read_text())["match"]
+    assert match["build"] == "cargo build --release --manifest-path tools/Cargo.toml --bin vis"
+    assert match["scorer"] == "./tools/target/release/vis {input}"

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from sim.process import clock, program
-from sim.process.program import Launch, Program, TimedOut
+from sim.process.launch import Launch
+from sim.process.program import Program, TimedOut
 from tests.helpers import write
 from tuning.playing.arena import Arena
 from tuning.study.pacing import Pace, ladder

@@ -1,0 +1,71 @@
+"""How to start a program, and where to write down what it says."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from params.errors import printable
+
+TAIL = 2_000  # bytes of stderr kept
+LARGEST_LOG = 100_000_000  # bytes
+SENT, ANSWERED, STDERR, REMARK = "<", ">", "!", "-"
+
+
+@dataclass(frozen=True)
+class Log:
+    """One party's lines in the log of a game. Several processes may add to the file."""
+
+    path: str
+    who: str
+
+    @staticmethod
+    def of_seat(path: str | None, seat: int) -> "Log | None":
+        return Log(path, f"player {seat + 1}") if path else None
+
+    def write(self, sign: str, text: str, seconds: float | None = None) -> None:
+        time = "" if seconds is None else f" [{1000 * seconds:.1f} ms]"
+        lines = "".join(f"{self.who} {sign} {printable(line)}{time}\n" for line in text.splitlines() or [""])
+        with open(self.path, "ab", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size < LARGEST_LOG:
+                file.write(lines.encode(errors="replace"))
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: Sequence[str]
+    folder: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    log: Log | None = None
+
+
+class Tail:
+    """The end of a program's stderr."""
+
+    def __init__(self, log: Log | None) -> None:
+        self._log = log
+        self._kept = b""
+        self._unlogged = b""  # the start of a line
+
+    def add(self, data: bytes) -> None:
+        self._kept = (self._kept + data)[-TAIL:]
+        if self._log:
+            self._unlogged += data
+            end = len(self._unlogged) if len(self._unlogged) > 1 << 16 else self._unlogged.rfind(b"\n") + 1
+            self._log_up_to(end)
+
+    def _log_up_to(self, end: int) -> None:
+        lines, self._unlogged = self._unlogged[:end], self._unlogged[end:]
+        if self._log and lines:
+            self._log.write(STDERR, lines.decode(errors="replace"))
+
+    def drain(self) -> None:
+        """Take in what has been written meanwhile."""
+
+    def text(self) -> str:
+        self.drain()
+        return self._kept.decode(errors="replace").strip()
+
+    def finish(self) -> None:
+        if self._log:
+            self.drain()
+            self._log_up_to(len(self._unlogged))

@@ -1,0 +1,89 @@
+"""What `tune compare` found, in words."""
+
+from tuning.display.text import amount, interval, match_sentence, starts_line, table
+from tuning.judge.results import Comparison, Ratings, SequentialTest
+
+NOTHING_PLAYED = "Unfinished: it was stopped before all the games of a seed had ended."
+
+
+def _tally(match: Comparison) -> list[str]:
+    return [] if match.wins is None else [f"{match.wins:,} wins, {match.draws:,} draws, {match.defeats:,} defeats"]
+
+
+def _ratio(test: SequentialTest) -> str:
+    return f"LLR {test.llr:.2f} ({test.lower:.2f} to {test.upper:.2f})"
+
+
+def comparison_lines(match: Comparison) -> list[str]:
+    if not match.games:
+        return [NOTHING_PLAYED]
+    if match.unfinished:
+        lines = [f"Unfinished, after {match.games:,} games: {interval(match)} against {match.against}."]
+    else:
+        lines = [f"The first is {match_sentence(match)}".replace("The first is inconclusive", "Inconclusive")]
+    lines += [*(f"{tally}." for tally in _tally(match)), *starts_line(match)]
+    if match.failures:
+        lines.append(f"Faults: {match.failures[0]:,} by {match.first}, and {match.failures[1]:,} by {match.against}.")
+    if test := match.sprt:
+        undecided = "had not decided" if match.unfinished else "ran out of games"
+        accepted = {"H0": f"accepted {test.elo0:g} Elo", "H1": f"accepted {test.elo1:g} Elo", None: undecided}
+        lines += [
+            f"The sequential test {accepted[test.accepted]}: {_ratio(test)}.",
+            "An interval after a sequential stop is biased. For an honest one, play a fixed number of --games.",
+        ]
+    if match.replay:
+        lines.append(f"To look at a lost game: {match.replay}")
+    return lines
+
+
+def ratings_rows(ratings: Ratings) -> list[list[str]]:
+    """With their heading."""
+    names = [player.name for player in ratings.players]
+    cells = {(match.first, match.second): (match, 1) for match in ratings.matches}
+    cells |= {(second, first): (match, -1) for (first, second), (match, _) in cells.items()}
+
+    def cell(first: str, second: str) -> str:
+        match, sign = cells[first, second]
+        return (
+            "?"
+            if match.too_few
+            else amount(match, sign * match.interval.middle) + "*" * (match.result != "inconclusive")
+        )
+
+    places = [str(place) for place in range(1, len(names) + 1)]
+    rows = [
+        [
+            place,
+            player.name,
+            interval(player, brief=True),
+            f"{player.games:,}",
+            *("" if name == player.name else cell(player.name, name) for name in names),
+        ]
+        for place, player in zip(places, ratings.players, strict=True)
+    ]
+    return [["", "player", "against the average (95% interval)", "games", *(f"v {place}" for place in places)], *rows]
+
+
+def ratings_lines(ratings: Ratings) -> list[str]:
+    if not ratings.players:
+        return [NOTHING_PLAYED]
+    if ratings.unfinished:
+        return ["Unfinished: it was stopped early. So far:", *table(ratings_rows(ratings))]
+    return [
+        *table(ratings_rows(ratings)),
+        f"At effort {ratings.effort}. A * marks a match whose own 95% interval leaves out zero.",
+    ]
+
+
+def result_lines(found: Comparison | Ratings) -> list[str]:
+    return ratings_lines(found) if isinstance(found, Ratings) else comparison_lines(found)
+
+
+def standing(found: Comparison | Ratings) -> str:
+    """In a few words, while it is played."""
+    if isinstance(found, Ratings):
+        return ", ".join(f"{each.name} {amount(each, each.interval.middle)}" for each in found.players[:5])
+    if not found.games:
+        return ""
+    ratio = [_ratio(found.sprt)] if found.sprt else []
+    return ", ".join([*_tally(found), interval(found, brief=True), *ratio])

@@ -1,0 +1,69 @@
+"""What a verdict plays only to be shown: its lost games again, and who beats whom in a circular game."""
+
+import tempfile
+from concurrent.futures import Future
+from contextvars import copy_context
+from pathlib import Path
+from threading import Thread
+
+from params.schema import Values
+from sim.contract import Player
+from sim.process.custody import scratch_folder
+from tuning.judge.ratings import RoundRobin
+from tuning.judge.results import MatchResult, Ratings
+from tuning.playing.arena import Arena
+from tuning.playing.logs import logged_game
+from tuning.records.commands import assignments
+from tuning.records.journal import StageRecord
+from tuning.records.settings import Settings
+from tuning.search.findings import Circle
+
+RESULT, START = "result", "start"
+GAMES_KEPT = 2
+LONGEST_LOG = 200_000  # characters; of a longer one, both ends are kept
+PAIRING_SHARE, MOST_PAIRING_GAMES = 0.025, 200  # of the search's games, for each pair of the population
+
+
+def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResult) -> dict[int, str]:
+    """By seed. The verdict's own games are not logged, since that would slow their bots."""
+    target = arena.target
+    logs: Future[dict[int, str]] = Future()
+
+    def log_of(seed: int, own_seat: int) -> str:
+        named = [(RESULT, result) if seat == own_seat else (START, start) for seat in range(target.seats)]
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+            logged_game(target, named, match.effort, seed, path := Path(scratch, "log"))
+            return _shortened(path.read_text("utf-8", "replace"))
+
+    def play() -> None:
+        try:
+            logs.set_result({loss.seed: log_of(loss.seed, loss.seat) for loss in (match.losses or [])[:GAMES_KEPT]})
+        except Exception:  # the verdict stands without them
+            logs.set_result({})
+
+    Thread(target=copy_context().run, args=(play,), daemon=True).start()
+    while not logs.done():
+        arena.advance()  # so that the study can be stopped meanwhile
+    return logs.result()
+
+
+def _shortened(log: str) -> str:
+    if len(log) <= LONGEST_LOG:
+        return log
+    head = log[: LONGEST_LOG // 2].rpartition("\n")[0]
+    tail = log[-LONGEST_LOG // 2 :].partition("\n")[2]
+    return f"{head}\n# The middle of this game is left out.\n{tail}"
+
+
+def population_ratings(arena: Arena, settings: Settings, stage: StageRecord, result: Values) -> Ratings | None:
+    circle = next((finding for finding in stage.findings if isinstance(finding, Circle)), None)
+    if not circle or not circle.path:
+        return None
+    sets = {START: settings.start, RESULT: result}
+    for number, values in enumerate(map(settings.full, circle.path), 1):
+        if values not in sets.values():
+            changes = ", ".join(assignments({name: values[name] for name in circle.best}))
+            sets[f"step {number}: {changes}"] = values
+    games = min(MOST_PAIRING_GAMES, max(24, int(PAIRING_SHARE * stage.games)))
+    named = [(name, Player(values)) for name, values in sets.items()]
+    return RoundRobin(arena, named, stage.effort, games, settings.choices.seed).result()

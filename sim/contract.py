@@ -202,6 +202,10 @@ class Target(ABC):
         """What a search pays for each new set before it can play. 0 if nothing is built."""
         return 0.0
 
+    def free_knobs(self) -> frozenset[str]:
+        """Those that a search can change all the same without a build."""
+        return frozenset()
+
     def foresee(self, players: Sequence[Player], effort: str) -> None:  # noqa: B027
         """These will play soon, so their programs may be built meanwhile."""
 

@@ -68,6 +68,9 @@ class SourceFile:
         return code.replace(b"(\0)", b"\0")
 
     def _edited(self, values: Values, force: bool) -> bytes:
+        return edited(self.code, self.edits(values, force))
+
+    def edits(self, values: Values, force: bool) -> list[Edit]:
         """Marks of other knobs stay as they are."""
         by_constant = {constant_name(name): value for name, value in values.items()}
         edits = []
@@ -78,7 +81,7 @@ class SourceFile:
                     if not force:
                         _check_allowed(mark, value, "Widen it, or add --force.")
                     edits.append((mark.literal.start, mark.literal.stop, self._in_place(mark, value).encode()))
-        return edited(self.code, edits)
+        return edits
 
     def _in_place(self, mark: Mark, value: Value) -> str:
         with blaming(mark.name):

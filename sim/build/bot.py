@@ -22,6 +22,8 @@ from sim.contract import Player
 from sim.process.commands import split_command
 from sim.process.launch import Launch
 
+MOST_SHORTCUTS_TRIED = 12  # at a build each
+
 
 class BuildError(Exception):
     def __init__(self, problems: dict[int, str]) -> None:
@@ -31,6 +33,10 @@ class BuildError(Exception):
 
 def as_variables(values: Values) -> dict[str, str]:
     return {variable_name(name): as_text(value) for name, value in values.items()}
+
+
+def _without(values: Values, names: frozenset[str]) -> Values:
+    return {name: value for name, value in values.items() if name not in names}
 
 
 def commands_of(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
@@ -77,6 +83,8 @@ class SourceBot:
         self.has_own_commands = has_own_commands
         self.workshop = Workshop(self.recipe, marked.with_values)
         self._shortcut: Workshop | None = None
+        self.free_knobs: frozenset[str] = frozenset()  # that the short cut reads at start-up
+        self._has_built_knobs = True  # among those that are searched
 
     def _sets(self, players: Sequence[Player]) -> list[Values]:
         return [self.marked.values_at(player.values, player.speed) for player in players]
@@ -85,41 +93,61 @@ class SourceBot:
     def launches(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
         """Raises BuildError."""
         sets = self._sets(players)
-        shortcut = self._shortcut if all(player.searching for player in players) else None
-        with shortcut.built([{}] * len(sets)) if shortcut else self.workshop.built(sets) as builds:
+        workshop, built_in = self._to_build(players)
+        with workshop.built(built_in) as builds:
             problems = {place: build.problem for place, build in enumerate(builds) if build.problem}
             if problems:
                 raise BuildError(problems)
             # The variables also tell an engine that is kept alive from one that another set left in the same folder.
             yield [build.workspace.launch(as_variables(values)) for build, values in zip(builds, sets, strict=True)]
 
+    def _to_build(self, players: Sequence[Player]) -> tuple[Workshop, list[Values]]:
+        sets = self._sets(players)
+        if not self._shortcut or not all(player.searching for player in players):
+            return self.workshop, sets
+        return self._shortcut, [_without(values, self.free_knobs) for values in sets]
+
     def foresee(self, players: Sequence[Player]) -> None:
-        if self.recipe.build and not (self._shortcut and all(player.searching for player in players)):
-            self.workshop.foresee(self._sets(players))
+        if self.recipe.build:
+            workshop, built_in = self._to_build(players)
+            workshop.foresee(built_in)
 
     def build_seconds(self) -> float:
-        return self.workshop.seconds if self.recipe.build and not self._shortcut else 0.0
+        return self.workshop.seconds if self.recipe.build and self._has_built_knobs else 0.0
 
     @property
     def has_shortcut(self) -> bool:
         return self.marked.language == ROWS["cpp"] and bool(self.recipe.build)
 
-    def take_shortcut(self) -> bool:
-        """Whether it builds."""
-        files = reading_at_start_up(
-            {path: self.marked.sources.get(path) or SourceFile(path) for path in self.marked.reached}
-        )
-        if files is None:
+    def take_shortcut(self, searched: Sequence[str], player: Player) -> bool:
+        """Whether it can read any of these. Those that it cannot, such as an array's size, are found by halving."""
+        names = [name for name in searched if name in self.marked.knobs]
+        (values,) = self._sets([player])
+        groups = [names] if names else []
+        for _ in range(MOST_SHORTCUTS_TRIED):
+            if groups and not self._try_shortcut(self.free_knobs.union(group := groups.pop()), values):
+                groups += [group[: len(group) // 2], group[len(group) // 2 :]] if len(group) > 1 else []
+        self._has_built_knobs = not self.free_knobs.issuperset(names)
+        return bool(self._shortcut)
+
+    def _try_shortcut(self, free: frozenset[str], values: Values) -> bool:
+        sources = {path: self.marked.sources.get(path) or SourceFile(path) for path in self.marked.reached}
+        if reading_at_start_up(sources, free, {}) is None:
             return False
-        self._shortcut = Workshop(replace(self.recipe, label="short cut"), lambda _: files)
-        with self._shortcut.built([{}]) as (build,):
+        recipe = replace(self.recipe, label="short cut")
+        shortcut = Workshop(recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {})
+        with shortcut.built([_without(values, free)]) as (build,):
             builds = not build.problem
-        if not builds:
+        if builds:
             self.drop_shortcut()
+            self._shortcut, self.free_knobs = shortcut, free
+        else:
+            shortcut.close()
         return builds
 
     def drop_shortcut(self) -> None:
         shortcut, self._shortcut = self._shortcut, None
+        self.free_knobs, self._has_built_knobs = frozenset(), True
         if shortcut:
             shortcut.close()
 

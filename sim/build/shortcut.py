@@ -4,7 +4,7 @@ It can be another program: constants become variables, and are set in another or
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from params.formats import variable_name
 from params.marks.literals import Mark
 from params.marks.source import Edit, SourceFile, edited
 from params.marks.syntax import name_in, nodes_of, parsed, text_of
+from params.schema import Values
 
 # No header is included, because the bot's own pragmas and macros must come before any.
 PRELUDE = """\
@@ -83,17 +84,21 @@ def _definition(name: str, mark: Mark) -> str:
     return f"#ifndef HAS_{name}\n#define HAS_{name}\nstatic {kind} const {name} = {value};\n#endif\n"
 
 
-def reading_at_start_up(sources: Mapping[Path, SourceFile]) -> dict[Path, bytes] | None:
-    """The files, with each marked literal as a variable. None if the preprocessor would take one for 0."""
+def reading_at_start_up(
+    sources: Mapping[Path, SourceFile], free: Collection[str], values: Values
+) -> dict[Path, bytes] | None:
+    """The files, with the `free` knobs as variables, and these `values` for the others.
+
+    None if the preprocessor would take a variable for 0.
+    """
     codes, preludes = {}, {}
     variables: set[str] = set()
     for path, source in sources.items():
-        marks = [*source.marks, *source.clocks]
+        marks = [mark for mark in source.marks if mark.name in free]
         named = [(f"evaltune_{place}", mark) for place, mark in enumerate(marks, len(variables))]
         variables.update(name for name, _ in named)
-        codes[path] = edited(
-            source.code, [(mark.literal.start, mark.literal.stop, name.encode()) for name, mark in named]
-        )
+        as_names = [(mark.literal.start, mark.literal.stop, name.encode()) for name, mark in named]
+        codes[path] = edited(source.code, [*as_names, *source.edits(values, force=True)])
         preludes[path] = PRELUDE + "".join(_definition(name, mark) for name, mark in named) if named else ""
     roots = {path: parsed(code, "cpp") for path, code in codes.items()}
     found = (_constant(path, node) for path, root in roots.items() for node in nodes_of(root, "cpp", DECLARATIONS))

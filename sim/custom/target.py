@@ -197,7 +197,8 @@ class CustomTarget(Target):
             scores(False, SHORTCUT_SEEDS[:1])
             if clock.now() - began > self._source.build_seconds():
                 return
-        if not self._source.take_shortcut():
+        (searcher,) = self._at_effort([Player(start)], effort)
+        if not self._source.take_shortcut([knob.name for knob in knobs], searcher):
             return
         plain, quick = scores(False), scores(True)
         if np.array_equal(plain, quick, equal_nan=True):
@@ -208,6 +209,9 @@ class CustomTarget(Target):
 
     def build_seconds(self) -> float:
         return self._source.build_seconds() if self._source else 0.0
+
+    def free_knobs(self) -> frozenset[str]:
+        return self._source.free_knobs if self._source else frozenset()
 
     def _at_effort(self, players: Sequence[Player], effort: str) -> list[Player]:
         own = self._efforts[effort]

@@ -121,8 +121,12 @@ class Arena:
 
     def _take_in(self, pieces: list[Piece], result: BatchResult) -> int:
         games = sum(piece.stop - piece.start for piece in pieces)
-        if games:
-            seconds, count = self._cost.get(effort := pieces[0].ticket.match.effort, (0.0, 0.0))
+        effort = pieces[0].ticket.match.effort if pieces else ""
+        # A set that crashes at once, or does not compile, would make games look free.
+        all_failed = all(not np.isfinite(outcomes.scores).all(axis=1).any() for outcomes in result.outcomes)
+        is_misleading = all_failed and result.seconds < games * (self.game_seconds(effort) or 0)
+        if games and not is_misleading:
+            seconds, count = self._cost.get(effort, (0.0, 0.0))
             self._cost[effort] = 0.95 * seconds + result.seconds, 0.95 * count + games
         self.cpu_seconds += result.cpu_seconds
         for piece, outcomes in zip(pieces, result.outcomes, strict=True):

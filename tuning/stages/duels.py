@@ -24,12 +24,13 @@ EXPLORING_ROUND = 16  # every so many rounds may look past a fence
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
 REPLAY_SHARE = 0.4  # of the duels' games, while an earlier set may be better than the latest
 LAST_MATCH = 1.5  # times the root of the samples: the search's last set against the start, before one is chosen
+BUILT_SHARE = 0.5  # of their due in games, for knobs that need a build. Their builds take as long again.
 NAMED_KNOBS = 4  # in the words for a circle
 DIRECT, THROUGH_START = -1, -2  # how a round's duels are settled, if not through the pool
 
 
 class DuelStage(Stage[DuelMethod]):
-    saved = (*Stage.saved, "fences", "population", "replays_owed", "watched_ever")
+    saved = (*Stage.saved, "fences", "population", "replays_owed", "watched_ever", "built_values", "built_samples")
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: DuelMethod) -> None:
         super().__init__(context, records, method)
@@ -39,6 +40,11 @@ class DuelStage(Stage[DuelMethod]):
             self.population.add(self.space.start)
         self.replays_owed = 0.0  # samples
         self.watched_ever = 0
+        # Where only some knobs need a build, most rounds hold those still.
+        free = self.arena.target.free_knobs()
+        self._is_built = np.array([knob.name not in free for knob in self.space.knobs])
+        self.built_values = self.space.start.copy()
+        self.built_samples = 0  # of the rounds that moved them
         self._may_circle = not self.settings.solo and not self.settings.opponents_are_chosen
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
@@ -65,8 +71,12 @@ class DuelStage(Stage[DuelMethod]):
         route = self._route() if left >= 2 else DIRECT
         extra = self._replay(left - 2 * count)
         count = count if route == DIRECT else max(1, count // 2)
-        repeats = max(1, min(self.repeats, left // (1 if route == DIRECT else 2)))
-        count = 1 if self.arena.target.build_seconds() else count
+        repeats = 1
+        if self._is_time_to_build():
+            count, repeats = 1, max(1, min(self.repeats, left // (1 if route == DIRECT else 2)))
+            self.built_samples += repeats
+        elif self.arena.target.build_seconds():
+            extra["held"] = np.where(self._is_built, self.built_values, np.nan)
         proposal = self.method.ask(count, self.round_seed(), max(1, window // self.unit))
         limits = self.fences.limits(self.record.rounds % EXPLORING_ROUND == 0)
         return count * repeats, proposal | extra | {
@@ -75,6 +85,11 @@ class DuelStage(Stage[DuelMethod]):
             "latest": np.array(self.population.latest),
             "repeats": np.array(repeats),
         }
+
+    def _is_time_to_build(self) -> bool:
+        if not self.arena.target.build_seconds() or self._is_built.all():
+            return bool(self.arena.target.build_seconds())
+        return self.built_samples + self.repeats <= BUILT_SHARE * self._is_built.mean() * self.games_asked / self.unit
 
     def _is_in_last_match(self) -> bool:
         has_a_choice = len(self.population.members) > 2
@@ -124,8 +139,10 @@ class DuelStage(Stage[DuelMethod]):
             return []
         proposal, effort = round_.proposal, self.plan.effort
         self.space.low, self.space.high = proposal["limits"]
+        held = proposal.get("held", np.nan)
         first, second = (
-            self._prober(np.repeat(rows, int(proposal["repeats"]), axis=0)) for rows in self.method.duels(proposal)
+            self._prober(np.repeat(np.where(np.isnan(held), rows, held), int(proposal["repeats"]), axis=0))
+            for rows in self.method.duels(proposal)
         )
         self.space.low, self.space.high = self.fences.limits()
         route = int(proposal["route"])
@@ -149,7 +166,10 @@ class DuelStage(Stage[DuelMethod]):
         first, second = (side.probes.table for side in sides if side and side.probes)
         failed = duels.failures()
         leads = duels.leads(known=self.score_range)
-        self.fences.learn(np.vstack([first, second]), failed.ravel(), duels.finished().ravel())
+        repeats = int(round_.proposal["repeats"])
+        # A set that is played again is no new evidence against its values.
+        ever_failed, ever_finished = (each.reshape(-1, repeats).sum(axis=1) > 0 for each in (failed, duels.finished()))
+        self.fences.learn(np.vstack([first[::repeats], second[::repeats]]), ever_failed, ever_finished)
         self.space.low, self.space.high = self.fences.limits()
         if failed.any():
             self._note_findings()
@@ -157,8 +177,9 @@ class DuelStage(Stage[DuelMethod]):
             novel = failed & self.fences.untried(np.vstack([first, second])).reshape(failed.shape)
             leads = np.where(novel[0] == novel[1], leads, np.where(novel[0], -np.inf, np.inf))
         if not self.population.is_circular or round_.proposal["route"] == THROUGH_START:
-            repeats = int(round_.proposal["repeats"])
             self.method.tell(round_.proposal, first[::repeats], second[::repeats], leads)
+        if "held" not in round_.proposal and self._is_built.any() and not self._is_built.all():
+            self.built_values = self.recommendation()
 
     def _note_findings(self) -> None:
         findings = self.fences.findings()

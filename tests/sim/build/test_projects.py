@@ -233,3 +233,21 @@ def test_a_function_plays_with_its_modules_as_the_caller_has_them():
     assert "the data that the function uses" in run(90).stderr
     Path("game.py").write_text(GAME.replace("-abs", "-2 * abs"))
     assert "the function's code" in run(-50).stderr
+
+
+def test_one_knob_that_must_be_built_in_does_not_cost_the_others_their_short_cut(tune, tmp_path_factory):
+    builds = tmp_path_factory.mktemp("count") / "builds"
+    source = PRINT + "#define SIZE 4  // tune\n" + AIM + "const int PACE = 9;  // tune\nchar row[SIZE];\n"
+    source += (
+        'int main() { printf("%d", 90000000 - (AIM - 9) * (AIM - 9) - (PACE - 6) * (PACE - 6) '
+    source += "- int(sizeof row) / 9); }"
+    )
+    folder = project({"a.cpp": source}, "a.cpp", f"sh -c 'echo >>{builds}; g++ a.cpp -o a'", "./a")
+    with closing(load_target(folder)) as target:
+        target.prepare_search(list(target.schema), target.schema.defaults(), "default")
+        assert target.free_knobs() == {"aim", "pace"}
+    builds.unlink()
+    study = tune("start", folder, "--games", 600, "--confirm-games", 12, "--jobs", 1, "--json").json
+    assert abs(study["params"]["aim"] - 9) + abs(study["params"]["pace"] - 6) <= 2
+    assert len(builds.read_text()) < 80
+    assert not [line for line in study["findings"] if "aim" in line or "pace" in line]

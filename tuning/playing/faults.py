@@ -109,7 +109,7 @@ def replay_command(target: Target, players: Sequence[Player], effort: str, seed:
     def seat(player: Player) -> str:
         opponent = next((each.name for each in target.opponents if each.player == player), None)
         if player.version:
-            return player.version if player.version.startswith(GIT) else str(from_here(player.version))
+            return player.version[: len(GIT) + 12] if player.version.startswith(GIT) else str(from_here(player.version))
         if player.command:
             return opponent or f"cmd:{shlex.join(player.command)}"
         return opponent if opponent and player.bot else seat_text(target.reference, player.values, target.schema)

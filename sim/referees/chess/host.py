@@ -70,7 +70,8 @@ class Game:
             with open(self._rules["pgn"], "ab", buffering=0) as file:  # in one write, as other jobs append too
                 file.write(f"{self._record(ending)}\n\n".encode())
         for side, engine in self._engines.items():
-            if ending["stderr"] is not None and side == ending["loser"] and not self._has_recovered:
+            is_broken = ending["stderr"] is not None and side == ending["loser"] and not self._has_recovered
+            if is_broken or self._rules["restart"] or self._launches[side].log:
                 engine.close()
             else:
                 self._stable.put_back(self._launches[side], engine)

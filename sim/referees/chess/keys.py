@@ -38,6 +38,7 @@ class ChessKeys(MatchSection):
     draw: DrawSection | None = None
     resign: ResignSection | None = None
     maxmoves: int | None = Field(None, ge=1)
+    restart: bool = False
     pgn: str | None = None
 
     @classmethod

@@ -33,6 +33,7 @@ class Rules(TypedDict):
     chess960: bool
     timeout: float
     margin: float
+    restart: bool
     pgn: str | None
 
 

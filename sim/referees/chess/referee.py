@@ -64,6 +64,7 @@ class ChessReferee(ProgramReferee[ChessKeys]):
             == "true",
             timeout=setup.timeout,
             margin=match.timemargin / 1000,
+            restart=match.restart,
             pgn=str(setup.folder / match.pgn) if match.pgn else None,
         )
         self._check()

@@ -333,3 +333,8 @@ def test_an_engine_has_the_timeout_to_start_and_a_flood_is_not_kept(monkeypatch)
 )
 def test_weights_are_told_from_housekeeping(declared, is_knob):
     assert bool(declared_option(f"option name {declared}").knob_keys()) == is_knob
+
+
+def test_restart_gives_every_game_new_engines():
+    played(engine_file("maxmoves = 1\nrestart = true"), {}, {}, seeds=[1, 2])
+    assert heard().count("uci") == 1 + 4

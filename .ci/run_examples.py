@@ -15,4 +15,6 @@ with run_kernel() as kernel:
             sys.exit(f"This example failed:\n{cell}\n" + "\n".join(reply["traceback"]))
 if not any("<svg" in each["content"].get("data", {}).get("text/html", "") for each in messages):
     sys.exit("No example showed a chart.")
+if any("\x1b" in each["content"].get("text", "") for each in messages):
+    sys.exit("An example printed terminal codes.")
 print(f"{len(cells)} examples ran in a notebook kernel.")

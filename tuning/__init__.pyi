@@ -9,7 +9,6 @@ from .api.exporting import report as report
 from .api.games import bench as bench
 from .api.games import referee as referee
 from .api.games import replay as replay
-from .api.managing import dashboard as dashboard
 from .api.managing import delete as delete
 from .api.managing import queue as queue
 from .api.managing import rename as rename
@@ -19,6 +18,7 @@ from .api.result import load as load
 from .api.result import studies as studies
 from .api.scanning import scan as scan
 from .api.serving import bot as bot
+from .api.serving_pages import dashboard as dashboard
 from .api.starting import start as start
 from .api.targets import check as check
 from .api.targets import init as init

@@ -160,7 +160,7 @@ def report(study: str, *, output: PathLike | None = None, storage: PathLike | No
 
     path = Path(output or f"{file_stem(study)}.html")
     with opened_store(storage) as store:
-        found = StoredStudy.read(store, study)
+        found = StoredStudy.read(store, study, whole=True)
         check_output(path, is_page, store, found.settings.files)
-    write_atomically(path, report_page(found).encode())
+    write_atomically(path, report_page(found, store).encode())
     return path

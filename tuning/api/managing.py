@@ -1,11 +1,10 @@
-"""Stopping, renaming, deleting and serving stored studies."""
+"""Stopping, renaming and deleting stored studies."""
 
 import time
 from collections.abc import Callable
 
 from params.errors import InputError, RunError
-from tuning.api.arguments import PathLike, checking_numbers, opened_store
-from tuning.display.progress import warn
+from tuning.api.arguments import PathLike, opened_store
 from tuning.records.journal import WAITING
 from tuning.store.ownership import live_owner, refuse_if_running, request_stop
 from tuning.study.queue import serve, serve_in_background, waiting
@@ -66,25 +65,3 @@ def delete(study: str, *, storage: PathLike | None = None, confirm: Callable[[],
             raise InputError("Nothing was deleted. Answer y, or add --yes.")
         refuse_if_running(store.row(study))
         delete_study(store, study)
-
-
-@checking_numbers
-def dashboard(*, port: int = 8080, host: str = "127.0.0.1", storage: PathLike | None = None) -> None:
-    """Serve optuna-dashboard for the store, until it is interrupted."""
-    import optuna_dashboard
-
-    from tuning.mirror.trials import show_missing_results
-    from tuning.store.trials import optuna_storage
-
-    with opened_store(storage) as store:
-        storage_of_trials = optuna_storage(store)
-        if not store.exists:
-            warn(f"There are no studies in {store.label} yet. They will show as they start.")
-            store.create()
-        if not store.read_only:
-            show_missing_results(store)
-        try:
-            optuna_dashboard.run_server(storage_of_trials, host, port)
-        except OSError as error:
-            raise RunError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from None
-    raise KeyboardInterrupt  # the server returns only because it swallowed one

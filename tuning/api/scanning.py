@@ -50,7 +50,7 @@ def scan(
     quiet: bool = False,
     **match: Unpack[MatchKeys],
 ) -> Scan:
-    """Play each value of one knob against the base set, on the same seeds. `output` is a file for the chart."""
+    """Play each value of one knob against the base set, on the same seeds. `output` is a file for its page."""
     progress = Progress(quiet)
     with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
         moved = loaded.schema[knob]
@@ -67,11 +67,12 @@ def scan(
         sets = comparison.scan_sets(loaded.schema, base, moved, _tried(moved, values, points, base[knob]))
         with opened_arena(loaded, [], games * len(sets), jobs, scheduler, progress) as arena:
             found = comparison.scan(arena, base, knob, sets, effort, games, seed)
+    result = Scan(target=loaded.name, knob=knob, base=base[knob], points=found)
     if output:
-        from tuning.display.charts import scan_chart
+        from tuning.display.page import scan_page
 
-        write_atomically(Path(output), scan_chart(knob, found, moved.log).to_html().encode())
-    return Scan(knob=knob, base=base[knob], points=found)
+        write_atomically(Path(output), scan_page(result).encode())
+    return result
 
 
 def _tried(knob: Knob, values: str | Sequence[Value] | None, points: int, base: Value) -> list[Value]:

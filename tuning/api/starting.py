@@ -28,13 +28,14 @@ from tuning.api.arguments import (
 from tuning.api.result import Result
 from tuning.display.plans import plan_lines
 from tuning.display.progress import Progress
-from tuning.mirror.trials import Mirror
+from tuning.mirror.trials import Mirror, show_if_missing
 from tuning.playing import interrupts
 from tuning.playing.faults import CANDIDATES
 from tuning.playing.hiring import new_workers
 from tuning.records.settings import Choices
 from tuning.stages.watcher import Phase
 from tuning.store.database import Store
+from tuning.store.trials import is_in_optuna
 from tuning.study import detaching
 from tuning.study.budget import Budget
 from tuning.study.opening import Opening, Request, checked, claimed
@@ -125,6 +126,8 @@ def start(
             progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
         elif opening.has_work:
             _run(opening, loaded, store, jobs, scheduler, progress)
+        elif not store.read_only and not is_in_optuna(store, request.name):
+            show_if_missing(store, request.name)
         return Result(store, request.name)
 
 

@@ -104,7 +104,7 @@ def scan(
     games: Annotated[int, Option(help="Games for each value.")] = 400,
     from_: Annotated[str, Option("--from", metavar="SET", help="The base set, which every value plays.")] = "default",
     set: Annotated[list[str] | None, Option("--set", metavar="K=V", help="Change the base set. Repeatable.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="The chart. [default: scan-KNOB.html]")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Its page. [default: scan-KNOB.html]")] = None,
     effort: Effort = None,
     speed: Speed = None,
     seed: Seed = 0,

@@ -53,7 +53,7 @@ def dashboard(
     host: Annotated[str, typer.Option(help="The dashboard has no login, so think before changing this.")] = "127.0.0.1",
     storage: Storage = None,
 ) -> None:
-    """Serve optuna-dashboard for the store."""
+    """Serve each study's page, and optuna-dashboard."""
     tuning.dashboard(**keywords(locals()))
 
 

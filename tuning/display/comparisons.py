@@ -1,13 +1,9 @@
 """What `tune compare` found, in words."""
 
-from tuning.display.text import amount, interval, match_sentence, starts_line, table
+from tuning.display.text import amount, interval, match_sentence, starts_line, table, tally
 from tuning.judge.results import Comparison, Ratings, SequentialTest
 
 NOTHING_PLAYED = "Unfinished: it was stopped before all the games of a seed had ended."
-
-
-def _tally(match: Comparison) -> list[str]:
-    return [] if match.wins is None else [f"{match.wins:,} wins, {match.draws:,} draws, {match.defeats:,} defeats"]
 
 
 def _ratio(test: SequentialTest) -> str:
@@ -21,7 +17,7 @@ def comparison_lines(match: Comparison) -> list[str]:
         lines = [f"Unfinished, after {match.games:,} games: {interval(match)} against {match.against}."]
     else:
         lines = [f"The first is {match_sentence(match)}".replace("The first is inconclusive", "Inconclusive")]
-    lines += [*(f"{tally}." for tally in _tally(match)), *starts_line(match)]
+    lines += [f"{tally(match)}."] if tally(match) else starts_line(match)
     if match.failures:
         lines.append(f"Faults: {match.failures[0]:,} by {match.first}, and {match.failures[1]:,} by {match.against}.")
     if test := match.sprt:
@@ -85,5 +81,6 @@ def standing(found: Comparison | Ratings) -> str:
         return ", ".join(f"{each.name} {amount(each, each.interval.middle)}" for each in found.players[:5])
     if not found.games:
         return ""
-    ratio = [_ratio(found.sprt)] if found.sprt else []
-    return ", ".join([*_tally(found), interval(found, brief=True), *ratio])
+    return ", ".join(
+        filter(None, [tally(found), interval(found, brief=True), _ratio(found.sprt) if found.sprt else ""])
+    )

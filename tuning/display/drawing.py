@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tuning.display.paths import KnobPath, strength_points
-from tuning.display.text import value_text
+from tuning.display.text import has_figure
+from tuning.judge.results import Measure
+from tuning.judge.statistics import OFF_THE_SCALE
 from tuning.records.summary import StoredStudy
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 14, 10, 22
@@ -22,6 +24,17 @@ class Chart:
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     marker: tuple[float, float, float, float] | None = None  # x, then the middle and the two ends
+    marker_label: str = ""
+
+
+@dataclass(frozen=True)
+class Bar:
+    """An interval, in percent of a common scale."""
+
+    zero: float
+    low: float
+    high: float
+    middle: float | None  # None: the games give only a bound
 
 
 def _round_numbers(low: float, high: float, most: int) -> list[float]:
@@ -72,17 +85,35 @@ def strength_drawing(study: StoredStudy) -> Chart | None:
     verdict = study.summary.verdict
     style = "+z.1%" if study.settings.relative else "+z.4g"
     marker = verdict.interval if verdict and not verdict.too_few and study.state == "finished" else ()
-    return _chart((480, 230), games, intervals, 0, lambda at: format(at, style), marker) if games else None
+    if not games:
+        return None
+    chart = _chart((480, 230), games, intervals, 0, lambda at: format(at, style), marker)
+    return replace(chart, marker_label=f"verdict, at {verdict.effort}") if verdict else chart
 
 
 def knob_drawing(path: KnobPath) -> Chart:
-    knob = path.knob
+    """Of a number."""
 
     def label(at: float) -> str | None:
-        if knob.numeric:
-            return None if knob.kind == "int" and at % 1 else f"{at:z.6g}"
-        return value_text(knob.decoded(at))[:7] if not at % 1 and 0 <= at < len(knob.options) else None
+        return None if path.knob.kind == "int" and at % 1 else f"{at:z.6g}"
 
-    return _chart(
-        (260, 130), path.games, list(zip(path.values, path.lows, path.highs, strict=True)), path.values[0], label
-    )
+    rows = list(zip(path.values, path.lows, path.highs, strict=True))
+    return _chart((260, 130), path.games, rows, path.values[0], label)
+
+
+def interval_bars(measures: Sequence[Measure]) -> list[Bar]:
+    """An end that is off the scale does not stretch it."""
+    ends = [0.0]
+    for measure in filter(has_figure, measures):
+        ends += [end for end in measure.interval[1:] if measure.solo or abs(end) <= OFF_THE_SCALE]
+    margin = (max(ends) - min(ends)) * 0.12 or 1
+    bottom, top = min(ends) - margin, max(ends) + margin
+
+    def place(value: float) -> float:
+        return round(100 * min(1, max(0, (value - bottom) / (top - bottom))), 1)
+
+    def bar(measure: Measure) -> Bar:
+        middle, low, high = map(place, measure.interval)
+        return Bar(place(0), low, high, None if low == 0 or high == 100 else middle)
+
+    return list(map(bar, measures))

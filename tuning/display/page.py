@@ -1,73 +1,96 @@
-"""`tune report`: one HTML file that needs no network. A notebook shows its first part."""
+"""Pages that need no network: a study's report, a scan, the dashboard's list, and a result in a notebook."""
 
-import shlex
-from dataclasses import asdict
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
-from sim.contract import Frame, Player
-from sim.games import GAME_OF
-from sim.registry import load_target
+from params.formats import FORMATS
 from tuning.display import text
-from tuning.display.drawing import knob_drawing, strength_drawing
+from tuning.display.comparisons import ratings_rows
+from tuning.display.drawing import interval_bars, knob_drawing, strength_drawing
+from tuning.display.headline import headline
+from tuning.display.lost_games import lost_games
 from tuning.display.paths import knob_path, strength_title
-from tuning.playing.seeds import SeedStream
-from tuning.records.commands import can_be_typed, set_text
-from tuning.records.summary import StoredStudy
+from tuning.judge.results import Scan
+from tuning.playing.faults import typed_reference
+from tuning.records.commands import repeating_commands
+from tuning.records.summary import KnobChange, StoredStudy
+from tuning.store.database import Store
 
-CHARTS_SHOWN = 60
+TEMPLATES = Path(__file__).with_name("templates")
+CHARTS_SHOWN = 12
 
 
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    return jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)
 
 
-def _game_to_show(study: StoredStudy) -> list[Frame]:
-    settings = study.settings
-    if settings.target not in GAME_OF:
-        return []
-    target = load_target(settings.target)
-    players = [Player(target.schema.defaults() | values) for values in (study.params, settings.start)]
-    seed = int(SeedStream("verdict", settings.choices.seed).take(1)[0])
-    return target.showcase(players, settings.attempts[-1].verdict_effort, seed)
+def _rendered(template: str, **facts: object) -> str:
+    return _templates().get_template(template).render(text=text, **facts)
 
 
-def _replays(study: StoredStudy) -> list[tuple[str, str]]:
-    """The starts on which the tuned values lost to the starting ones, each with the command that plays it again."""
-    settings, verdict = study.settings, study.summary.verdict
-    if not verdict or not can_be_typed(settings):
-        return []
-    seated = [study.params, *[settings.start] * (settings.seats - 1)]
-    seats = [word for values in seated for word in ("--seat", set_text(settings, values))]
-    command = ["tune", "play", settings.target, *settings.target_options, "--effort", verdict.effort]
-    return [(loss.name, shlex.join([*command, "--seed", str(loss.seed), *seats])) for loss in verdict.losses or []]
-
-
-def _rendered(template: str, study: StoredStudy, **more: object) -> str:
+def _moved(study: StoredStudy) -> list[KnobChange]:
+    """The most valuable first, where that has been measured; else the surest."""
     moved = text.by_size(study.summary.knobs, study.settings.knob_schema)
-    common = {"summary": study.summary, "settings": study.settings, "text": text, "moved": moved}
-    return (
-        _templates()
-        .get_template(template)
-        .render(**common, **more, strength=strength_drawing(study), strength_title=strength_title(study))
-    )
+    ranking = [undoing.name for undoing in study.explanation.knobs] if study.explanation else []
+    return sorted(moved, key=lambda change: ranking.index(change.name) if change.name in ranking else len(ranking))
+
+
+def _of_study(study: StoredStudy) -> dict[str, object]:
+    return {
+        "summary": study.summary,
+        "settings": study.settings,
+        "moved": _moved(study),
+        "strength": strength_drawing(study),
+        "strength_title": strength_title(study),
+    }
 
 
 def notebook_html(study: StoredStudy) -> str:
-    return _rendered("notebook.html", study)
+    return _rendered("notebook.html", **_of_study(study))
 
 
-def report_page(study: StoredStudy) -> str:
-    moved = text.by_size(study.summary.knobs, study.settings.knob_schema)
+def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str]] = ()) -> str:
+    """The study must have been read whole. With `links`, by words and address, the page is being served."""
+    settings, verdict = study.settings, study.verdict
+    numbers = [change.name for change in _moved(study)[:CHARTS_SHOWN] if settings.knob_schema[change.name].numeric]
+    is_usable = verdict and verdict.games and verdict.result != "worse" and not verdict.fails_more
     return _rendered(
-        "page.html",
-        study,
-        charts={change.name: knob_drawing(knob_path(study, change.name)) for change in moved[:CHARTS_SHOWN]},
+        "report.html",
+        **_of_study(study),
+        title=settings.name,
+        target=Path(settings.target).name,
+        links=links,
+        refreshes=links and study.state in ("running", "queued"),
+        headline=headline(study),
+        values=FORMATS["json"](study.params, settings.knob_schema),
+        export=text.export_command(study, store) if is_usable else "",
+        charts={name: knob_drawing(knob_path(study, name)) for name in numbers},
+        charts_shown=CHARTS_SHOWN,
         explanation=study.explanation,
-        stages=study.stages,
-        replays=_replays(study),
-        frames=list(map(asdict, _game_to_show(study))),
+        population=ratings_rows(verdict.population) if verdict and verdict.population else [],
+        stages=[[stage.effort, f"{stage.games - stage.games_before:,}"] for stage in study.stages],
+        lost_games=lost_games(study, store),
+        commands=repeating_commands(settings.model_copy(update={"target": typed_reference(settings.target)})),
     )
+
+
+def scan_page(scan: Scan) -> str:
+    points = text.in_order(scan.points)
+    sign = -1 if points[0].minimise else 1
+    better = [point for point in points if point.result == "better"]
+    best = max(better, key=lambda point: sign * point.interval.middle, default=None)
+    title = f"Strength along {scan.knob}"
+    return _rendered("scan.html", title=title, scan=scan, points=points, bars=interval_bars(points), best=best)
+
+
+def studies_page(studies: Sequence[StoredStudy], store: Store) -> str:
+    listed = [(study, headline(study)) for study in studies]
+    return _rendered("studies.html", title="Studies", refreshes=True, store=store.label, studies=listed)
+
+
+def verdict_bar(studies: Sequence[StoredStudy]) -> str:
+    return _rendered("bar.html", studies=[(study, headline(study)) for study in studies])

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import uuid
 from collections import deque
 
 from rich.console import Console, Group
@@ -36,12 +37,30 @@ def duration(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
+class NotebookCell:
+    """One display that updates, so that a notebook saves no frames."""
+
+    def __init__(self) -> None:
+        self._name: str | None = None
+
+    def show(self, words: str) -> None:
+        from IPython.display import display
+
+        is_shown, self._name = bool(self._name), self._name or uuid.uuid4().hex
+        display({"text/plain": words}, raw=True, display_id=self._name, update=is_shown)
+
+    def clear(self) -> None:
+        if self._name:
+            self.show("")
+
+
 class Progress(Watcher):
     def __init__(self, quiet: bool = False) -> None:
         """`quiet` leaves only the warnings."""
         self._quiet = quiet
         self._console = Console(stderr=True, force_jupyter=False)
         self._live: Live | None = None
+        self._cell = NotebookCell() if Console().is_jupyter else None
         self._study: tuple[Settings, Target] | None = None
         self._arena: Arena | None = None
         self._strength: Strength | None = None
@@ -67,7 +86,9 @@ class Progress(Watcher):
             self._history.append((now, self._games))
         if self._quiet or now < self._due or not self._phase.name:
             return
-        self._due = now + (DRAW_SECONDS if self._console.is_interactive else PLAIN_SECONDS)
+        self._due = now + (DRAW_SECONDS if self._cell or self._console.is_interactive else PLAIN_SECONDS)
+        if self._cell:
+            return self._cell.show(printable("\n".join([self._pace(), *self._details()])))
         if not self._console.is_interactive:
             return warn(self.line())
         with contextlib.suppress(OSError):
@@ -83,6 +104,8 @@ class Progress(Watcher):
             self._live.update(self._view(), refresh=True)
 
     def close(self) -> None:
+        if self._cell:
+            self._cell.clear()
         live, self._live = self._live, None
         with contextlib.suppress(OSError):
             if live:
@@ -156,10 +179,15 @@ class Progress(Watcher):
     def _view(self) -> Group:
         phase = self._phase
         done = phase.spent / phase.seconds if phase.seconds else self._played / phase.games if phase.games else None
+        bar = [Group(ProgressBar(1, done, width=40), Text())] if done is not None else []
+        return Group(Text(self._pace(), style="bold"), *bar, *(Text(printable(line)) for line in self._details()))
+
+    def _details(self) -> list[str]:
+        phase = self._phase
         lines: list[str] = []
         if self._study and phase.stages:
             settings = self._study[0]
-            lines = text.strength_lines(self._estimate(), settings.minimise) or ["Running estimate: too few games yet."]
+            lines = text.strength_lines(self._estimate()) or ["Running estimate: too few games yet."]
             moved = text.by_size(
                 knob_changes(settings, phase.stages[-1], phase.stages[-1].params, {}), settings.knob_schema
             )
@@ -167,7 +195,6 @@ class Progress(Watcher):
             lines += ["Moved most:", *text.indented(rows)] * bool(rows)
         if phase.so_far:
             lines.append(self._standing())
-        if done is not None or phase.so_far:
+        if phase.games or phase.seconds or phase.so_far:
             lines.append(f"Faults: {self._faults() or 'none'}")
-        bar = [Group(ProgressBar(1, done, width=40), Text())] if done is not None else []
-        return Group(Text(self._pace(), style="bold"), *bar, *(Text(printable(line)) for line in lines))
+        return lines

@@ -10,6 +10,7 @@ from params.errors import printable
 from params.files import file_stem, from_here
 from params.schema import Knob, Schema, Value, as_text
 from sim.contract import FROM_PYTHON
+from tuning.judge.explanation import HEADLINE
 from tuning.judge.results import (
     Explanation,
     Loss,
@@ -20,6 +21,7 @@ from tuning.judge.results import (
     Verdict,
 )
 from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.playing.faults import typed_reference
 from tuning.records.commands import resume_words, set_text, target_words
 from tuning.records.estimate import Strength
 from tuning.records.summary import KnobChange, StoredStudy, Summary
@@ -49,9 +51,10 @@ def interval(measure: Measure, brief: bool = False) -> str:
         return "too few games for a figure"
     middle, low, high = (amount(measure, number) for number in measure.interval)
     unit = "in the score" if measure.solo else "Elo"
+    direction = "; lower is better" if measure.minimise else ""
     if not measure.solo and (top := measure.interval.high > OFF_THE_SCALE) != (measure.interval.low < -OFF_THE_SCALE):
         return f"{low} Elo or more (at 95%)" if top else f"{high} Elo or less (at 95%)"
-    return f"{middle} {unit} ({'' if brief else '95% interval '}{low} to {high})"
+    return f"{middle} {unit} ({'' if brief else '95% interval '}{low} to {high}{direction})"
 
 
 def standing(elo: float) -> str:
@@ -71,6 +74,10 @@ def match_sentence(match: MatchResult) -> str:
     return f"{match_headline(match)}, over {match.games:,} games at effort {match.effort}.{note}"
 
 
+def tally(match: MatchResult) -> str:
+    return "" if match.wins is None else f"{match.wins:,} wins, {match.draws:,} draws, {match.defeats:,} defeats"
+
+
 def loss_text(match: MatchResult, loss: Loss) -> str:
     return "failed" if loss.failed else amount(match, loss.lead)
 
@@ -88,7 +95,14 @@ def starts_line(match: MatchResult) -> list[str]:
 def verdict_lines(verdict: Verdict | None) -> list[str]:
     if not verdict:
         return ["No verdict yet: these values have not been judged."]
-    lines = [f"Verdict: {match_sentence(verdict)}", *starts_line(verdict)]
+    return [f"Verdict: {match_sentence(verdict)}", *verdict_details(verdict)]
+
+
+def verdict_details(verdict: Verdict) -> list[str]:
+    lines = []
+    if verdict.failed_starts:
+        lines.append("These values failed on {:,} of {:,} starts.".format(*verdict.failed_starts))
+    lines += starts_line(verdict)
     if verdict.against_default:
         lines.append(f"As a whole: {match_sentence(verdict.against_default)}")
     if verdict.unread:
@@ -108,15 +122,17 @@ def verdict_lines(verdict: Verdict | None) -> list[str]:
     return lines
 
 
-def strength_lines(strength: Strength | None, minimise: bool = False) -> list[str]:
+def strength_lines(strength: Strength | None, verdict: Verdict | None = None) -> list[str]:
     if not strength:
         return []
     if not has_figure(strength):
         return ["Running estimate: too few games yet."]
     estimate = f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}."
+    if verdict and verdict.games:
+        estimate += " That is only a rough guide from the search: believe the verdict."
     if not has_figure(strength.lately):
         return [estimate]
-    _, low, high = strength.lately.interval.negated() if minimise else strength.lately.interval
+    _, low, high = strength.lately.interval.negated() if strength.minimise else strength.lately.interval
     if low > 0:
         outlook = "It is still gaining"
     elif high < abs(strength.interval.middle) / 4:
@@ -160,6 +176,18 @@ def opponent_name(opponent: OpponentChange) -> str:
     return opponent.name + " (never searched against)" * opponent.held_out
 
 
+def opponent_rows(verdict: Verdict) -> list[list[str]]:
+    return [
+        [
+            opponent_name(each),
+            *(standing(elo) if has_figure(each) else "" for elo in (each.start_elo, each.tuned_elo)),
+            interval(each, brief=True),
+            f"{each.games:,}",
+        ]
+        for each in verdict.opponents
+    ]
+
+
 def warnings(summary: Summary) -> list[str]:
     return [
         *summary.findings,
@@ -174,12 +202,11 @@ def warnings(summary: Summary) -> list[str]:
 def study_lines(study: StoredStudy) -> list[str]:
     summary = study.summary
     schema = study.settings.knob_schema
-    minimise = study.settings.minimise
     verdict = summary.verdict
     lines = [f"Study {summary.study}: {summary.state}, {summary.trials:,} trials, {summary.games:,} search games."]
     if summary.state in ("running", "failed") and summary.progress:
         lines.append(summary.progress)
-    lines += verdict_lines(verdict) + strength_lines(summary.strength, minimise)
+    lines += verdict_lines(verdict) + strength_lines(summary.strength, verdict)
     if verdict and verdict.opponents:
         rows = [[opponent_name(opponent), interval(opponent)] for opponent in verdict.opponents]
         lines += ["", "Change against each opponent:", *indented(rows)]
@@ -211,9 +238,20 @@ def next_steps(study: StoredStudy, store: Store) -> list[str]:
         lines.append(f"If the gain is as it looks, about {verdict.games_needed:,} more games would show it: {asking}")
     if verdict.result != "better":
         return [*lines, f"Next, to search longer: {store.command(*resume_words(settings), '--extend')}"]
-    into = [word for source in settings.sources for word in ("--into", source)]
-    export = store.command("export", name, *(into or ["-o", f"{file_stem(name)}.json"]))
-    return [*lines, f"What each change is worth: {store.command('explain', name)}", f"Next: {export}"]
+    explain = store.command("explain", name)
+    return [*lines, f"What each change is worth: {explain}", f"Next: {export_command(study, store)}"]
+
+
+def export_command(study: StoredStudy, store: Store) -> str:
+    name = study.settings.name
+    into = [word for source in study.settings.sources for word in ("--into", typed_reference(source))]
+    return store.command("export", name, *(into or ["-o", f"{file_stem(name)}.json"]))
+
+
+def in_order(points: Sequence[ScanPoint]) -> list[ScanPoint]:
+    """Numbers from the lowest; choices as they were given."""
+    is_numeric = not any(isinstance(point.value, str) for point in points)
+    return sorted(points, key=lambda point: float(point.value)) if is_numeric else list(points)
 
 
 def bars(measures: Sequence[MatchResult]) -> list[str]:
@@ -233,6 +271,7 @@ def bars(measures: Sequence[MatchResult]) -> list[str]:
 
 
 def scan_lines(knob: str, points: Sequence[ScanPoint]) -> list[str]:
+    points = in_order(points)
     rows = [[value_text(point.value), interval(point), bar] for point, bar in zip(points, bars(points), strict=True)]
     return table([[knob, "against the base set", ""], *rows])
 
@@ -278,10 +317,18 @@ def explanation_rows(explanation: Explanation) -> list[list[str]]:
     ]
 
 
+def ranking_lines(explanation: Explanation) -> list[str]:
+    sizes = [each.interval.negated() if each.minimise else each.interval for each in explanation.knobs]
+    rivals = sum(size.high > sizes[0].middle for size in sizes[HEADLINE:])
+    if not rivals:
+        return []
+    return [f"This ranking is unsure: {rivals} of the later changes could outweigh the first. Play more --games."]
+
+
 def minimal_lines(explanation: Explanation) -> list[str]:
     found, loss = explanation.minimal_against_start, explanation.minimal_against_full
     if not found or not loss:
-        return ["No smaller set of changes was found to keep the gain."]
+        return ["Could not tell whether fewer changes keep the gain."]
     return [
         f"The fewest changes that keep the gain: {', '.join(explanation.minimal_knobs) or 'none'}.",
         f"Against the start they are {match_sentence(found)}",
@@ -295,6 +342,7 @@ def explanation_lines(explanation: Explanation) -> list[str]:
     return [
         *table([explanation_heading(explanation), *explanation_rows(explanation)]),
         "Each is undone with all the others left in place, so they need not add up to the verdict.",
+        *ranking_lines(explanation),
         "",
         *minimal_lines(explanation),
     ]

@@ -19,8 +19,17 @@ FIRST_LOOK, CLOSER_LOOKS, GROUPS, NARROWING, JUDGING = 0.2, 0.48, 0.1, 0.1, 0.12
 CLOSER_ROUNDS, HEADLINE = 4, 5  # the largest few figures are the ones that people read
 MOST_GROUPED = 6
 TOLERANCE = 0.15  # of the gain, that a smaller set may seem to lose
+MOST_LOST = 0.5  # of the gain: what its own match must rule out, for it to be said to keep the gain
 
 Knobs = tuple[str, ...]
+
+
+def _shortlists(knobs: int) -> list[int]:
+    """How many knobs each closer look has. Of very many, each look keeps half."""
+    counts = [HEADLINE + 3] * CLOSER_ROUNDS if knobs else []
+    while counts and 4 * counts[0] <= knobs:
+        counts = [2 * counts[0], *counts[: max(CLOSER_ROUNDS - 1, counts.index(HEADLINE + 3) + 1)]]
+    return counts
 
 
 class Explainer:
@@ -60,7 +69,8 @@ class Explainer:
         """As a lead, with its standard error."""
         leads = Played.joined(self._played[knobs]).leads()
         unit = float(np.abs(leads).max()) or 1.0
-        return unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit)) / math.sqrt(len(leads))
+        variance = np.var(leads / unit) + 1 / len(leads)  # as if one more had been decided, so a few ties prove little
+        return unit * float(np.mean(leads / unit)), unit * math.sqrt(variance / len(leads))
 
     def _judged(self, played: Played) -> MatchResult:
         return judged(self._arena.target, played, self._effort)
@@ -72,8 +82,9 @@ class Explainer:
     def run(self, games: int) -> Explanation:
         singles: list[Knobs] = [(name,) for name in self._changed]
         self._undo(singles, FIRST_LOOK * games)
-        for _ in range(CLOSER_ROUNDS if singles else 0):
-            self._undo(self._in_doubt(singles), CLOSER_LOOKS * games / CLOSER_ROUNDS)
+        counts = _shortlists(len(singles))
+        for count in counts:
+            self._undo(self._in_doubt(singles, count), CLOSER_LOOKS * games / len(counts))
         singles.sort(key=lambda knobs: -self._cost(knobs)[0])
         groups = self._groups(singles, GROUPS * games)
         kept = self._fewest([name for (name,) in singles], NARROWING * games)
@@ -84,7 +95,7 @@ class Explainer:
             trials = list(
                 map(self._judged, self._play([(minimal, self._start), (minimal, self._result)], JUDGING * games))
             )
-        holds = trials is not None and trials[1].result != "worse" and not trials[1].too_few
+        holds = trials is not None and self._keeps_the_gain(trials[1])
         return Explanation(
             knobs=list(map(self._undoing, singles)),
             groups=list(map(self._undoing, groups)),
@@ -95,11 +106,18 @@ class Explainer:
             games=self._games,
         )
 
-    def _in_doubt(self, singles: Sequence[Knobs]) -> list[Knobs]:
+    def _in_doubt(self, singles: Sequence[Knobs], count: int) -> list[Knobs]:
         """Those that may be among the largest. One that is plainly small needs no more games."""
         costs = {knobs: self._cost(knobs) for knobs in singles}
         hopes = sorted(singles, key=lambda knobs: -abs(costs[knobs][0]) - costs[knobs][1])
-        return hopes[: HEADLINE + 3]
+        return hopes[:count]
+
+    def _keeps_the_gain(self, against_full: MatchResult) -> bool:
+        gain, change = (
+            match.interval.negated() if match.minimise else match.interval
+            for match in (self._undoing(self._changed), against_full)
+        )
+        return against_full.result != "worse" and not against_full.too_few and change.low > -MOST_LOST * gain.middle
 
     def _groups(self, singles: Sequence[Knobs], games: float) -> list[Knobs]:
         """Knobs that cost less to undo together than one of them does alone only make sense together."""

@@ -110,6 +110,7 @@ class ScanPoint(MatchResult, frozen=True):
 
 
 class Scan(BaseModel, frozen=True):
+    target: str
     knob: str
     base: Value  # its value in the set that every point played
     points: list[ScanPoint]

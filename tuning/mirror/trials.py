@@ -5,6 +5,7 @@ The result is the one complete trial, and so the best. The search's trials keep 
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ def optuna_name(settings: Settings, stage: int) -> str:
     return settings.name if effort == settings.stages[-1].effort else f"{settings.name}{STAGE_MARK}{effort}"
 
 
-def _frozen(settings: Settings, trial: Trial, effort: str) -> "FrozenTrial":
+def _frozen(settings: Settings, trial: Trial, effort: str, began: datetime) -> "FrozenTrial":
     from optuna.trial import TrialState, create_trial
 
     params = trial.result or dict(zip(settings.searched, trial.values, strict=True))
@@ -42,21 +43,16 @@ def _frozen(settings: Settings, trial: Trial, effort: str) -> "FrozenTrial":
         distributions=distributions_of(settings.knob_schema[name].fenced(settings.start[name]) for name in params),
         user_attrs={"games": trial.games, "effort": effort, "result": bool(trial.result)},
     )
-    frozen.datetime_start = frozen.datetime_complete = datetime.now()
+    frozen.datetime_start, frozen.datetime_complete = began, datetime.now()
     return frozen
 
 
-def show_missing_results(store: Store) -> None:
-    """Gives each judged study whose best trial is not its result that trial."""
-    for study in (StoredStudy.read(store, name) for name in store.names()):
-        settings, verdict = study.settings, study.verdict
-        if not verdict or study.state == "running" or any(t.result for stage in study.stages for t in stage.new_trials):
-            continue
-        with closing(Trials(store, settings.minimise)) as trials:
-            if not trials.has_result(settings.name):
-                trial = result_trial(settings, study.stages[-1], study.params, verdict)
-                trials.add_result(settings.name, _frozen(settings, trial, verdict.effort))
-                publish(trials.study(settings.name), study)
+def show_if_missing(store: Store, name: str) -> None:
+    """For a judged study whose result is not among Optuna's trials, as after a delete in the plain dashboard."""
+    study = StoredStudy.read(store, name)
+    if study.verdict and study.state != "running" and not store.read_only:
+        with closing(Mirror(store, study.settings)) as mirror:
+            mirror.restore(study)
 
 
 class Mirror:
@@ -68,6 +64,7 @@ class Mirror:
         self._unwritten: list[tuple[int, int, Trial]] = []
         self._began = clock.now()
         self._due = 0.0
+        self._last_added = datetime.now()
         self._has_verdict = False
         self.judged = False  # set once the last verdict is on its way to the store
 
@@ -82,20 +79,42 @@ class Mirror:
         began = time.thread_time()
         study = StoredStudy.read(self._store, self._settings.name)
         has_verdict = len(study.judgements) == len(self._settings.attempts)
-        self._unwritten = [
-            (stage, number, trial)
-            for stage, record in enumerate(study.stages)
-            for number, trial in enumerate(record.new_trials)
-            if self._trials.lacks(optuna_name(self._settings, stage), stage, number)
-        ]
-        begun = range(len(study.stages)) if has_verdict else range(len(study.stages))[-1:]
-        for name in dict.fromkeys([*(optuna_name(self._settings, stage) for stage in begun), self._settings.name]):
-            publish(self._trials.study(name), study)
+        self._unwritten = self._lacking(study)
+        self._publish(replace(study, state="finished") if has_verdict else study)
         self._has_verdict = has_verdict
         wait = (time.thread_time() - began) / PUBLISHING_SHARE if study.stages else 0
         shortest = FIRST_PUBLISHING_SECONDS if study.stages else 1
         self._due = clock.now() + max(shortest, min(wait, clock.now() - self._began))
         return bool(self._unwritten) or (self.judged and not self._has_verdict)
+
+    def part(self, state: str) -> None:
+        """The last word on a study that ends before its verdict."""
+        self._publish(replace(StoredStudy.read(self._store, self._settings.name), state=state))
+
+    def restore(self, study: StoredStudy) -> None:
+        name, verdict = self._settings.name, study.verdict
+        if not verdict or self._trials.has_result(name):
+            return
+        for place in self._lacking(study):
+            self._add(*place)
+        if not self._trials.has_result(name):  # an earlier release made no such trial
+            trial = result_trial(self._settings, study.stages[-1], study.params, verdict)
+            self._trials.add_result(name, _frozen(self._settings, trial, verdict.effort, datetime.now()))
+        self._publish(study)
+
+    def _lacking(self, study: StoredStudy) -> list[tuple[int, int, Trial]]:
+        return [
+            (stage, number, trial)
+            for stage, record in enumerate(study.stages)
+            for number, trial in enumerate(record.new_trials)
+            if self._trials.lacks(optuna_name(self._settings, stage), stage, number)
+        ]
+
+    def _publish(self, study: StoredStudy) -> None:
+        begun = range(len(study.stages))
+        stages = begun[-1:] if study.state == "running" else begun
+        for name in dict.fromkeys([*(optuna_name(self._settings, stage) for stage in stages), self._settings.name]):
+            publish(self._trials.study(name), study)
 
     def _add(self, stage: int, number: int, trial: Trial) -> None:
         name = optuna_name(self._settings, stage)
@@ -104,7 +123,8 @@ class Mirror:
         )
         effort = attempt.verdict_effort if trial.result else self._settings.stages[stage].effort
         if self._trials.lacks(name, stage, number):
-            self._trials.add(name, stage, number, _frozen(self._settings, trial, effort))
+            self._trials.add(name, stage, number, _frozen(self._settings, trial, effort, self._last_added))
+            self._last_added = datetime.now()
 
     def close(self) -> None:
         self._trials.close()

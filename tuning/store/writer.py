@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 from tuning.store.documents import Document, InMemory, Key
 from tuning.store.location import Unreachable
@@ -12,13 +13,22 @@ HEARTBEAT_SECONDS = 0.5
 PARTING_SECONDS = 5  # that a study which is told to stop waits for a locked store
 
 
+class Chores(Protocol):
+    """The less urgent writing."""
+
+    def chore(self) -> bool:
+        """Does one piece, and says whether there is more."""
+
+    def part(self, state: str) -> None:
+        """The study is about to end in this state, with no verdict."""
+
+
 class Writer:
     """A journal whose documents reach the store within a heartbeat, all that are waiting in one transaction."""
 
-    def __init__(self, claim: Claim, progress: str, chore: Callable[[], bool], warn: Callable[[str], None]) -> None:
-        """`chore` does one piece of the less urgent writing, and says whether there is more."""
+    def __init__(self, claim: Claim, progress: str, chores: Chores, warn: Callable[[str], None]) -> None:
         self._claim = claim
-        self._chore = chore
+        self._chores = chores
         self._warn = warn
         self.progress, self.stop_requested = progress, False
         self._journal = InMemory(claim.store.documents(claim.row))  # no one else writes it, so it is read once
@@ -55,7 +65,9 @@ class Writer:
         state = self._final_state
         self._flush()
         with self._claim.store.explaining():
-            busy = state in (None, "finished") and self._chore()
+            busy = state in (None, "finished") and self._chores.chore()
+            if state and state != "finished":
+                self._chores.part(state)
         if state and not busy:
             self._flush(state)
             return True

@@ -15,19 +15,16 @@ from tuning.stages.ladder import run_stage
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.ownership import Claim
-from tuning.store.writer import Writer
+from tuning.store.writer import Chores, Writer
 from tuning.study.judging import Judging
 
 PROGRESS_SECONDS = 0.25
 
 
-class Mirror(Protocol):
+class Mirror(Chores, Protocol):
     """Copies the journal to wherever else it is shown."""
 
     judged: bool  # set once the last verdict is on its way to the store
-
-    def chore(self) -> bool:
-        """Does a piece of that, and says whether there is more."""
 
 
 class StopRequested(Exception):
@@ -63,7 +60,7 @@ class Runner(Watcher):
         self._cpu = (0.0, 0.0)
 
     def run(self, mirror: Mirror) -> None:
-        self._writer = writer = Writer(self._claim, self._progress_text(), mirror.chore, self.warn)
+        self._writer = writer = Writer(self._claim, self._progress_text(), mirror, self.warn)
         try:
             self.begins(Phase(self._arena.target.preparation))
             self._arena.prepare()

@@ -239,8 +239,7 @@ def test_one_knob_that_must_be_built_in_does_not_cost_the_others_their_short_cut
     builds = tmp_path_factory.mktemp("count") / "builds"
     source = PRINT + "#define SIZE 4  // tune\n" + AIM + "const int PACE = 9;  // tune\nchar row[SIZE];\n"
     source += (
-        'int main() { printf("%d", 90000000 - (AIM - 9) * (AIM - 9) - (PACE - 6) * (PACE - 6) '
-        "- int(sizeof row) / 9); }"
+        'int main() { printf("%d", 90000000 - (AIM - 9) * (AIM - 9) - (PACE - 6) * (PACE - 6) - int(sizeof row) / 9); }'
     )
     folder = project({"a.cpp": source}, "a.cpp", f"sh -c 'echo >>{builds}; g++ a.cpp -o a'", "./a")
     with closing(load_target(folder)) as target:

@@ -1,0 +1,73 @@
+"""What a report says, where a short word could mislead."""
+
+import html
+import re
+import shlex
+from pathlib import Path
+
+from tests.helpers import elo_game, python_game, shell_target
+
+
+def report(tune, *words):
+    return html.unescape(Path(tune("report", *words).out.strip()).read_text())
+
+
+def test_a_lost_game_of_four_is_replayed_in_the_seat_that_lost(tune):
+    body = 'return [seat["x"] + 3 * random.Random(repr((seed, at, seats))).random() for at, seat in enumerate(seats)]'
+    tune(
+        "start",
+        python_game(body, match="players = 4"),
+        "--games",
+        2000,
+        "--confirm-games",
+        400,
+        "--storage",
+        "other.db",
+    )
+    page = report(tune, "game", "--storage", "other.db")
+    commands = re.findall(r'<pre class="replay">(.*?)</pre>', page)
+    assert commands
+    assert str(Path.cwd()) not in page
+    for command in map(shlex.split, commands):
+        seats = [command[at + 1] for at, word in enumerate(command) if word == "--seat"]
+        scores = list(map(float, tune(*command[1:]).out.split()))
+        assert sum(score > scores[seats.index("game")] for score in scores) >= 2
+
+
+def test_a_programs_lost_game_is_in_the_report(tune, a_changed_result):
+    bot = 'echo "my aim is $TUNE_AIM" >&2; [ $TUNE_AIM = 5 ] && echo 2 || echo 1'
+    tune("start", shell_target("$1; $2", bot), "--games", 20, "--confirm-games", 16)
+    page = report(tune, "s")
+    assert "player 2 ! my aim is 5" in page
+    assert "Values, not to be used" in page
+    assert "ecommended" not in page
+
+
+def test_rare_failures_and_a_score_to_minimise_are_said(tune):
+    body = 'return [None if seat["x"] > 0.3 and seed % 97 == 0 else 9 - seat["x"] for seat in seats]'
+    file = python_game(body, match="players = 1\nminimize = true\nfailure = false")
+    ran = tune("start", file, "--games", 60, "--confirm-games", 600)
+    for words in (ran.out, report(tune, "game")):
+        assert re.search(r"These values failed on [1-9] of 300 starts", words)
+        assert "(failed)" in words
+        assert "lower is better" in words
+
+
+def test_too_few_games_do_not_vouch_for_fewer_changes_or_a_ranking(tune):
+    knobs = "\n".join(f"k{number} = {{ default = 0.2, min = 0.0, max = 1.0 }}" for number in range(12))
+    tune("start", elo_game("40 * sum(k.values())", knobs), "--games", 6000, "--confirm-games", 100)
+    said = tune("explain", "game", "--games", 300).out
+    assert "Could not tell" in said
+    assert "ranking is unsure" in said
+
+
+def test_a_circular_game_shows_who_beats_whom(tune):
+    body = (
+        'a, b = (seat["x"] for seat in seats); first = a < b if abs(a - b) < 12 else a > b\n'
+        "    return [0, 0] if a == b else [1, 0] if first != (random.random() < 0.1) else [0, 1]"
+    )
+    file = python_game(body, "x = { default = 50, min = 0, max = 60, step = 0.5 }")
+    study = tune("start", file, "--games", 2000, "--confirm-games", 100, "--json").json
+    names = [player["name"] for player in study["verdict"]["population"]["players"]]
+    assert {"start", "result"} < set(names)
+    assert all(name in report(tune, "game").partition("Who beats whom")[2] for name in names)

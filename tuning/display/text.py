@@ -75,7 +75,8 @@ def match_sentence(match: MatchResult) -> str:
 
 
 def tally(match: MatchResult) -> str:
-    return "" if match.wins is None else f"{match.wins:,} wins, {match.draws:,} draws, {match.defeats:,} defeats"
+    counts = {"win": match.wins, "draw": match.draws, "defeat": match.defeats}
+    return ", ".join(f"{count:,} {word}{'s' * (count != 1)}" for word, count in counts.items() if count is not None)
 
 
 def loss_text(match: MatchResult, loss: Loss) -> str:

@@ -76,7 +76,7 @@ def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict
         start_score = 0.0 if settings.relative or "start_scores" not in stage.state else stage.state["start_scores"][1]
         score = float(start_score) + (-middle if settings.minimise else middle)
     else:
-        score = score_of_elo(middle)
+        score = round(score_of_elo(middle), 6)
     return Trial(values=[params[name] for name in settings.searched], score=score, games=verdict.games, result=params)
 
 

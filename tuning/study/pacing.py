@@ -12,8 +12,10 @@ from tuning.records.settings import Attempt, Settings, StagePlan
 from tuning.study.judging import matches_in_verdict
 
 FEW_GAMES = 1000  # a search with fewer is worth a warning
-ENOUGH_GAMES = 10_000  # of a search. More speed would buy little, and play less like the real bot.
-FEWEST_STAGE_GAMES = 150  # a slower stage with fewer could put nothing right
+# Enough games for a search. More speed would buy little, and play less like the real bot.
+ENOUGH_GAMES, ENOUGH_GAMES_PER_KNOB = 10_000, 1000
+# A slower stage with fewer could put nothing right. A score says more than a win does.
+FEWEST_STAGE_GAMES, FEWEST_SOLO_STAGE_GAMES = 150, 50
 SLOWER = 4  # each stage than the one before, which has twice its time
 LEAST_SAVING = 0.25  # of a game's time, that a working clock saves at its top speed
 VERDICT_SHARE = 0.85  # of the search's time. A few games give only a rough price.
@@ -44,7 +46,7 @@ def may_be_dear(target: Target, attempt: Attempt) -> bool:
     return target.top_speed > 1 or (target.seats_programs and not target.deterministic and is_timed)
 
 
-def ladder(pace: Pace, top_speed: float, seconds: float, wanted_games: float) -> dict[int, float]:
+def ladder(pace: Pace, top_speed: float, seconds: float, wanted_games: float, solo: bool = False) -> dict[int, float]:
     """Each stage's share of the time, by its speed. `seconds` are those of all the jobs together."""
     repaid = pace.thinking / max(pace.fixed, 1e-9)  # past it, most of a game is its fixed costs
     needed = pace.thinking / max(seconds / wanted_games - pace.fixed, 1e-9)
@@ -53,9 +55,10 @@ def ladder(pace: Pace, top_speed: float, seconds: float, wanted_games: float) ->
     def shares(speeds: list[int]) -> dict[int, float]:
         return {speed: 2 ** (len(speeds) - place - 1) / (2 ** len(speeds) - 1) for place, speed in enumerate(speeds)}
 
+    fewest = FEWEST_SOLO_STAGE_GAMES if solo else FEWEST_STAGE_GAMES
     while speeds[-1] > 1:
         slower = max(1, round(speeds[-1] / SLOWER))
-        if seconds * shares([*speeds, slower])[slower] / pace.seconds(slower) < FEWEST_STAGE_GAMES:
+        if seconds * shares([*speeds, slower])[slower] / pace.seconds(slower) < fewest:
             break
         speeds.append(slower)
     return shares(speeds)
@@ -122,7 +125,8 @@ class Pacing:
         pace, top_speed = self._pace(whole.effort)
         has_idle_clock = pace.thinking < LEAST_SAVING * pace.seconds(1)
         seconds = whole.seconds or target.plan.seconds
-        shares = ladder(pace, top_speed, seconds * self._jobs, whole.games or ENOUGH_GAMES)
+        enough = min(ENOUGH_GAMES, ENOUGH_GAMES_PER_KNOB * len(self._settings.searched))
+        shares = ladder(pace, top_speed, seconds * self._jobs, whole.games or enough, self._settings.solo)
         rates = {speed: share / pace.seconds(speed) for speed, share in shares.items()}
         stages = []
         for speed, share in shares.items():

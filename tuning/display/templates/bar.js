@@ -1,7 +1,7 @@
 // Keeps the verdict in view at the foot of optuna-dashboard's pages.
 const style = document.createElement("style");
 style.textContent = `
-  #evaltune { position: fixed; inset: auto 0 0 0; z-index: 1250; max-height: 35vh; overflow: auto; overflow-wrap: anywhere;
+  #evaltune { position: fixed; inset: auto 0 0 65px; z-index: 1250; max-height: 35vh; overflow: auto; overflow-wrap: anywhere;
     font: 15px/1.4 system-ui, sans-serif; color: #f2f4f8; background: #1c2330; }
   #evaltune div { padding: .5rem .8rem; border-left: .5rem solid #8892a0; }
   #evaltune a { color: #9fd0fa; margin-right: .4rem; }

@@ -83,7 +83,10 @@ def link(place: Path, end: Path) -> None:
     with suppress(OSError):
         paths = list(islice(end.rglob("*"), MOST_COPIED_FILES)) if end.is_dir() else [end]
         if len(paths) < MOST_COPIED_FILES and sum(path.stat().st_size for path in paths) < MOST_COPIED_BYTES:
-            (shutil.copytree if end.is_dir() else shutil.copy2)(end, place)
+            if end.is_dir():
+                shutil.copytree(end, place, copy_function=shutil.copyfile)
+            else:
+                shutil.copyfile(end, place)
 
 
 def unlink(place: Path) -> None:

@@ -8,6 +8,7 @@ import hashlib
 import importlib
 import io
 import marshal
+import os
 import sys
 import sysconfig
 import threading
@@ -19,7 +20,11 @@ from types import CodeType, FunctionType, ModuleType
 
 import cloudpickle
 
-INSTALLED = tuple(sysconfig.get_paths()[place] for place in ("stdlib", "purelib", "platlib"))
+LIBRARY_FOLDERS = (
+    *(sysconfig.get_paths()[place] for place in ("stdlib", "purelib", "platlib")),
+    os.path.dirname(os.path.dirname(cloudpickle.__file__)),  # as after pip install --target
+)
+INSTALLED = tuple(os.path.normcase(os.path.join(os.path.abspath(folder), "")) for folder in LIBRARY_FOLDERS)
 OURS = ("params", "sim", "tuning")
 
 _registry = threading.Lock()  # cloudpickle has one for all threads
@@ -36,7 +41,8 @@ def _own_modules() -> dict[str, ModuleType]:
     def is_own(name: str, module: ModuleType) -> bool:
         file = str(getattr(module, "__dict__", {}).get("__file__"))
         package = name.partition(".")[0]
-        if not file.endswith(".py") or file.startswith(INSTALLED) or "-packages" in file or package == "__main__":
+        is_installed = os.path.normcase(os.path.abspath(file)).startswith(INSTALLED) or "-packages" in file
+        if not file.endswith(".py") or is_installed or package == "__main__":
             return False
         is_ours = package in OURS and file.startswith(__file__.rpartition("sim")[0])
         return module.__name__ == name and not is_ours and PathFinder.find_spec(package) is not None

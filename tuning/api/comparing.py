@@ -1,5 +1,6 @@
 """`tuning.compare`."""
 
+import json
 from collections.abc import Callable, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Unpack, overload
 from params.errors import InputError, RunError
 from params.files import write_atomically
 from params.schema import Values
-from sim.contract import Player, Target
+from sim.contract import Target
 from sim.registry import is_target
 from tuning.api.arguments import (
     Assignments,
@@ -33,11 +34,12 @@ from tuning.judge.comparison import Comparing
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Comparison, Ratings
 from tuning.judge.runs import input_rows
-from tuning.playing.faults import Culprit, replay_command
+from tuning.playing.faults import Culprit, play_words
 from tuning.records.commands import assignments, target_words
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.stages.watcher import Phase
+from tuning.store.database import Store
 from tuning.study.sets import SetResolver, seated
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
@@ -158,7 +160,8 @@ def compare(
             if isinstance(found, Ratings):
                 return found
             against = "the defaults" if given[1] in ("default", {}) else names[1]
-            replay = _lost_game(loaded, players, found)
+            typed = [json.dumps(players[0].values) if changes else set_name(given[0]), set_name(given[1])]
+            replay = _lost_game(loaded, typed, found, store)
             return found.model_copy(update={"first": names[0], "against": against, "replay": replay})
 
         with opened_arena(loaded, culprits, 0, jobs, scheduler, progress) as arena:
@@ -184,12 +187,13 @@ def _names(given: Sequence[NamedSet], changes: Values) -> list[str]:
     return [f"{name} ({place + 1})" if names.count(name) > 1 else name for place, name in enumerate(names)]
 
 
-def _lost_game(target: Target, players: Sequence[Player], found: Comparison) -> str | None:
+def _lost_game(target: Target, players: Sequence[str], found: Comparison, store: Store) -> str | None:
     if not found.losses or not target.seats_programs:
         return None
     loss = found.losses[0]
     seats = [players[0] if seat == loss.seat else players[1] for seat in range(target.seats)]
-    return replay_command(target, seats, found.effort, loss.seed, "--log", "game.txt")
+    words = play_words(target.reference, target.options, found.effort, loss.seed, seats)
+    return store.command(*words, "--log", "game.txt")
 
 
 def _say(found: Comparison | Ratings) -> None:

@@ -8,7 +8,7 @@ from sim.games import GAME_OF
 from sim.registry import load_target
 from tuning.display import text
 from tuning.judge.results import Loss, Verdict
-from tuning.playing.faults import typed_reference
+from tuning.playing.faults import play_words
 from tuning.records.commands import can_be_typed, set_text
 from tuning.records.journal import lost_games_key
 from tuning.records.summary import StoredStudy
@@ -54,9 +54,8 @@ def _command(study: StoredStudy, verdict: Verdict, loss: Loss, store: Store) -> 
         return ""
     start = set_text(settings, settings.start)
     seats = [settings.name if seat == loss.seat else start for seat in range(settings.seats)]
-    words = [typed_reference(settings.target), *settings.target_options, "--effort", verdict.effort]
-    words += ["--seed", str(loss.seed), *(word for seat in seats for word in ("--seat", seat))]
-    return store.command("play", *words, "--log", "game.txt")
+    words = play_words(settings.target, settings.target_options, verdict.effort, loss.seed, seats)
+    return store.command(*words, "--log", "game.txt")
 
 
 def _frames(study: StoredStudy, verdict: Verdict, loss: Loss) -> list[Frame]:

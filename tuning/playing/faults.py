@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -103,7 +103,7 @@ def seat_text(reference: str, values: Values, schema: Schema) -> str:
     return json.dumps(changes) if changes else "default"
 
 
-def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int, *more: str) -> str:
+def replay_command(target: Target, players: Sequence[Player], effort: str, seed: int) -> str:
     """Empty for a function that was given from Python, which no command can name."""
 
     def seat(player: Player) -> str:
@@ -116,9 +116,12 @@ def replay_command(target: Target, players: Sequence[Player], effort: str, seed:
 
     if target.reference.startswith(FROM_PYTHON):
         return ""
-    seats = [word for player in players for word in ("--seat", seat(player))]
-    words = [typed_reference(target.reference), *target.options, "--effort", effort, "--seed", str(seed)]
-    return system.joined(["tune", "play", *words, *seats, *more])
+    return system.joined(["tune", *play_words(target.reference, target.options, effort, seed, map(seat, players))])
+
+
+def play_words(reference: str, options: Sequence[str], effort: str, seed: int, seats: Iterable[str]) -> list[str]:
+    words = ["play", typed_reference(reference), *options, "--effort", effort, "--seed", str(seed)]
+    return words + [word for seat in seats for word in ("--seat", seat)]
 
 
 def typed_reference(reference: str) -> str:

@@ -9,7 +9,8 @@ for tool in uv micromamba; do
 done
 
 # A study that depends on every game: the same seed must give the same result on any system.
-STUDY=(start puzzle-eval --effort depth2 --games 600 --confirm-effort depth2 --confirm-games 100 --seed 1 --json)
+STUDY=(start puzzle-eval --effort depth2 --games 600 --confirm-effort depth2 --confirm-games 100 --seed 1
+    --against start --json)
 
 debian_packages() {
     dpkg -s "$@" >/dev/null 2>&1 && return

@@ -109,7 +109,7 @@ def left_out(format: str, values: Values, schema: Schema) -> dict[str, str]:
     for knob in (knob for knob in schema if not knob.held and format in SPSA_FORMATS):
         if not knob.numeric:
             reasons[knob.name] = "it is no number"
-        elif format == "spsa" and " " in knob.name:
+        elif format == "spsa" and not knob.step and " " in knob.name:
             reasons[knob.name] = "OpenBench splits options at spaces"
         elif format == "fishtest" and not knob.step and _step(knob, float(values[knob.name])) < LEAST_WHOLE_STEP:
             reasons[knob.name] = "Fishtest rounds every value to a whole number"

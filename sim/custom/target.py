@@ -57,7 +57,7 @@ def _source_bot(origin: Origin) -> SourceBot | None:
 
 
 class CustomTarget(Target):
-    preparation = "Compiling the referee (once per installation)"
+    preparation = "Loading the referee"
 
     def __init__(
         self, name: str, schema: Schema, notes: tuple[str, ...], origin: Origin, kind: type[Referee[MatchSection]]

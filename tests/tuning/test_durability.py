@@ -15,6 +15,7 @@ import optuna
 import pytest
 
 from benchmarks.kills import WAYS, stress
+from benchmarks.running import free_port
 from sim.process import clock, custody
 from tests.conftest import wait_until
 from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
@@ -230,10 +231,10 @@ def test_a_store_of_format_2_opens_whole(tune):
 def test_the_dashboard_shows_an_old_studys_result_as_its_best_trial(tune, monkeypatch, fixture):
     restore(fixture)
     before = stored_trials()
-    monkeypatch.setattr("optuna_dashboard.run_server", lambda *_: None)
-    tune("dashboard")
+    monkeypatch.setattr("socketserver.BaseServer.serve_forever", lambda *_: None)
+    tune("dashboard", "--port", free_port())
     added = stored_trials() - before
-    tune("dashboard")
+    tune("dashboard", "--port", free_port())
     assert stored_trials() == before + added > before
     best = optuna.load_study(study_name="kept", storage="sqlite:///studies.db").best_params
     assert best == tune("export", "kept", "--force").json

@@ -149,8 +149,8 @@ def test_small_numbers_read_back_as_numbers(tune):
 
 
 def test_a_log_knobs_spsa_step_is_below_its_value():
-    row = FORMATS["fishtest"]({"x": 0.01}, Schema((number("x", 0.01, 0.0001, 10, log=True),)))
-    assert float(row.split(",")[4]) == pytest.approx(0.01 * (1 - 10**-0.25), rel=1e-4)
+    row = FORMATS["spsa"]({"x": 0.01}, Schema((number("x", 0.01, 0.0001, 10, log=True),)))
+    assert float(row.split(",")[5]) == pytest.approx(0.01 * (1 - 10**-0.25), rel=1e-4)
 
 
 @pytest.mark.parametrize("sampler", METHODS)

@@ -66,7 +66,7 @@ def test_python_and_the_command_line_agree(tune):
     assert called.params == typed["params"]
     assert called.verdict.model_dump() == typed["verdict"]
     assert (
-        tuning.compare(PIG, "called", {}, games=100).model_dump()
+        tuning.compare(PIG, "pig", {}, games=100).model_dump()
         == tune("compare", PIG, "pig", "default", "--games", 100, "--json").json
     )
 

@@ -35,7 +35,7 @@ from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Comparison, Ratings
 from tuning.judge.runs import input_rows
 from tuning.playing.faults import Culprit, play_words
-from tuning.records.commands import assignments, target_words
+from tuning.records.commands import assignments, target_words, typed_reference
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.stages.watcher import Phase
@@ -192,7 +192,7 @@ def _lost_game(target: Target, players: Sequence[str], found: Comparison, store:
         return None
     loss = found.losses[0]
     seats = [players[0] if seat == loss.seat else players[1] for seat in range(target.seats)]
-    words = play_words(target.reference, target.options, found.effort, loss.seed, seats)
+    words = play_words(typed_reference(target.reference), target.options, found.effort, loss.seed, seats)
     return store.command(*words, "--log", "game.txt")
 
 

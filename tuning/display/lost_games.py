@@ -9,7 +9,7 @@ from sim.registry import load_target
 from tuning.display import text
 from tuning.judge.results import Loss, Verdict
 from tuning.playing.faults import play_words
-from tuning.records.commands import can_be_typed, set_text
+from tuning.records.commands import can_be_typed, set_text, typed_reference
 from tuning.records.journal import lost_games_key
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
@@ -54,7 +54,7 @@ def _command(study: StoredStudy, verdict: Verdict, loss: Loss, store: Store) -> 
         return ""
     start = set_text(settings, settings.start)
     seats = [settings.name if seat == loss.seat else start for seat in range(settings.seats)]
-    words = play_words(settings.target, settings.target_options, verdict.effort, loss.seed, seats)
+    words = play_words(typed_reference(settings.target), settings.target_options, verdict.effort, loss.seed, seats)
     return store.command(*words, "--log", "game.txt")
 
 

@@ -14,8 +14,7 @@ from tuning.display.headline import headline
 from tuning.display.lost_games import lost_games
 from tuning.display.paths import knob_path, strength_title
 from tuning.judge.results import Scan
-from tuning.playing.faults import typed_reference
-from tuning.records.commands import repeating_commands
+from tuning.records.commands import repeating_commands, typed_reference
 from tuning.records.summary import KnobChange, StoredStudy
 from tuning.store.database import Store
 

@@ -21,8 +21,7 @@ from tuning.judge.results import (
     Verdict,
 )
 from tuning.judge.statistics import OFF_THE_SCALE
-from tuning.playing.faults import typed_reference
-from tuning.records.commands import resume_words, set_text, target_words
+from tuning.records.commands import resume_words, set_text, target_words, typed_reference
 from tuning.records.estimate import Strength
 from tuning.records.summary import KnobChange, StoredStudy, Summary
 from tuning.store.database import Store

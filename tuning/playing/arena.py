@@ -121,13 +121,8 @@ class Arena:
 
     def _take_in(self, pieces: list[Piece], result: BatchResult) -> int:
         games = sum(piece.stop - piece.start for piece in pieces)
-        effort = pieces[0].ticket.match.effort if pieces else ""
-        # A set that crashes at once, or does not compile, would make games look free.
-        all_failed = all(not np.isfinite(outcomes.scores).all(axis=1).any() for outcomes in result.outcomes)
-        is_misleading = all_failed and result.seconds < games * (self.game_seconds(effort) or 0)
-        if games and not is_misleading:
-            seconds, count = self._cost.get(effort, (0.0, 0.0))
-            self._cost[effort] = 0.95 * seconds + result.seconds, 0.95 * count + games
+        if games:
+            self._note_cost(pieces[0].ticket.match.effort, games, result)
         self.cpu_seconds += result.cpu_seconds
         for piece, outcomes in zip(pieces, result.outcomes, strict=True):
             self.faults.record(self._games(piece), outcomes.faults)
@@ -137,6 +132,13 @@ class Arena:
                 piece.ticket.seconds[piece.lineup, piece.start : piece.stop] = outcomes.seconds
             piece.ticket.missing -= piece.stop - piece.start
         return games
+
+    def _note_cost(self, effort: str, games: int, result: BatchResult) -> None:
+        seconds, count = self._cost.get(effort, (0.0, 0.0))
+        # A set that crashes at once, or does not compile, would make games look free.
+        all_failed = not any(np.isfinite(outcomes.scores).all(axis=1).any() for outcomes in result.outcomes)
+        if not (all_failed and result.seconds * count < seconds * games):
+            self._cost[effort] = 0.95 * seconds + result.seconds, 0.95 * count + games
 
     def _next_batch(self, slots: int) -> list[Piece]:
         """Batches shrink as the queue empties, so that no worker idles while another has games to spare."""

@@ -1,17 +1,14 @@
 """Counting who failed and why, and deciding when a run is not worth continuing."""
 
 import json
-import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from params.errors import RunError, printable, without_passwords
-from params.files import from_here
 from params.schema import Schema, Values
 from sim.contract import FROM_PYTHON, GIT, Fault, Player, Target
 from sim.games import GAME_OF
@@ -109,7 +106,7 @@ def replay_command(target: Target, players: Sequence[Player], effort: str, seed:
     def seat(player: Player) -> str:
         opponent = next((each.name for each in target.opponents if each.player == player), None)
         if player.version:
-            return player.version[: len(GIT) + 12] if player.version.startswith(GIT) else str(from_here(player.version))
+            return player.version[: len(GIT) + 12] if player.version.startswith(GIT) else player.version
         if player.command:
             return opponent or f"cmd:{shlex.join(player.command)}"
         return opponent if opponent and player.bot else seat_text(target.reference, player.values, target.schema)
@@ -120,12 +117,5 @@ def replay_command(target: Target, players: Sequence[Player], effort: str, seed:
 
 
 def play_words(reference: str, options: Sequence[str], effort: str, seed: int, seats: Iterable[str]) -> list[str]:
-    words = ["play", typed_reference(reference), *options, "--effort", effort, "--seed", str(seed)]
+    words = ["play", reference, *options, "--effort", effort, "--seed", str(seed)]
     return words + [word for seat in seats for word in ("--seat", seat)]
-
-
-def typed_reference(reference: str) -> str:
-    """A file in the working folder is named from there."""
-    if not os.path.isabs(reference) or not Path(reference).is_relative_to(Path.cwd()):
-        return reference
-    return str(from_here(reference))

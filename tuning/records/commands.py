@@ -1,5 +1,8 @@
 """The commands that evaltune suggests for a study. Each runs as printed, and asks what it says it asks."""
 
+from pathlib import Path
+
+from params.files import from_here
 from params.schema import Values, as_text
 from sim.contract import FROM_PYTHON
 from sim.process.system import system
@@ -51,3 +54,8 @@ def repeating_commands(settings: Settings) -> list[str]:
         system.joined([*start, *(["--extend"] if number else choice_words(settings.choices)), *attempt.arguments])
         for number, attempt in enumerate(settings.attempts)
     ]
+
+
+def typed_reference(reference: str) -> str:
+    """For a command that is shown now, and not stored: a file in the working folder is named from there."""
+    return str(from_here(reference)) if Path(reference).is_relative_to(Path.cwd()) else reference

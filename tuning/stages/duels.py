@@ -24,13 +24,23 @@ EXPLORING_ROUND = 16  # every so many rounds may look past a fence
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
 REPLAY_SHARE = 0.4  # of the duels' games, while an earlier set may be better than the latest
 LAST_MATCH = 1.5  # times the root of the samples: the search's last set against the start, before one is chosen
+BEHIND = 0.5  # standard errors by which a solo set must lose that match, for the start to be kept
 BUILT_SHARE = 0.5  # of their due in games, for knobs that need a build. Their builds take as long again.
 NAMED_KNOBS = 4  # in the words for a circle
 DIRECT, THROUGH_START = -1, -2  # how a round's duels are settled, if not through the pool
 
 
 class DuelStage(Stage[DuelMethod]):
-    saved = (*Stage.saved, "fences", "population", "replays_owed", "watched_ever", "built_values", "built_samples")
+    saved = (
+        *Stage.saved,
+        "fences",
+        "population",
+        "replays_owed",
+        "watched_ever",
+        "built_values",
+        "built_samples",
+        "is_behind_start",
+    )
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: DuelMethod) -> None:
         super().__init__(context, records, method)
@@ -45,6 +55,9 @@ class DuelStage(Stage[DuelMethod]):
         self._is_built = np.array([knob.name not in free for knob in self.space.knobs])
         self.built_values = self.space.start.copy()
         self.built_samples = 0  # of the rounds that moved them
+        # What a cheaper stage found may be a loss here. In a game for two, the population shows that.
+        self._checks_carry_over = self.settings.solo and len(records) > 1 and records[-2].effort != self.plan.effort
+        self.is_behind_start = False
         self._may_circle = not self.settings.solo and not self.settings.opponents_are_chosen
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
@@ -92,7 +105,7 @@ class DuelStage(Stage[DuelMethod]):
         return self.built_samples + self.repeats <= BUILT_SHARE * self._is_built.mean() * self.games_asked / self.unit
 
     def _is_in_last_match(self) -> bool:
-        has_a_choice = len(self.population.members) > 2
+        has_a_choice = len(self.population.members) > 2 or self._checks_carry_over
         return has_a_choice and self.games_left / self.unit <= LAST_MATCH * np.sqrt(self.games_asked / self.unit)
 
     def _last_match(self) -> tuple[int, State] | None:
@@ -222,6 +235,8 @@ class DuelStage(Stage[DuelMethod]):
         self.watched_ever += len(leads)
         if self._may_circle:
             self.population.learn(int(round_.proposal["latest"]), leads)
+        if self._checks_carry_over and not round_.samples and len(leads) > 1:
+            self.is_behind_start = bool(np.mean(leads) + BEHIND * np.std(leads, ddof=1) / np.sqrt(len(leads)) < 0)
 
     def checkpoint_ends(self) -> None:
         record, spreads = self.record, self.method.spreads()
@@ -244,5 +259,5 @@ class DuelStage(Stage[DuelMethod]):
         self.record.trials += 1
 
     def conclusion(self) -> Floats:
-        better = self.population.better_than_latest()
+        better = self.population.members[0] if self.is_behind_start else self.population.better_than_latest()
         return self.recommendation() if better is None else better

@@ -9,7 +9,7 @@ import pytest
 from sim.process import clock, program
 from sim.process.launch import Launch
 from sim.process.program import Program, TimedOut
-from tests.helpers import write
+from tests.helpers import python_game, write
 from tuning.playing.arena import Arena
 from tuning.study.pacing import Pace, ladder
 
@@ -156,3 +156,10 @@ def test_time_spent_waiting_for_a_core_is_not_the_bots(monkeypatch, waited, is_e
         else:
             with pytest.raises(TimedOut):
                 bot.read_answer(1, 0.01)
+
+
+def test_a_solo_gain_that_is_a_loss_at_the_dearer_effort_is_given_up(tune):
+    body = 'return [seat["x"] * (1 if seat["cheap"] else -0.05) + random.random() for seat in seats]'
+    efforts = '[[effort]]\nname = "a"\nset = { cheap = true }\n[[effort]]\nname = "b"\nset = { cheap = false }'
+    file = python_game(body, "x = { default = 0.0, min = 0.0, max = 1000.0, step = 0.001 }", "players = 1", efforts)
+    assert tune("start", file, "--games", 600, "--json").json["params"] == {"x": 0.0}

@@ -2,8 +2,6 @@
 
 import math
 import re
-import subprocess
-import sys
 import tracemalloc
 from pathlib import Path
 
@@ -294,8 +292,3 @@ def test_memory_grows_with_the_schema_and_not_with_its_square():
     run_attempts(study_in_memory(target, [Budget(40)], 0))
     assert tracemalloc.get_traced_memory()[1] < 200e6
     tracemalloc.stop()
-
-
-def test_windows_is_told_to_use_wsl():
-    script = "import sys, tuning.cli.main; sys.platform = 'win32'; tuning.cli.main.main()"
-    assert "WSL" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False).stderr

@@ -1,11 +1,15 @@
 """What a report says, where a short word could mislead."""
 
 import html
+import random
 import re
 import shlex
 from pathlib import Path
 
+from benchmarks.running import quiet_arena
 from tests.helpers import elo_game, python_game, shell_target
+from tuning.api.arguments import opened_target
+from tuning.judge.explanation import Explainer
 
 
 def report(tune, *words):
@@ -71,3 +75,14 @@ def test_a_circular_game_shows_who_beats_whom(tune):
     names = [player["name"] for player in study["verdict"]["population"]["players"]]
     assert {"start", "result"} < set(names)
     assert all(name in report(tune, "game").partition("Who beats whom")[2] for name in names)
+
+
+def test_two_switches_are_found_among_two_hundred_changes():
+    def play(seats, seed):
+        first, second = (50 * (seat["k7"] + seat["k190"]) for seat in seats)
+        return [1, 0] if random.Random(seed).random() < 1 / (1 + 10 ** ((second - first) / 400)) else [0, 1]
+
+    start = {f"k{number}": False for number in range(200)}
+    with opened_target(play, start, {}) as target:
+        explainer = Explainer(quiet_arena(target), target.schema, start, dict.fromkeys(start, True), "default", 0)
+        assert {each.name for each in explainer.run(30_000).knobs[:2]} == {"k7", "k190"}

@@ -32,8 +32,8 @@ def comparison_lines(match: Comparison) -> list[str]:
     return lines
 
 
-def ratings_rows(ratings: Ratings) -> list[list[str]]:
-    """With their heading."""
+def crosstable(ratings: Ratings) -> list[list[str]]:
+    """Who beats whom, with its heading."""
     names = [player.name for player in ratings.players]
     cells = {(match.first, match.second): (match, 1) for match in ratings.matches}
     cells |= {(second, first): (match, -1) for (first, second), (match, _) in cells.items()}
@@ -48,16 +48,17 @@ def ratings_rows(ratings: Ratings) -> list[list[str]]:
 
     places = [str(place) for place in range(1, len(names) + 1)]
     rows = [
-        [
-            place,
-            player.name,
-            interval(player, brief=True),
-            f"{player.games:,}",
-            *("" if name == player.name else cell(player.name, name) for name in names),
-        ]
-        for place, player in zip(places, ratings.players, strict=True)
+        [place, first, *("" if second == first else cell(first, second) for second in names)]
+        for place, first in zip(places, names, strict=True)
     ]
-    return [["", "player", "against the average (95% interval)", "games", *(f"v {place}" for place in places)], *rows]
+    return [["", "player", *(f"v {place}" for place in places)], *rows]
+
+
+def ratings_rows(ratings: Ratings) -> list[list[str]]:
+    """With their heading."""
+    own = [["against the average (95% interval)", "games"]]
+    own += [[interval(player, brief=True), f"{player.games:,}"] for player in ratings.players]
+    return [[*row[:2], *figures, *row[2:]] for row, figures in zip(crosstable(ratings), own, strict=True)]
 
 
 def ratings_lines(ratings: Ratings) -> list[str]:

@@ -8,7 +8,7 @@ import jinja2
 
 from params.formats import FORMATS
 from tuning.display import text
-from tuning.display.comparisons import ratings_rows
+from tuning.display.comparisons import crosstable
 from tuning.display.drawing import interval_bars, knob_drawing, strength_drawing
 from tuning.display.headline import headline
 from tuning.display.lost_games import lost_games
@@ -70,7 +70,7 @@ def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str
         charts={name: knob_drawing(knob_path(study, name)) for name in numbers},
         charts_shown=CHARTS_SHOWN,
         explanation=study.explanation,
-        population=ratings_rows(verdict.population) if verdict and verdict.population else [],
+        population=crosstable(verdict.population) if verdict and verdict.population else [],
         stages=[[stage.effort, f"{stage.games - stage.games_before:,}"] for stage in study.stages],
         lost_games=lost_games(study, store),
         commands=repeating_commands(settings.model_copy(update={"target": typed_reference(settings.target)})),

@@ -34,6 +34,10 @@ def value_text(value: Value) -> str:
     return f"{value:.12g}" if isinstance(value, float) else as_text(value)
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
 def amount(measure: Measure, number: float) -> str:
     return format(number, "+z.2%" if measure.relative else "+.4g" if measure.solo else "+z.0f")
 
@@ -107,7 +111,7 @@ def verdict_details(verdict: Verdict) -> list[str]:
         lines.append(f"As a whole: {match_sentence(verdict.against_default)}")
     if verdict.unread:
         lines.append(
-            f"Warning: no value of {', '.join(verdict.unread)} changes a game, so it was put back. Is it read?"
+            f"Warning: no value of {some_of(verdict.unread, 3)} changes a game, so it was put back. Is it read?"
         )
     if verdict.real_games:
         lines.append(f"In real games against the start: {match_sentence(verdict.real_games)}")
@@ -217,8 +221,7 @@ def study_lines(study: StoredStudy) -> list[str]:
             *indented([["knob", "start", "now"], *knob_rows(changed)]),
         ]
     if verdict and (kept := [knob.name for knob in summary.knobs if not knob.moved]):
-        more = f" and {len(kept) - 20} more" * (len(kept) > 20)
-        lines.append(f"Left as they were, for want of evidence: {', '.join(kept[:20])}{more}.")
+        lines.append(f"Left as they were, for want of evidence: {some_of(kept, 20)}.")
     return [*lines, *warnings(summary), *(fault.described() for fault in summary.faults)]
 
 

@@ -60,10 +60,10 @@ def population_ratings(arena: Arena, settings: Settings, stage: StageRecord, res
     if not circle or not circle.path:
         return None
     sets = {START: settings.start, RESULT: result}
-    for number, values in enumerate(map(settings.full, circle.path), 1):
+    for values in map(settings.full, circle.path):
         if values not in sets.values():
             changes = ", ".join(assignments({name: values[name] for name in circle.best}))
-            sets[f"step {number}: {changes}"] = values
+            sets[f"step {len(sets) - 1}: {changes}"] = values
     games = min(MOST_PAIRING_GAMES, max(24, int(PAIRING_SHARE * stage.games)))
     named = [(name, Player(values)) for name, values in sets.items()]
     return RoundRobin(arena, named, stage.effort, games, settings.choices.seed).result()

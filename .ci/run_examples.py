@@ -15,6 +15,8 @@ with run_kernel() as kernel:
             sys.exit(f"This example failed:\n{cell}\n" + "\n".join(reply["traceback"]))
 if not any("<svg" in each["content"].get("data", {}).get("text/html", "") for each in messages):
     sys.exit("No example showed a chart.")
-if any("\x1b" in each["content"].get("text", "") for each in messages):
-    sys.exit("An example printed terminal codes.")
+printed = "".join(each["content"].get("text", "") for each in messages).splitlines()
+# Optuna colours its own log, whose lines start like [I 2025-01-31.
+if coloured := [line for line in printed if "\x1b" in line and not re.search(r"\[[IW] \d{4}-", line)]:
+    sys.exit(f"An example printed terminal codes: {coloured[0]!r}")
 print(f"{len(cells)} examples ran in a notebook kernel.")

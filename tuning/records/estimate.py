@@ -43,7 +43,8 @@ def shown(settings: Settings, lead: Interval) -> Interval:
 
 
 def strength(settings: Settings, stages: Sequence[StageRecord], found: Curve | None) -> Strength | None:
-    if not found:
+    """None if the search gave up the set that the curve ends with."""
+    if not found or stages[-1].went_back:
         return None
     now, games = found.leads[-1], found.games[-1]
     top = shown(settings, now)

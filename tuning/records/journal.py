@@ -60,6 +60,7 @@ class StageRecord(BaseModel):
     effort: str
     measured_against: Literal["the start", "the pool"] = "the start"  # in its checkpoints
     finished: bool = False
+    went_back: bool = False  # its result is an earlier set, or the start, in place of its last recommendation
     params: Values
     games: int = 0
     games_before: int = 0

@@ -39,7 +39,7 @@ class DuelStage(Stage[DuelMethod]):
         "watched_ever",
         "built_values",
         "built_samples",
-        "is_behind_start",
+        "last_leads",
     )
 
     def __init__(self, context: Context, records: Sequence[StageRecord], method: DuelMethod) -> None:
@@ -55,9 +55,7 @@ class DuelStage(Stage[DuelMethod]):
         self._is_built = np.array([knob.name not in free for knob in self.space.knobs])
         self.built_values = self.space.start.copy()
         self.built_samples = 0  # of the rounds that moved them
-        # What a cheaper stage found may be a loss here. In a game for two, the population shows that.
-        self._checks_carry_over = self.settings.solo and len(records) > 1 and records[-2].effort != self.plan.effort
-        self.is_behind_start = False
+        self.last_leads = np.empty(0)  # of the recommendation against the start, since the last duel
         self._may_circle = not self.settings.solo and not self.settings.opponents_are_chosen
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
@@ -105,7 +103,7 @@ class DuelStage(Stage[DuelMethod]):
         return self.built_samples + self.repeats <= BUILT_SHARE * self._is_built.mean() * self.games_asked / self.unit
 
     def _is_in_last_match(self) -> bool:
-        has_a_choice = len(self.population.members) > 2 or self._checks_carry_over
+        has_a_choice = len(self.population.members) > 2 or self.settings.solo
         return has_a_choice and self.games_left / self.unit <= LAST_MATCH * np.sqrt(self.games_asked / self.unit)
 
     def _last_match(self) -> tuple[int, State] | None:
@@ -174,6 +172,7 @@ class DuelStage(Stage[DuelMethod]):
             self._tend_population(round_, played[1:])
 
     def _learn_from_duels(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
+        self.last_leads = np.empty(0)
         duels = played[0]
         sides = (matches[0].first, matches[0].second)
         first, second = (side.probes.table for side in sides if side and side.probes)
@@ -235,8 +234,8 @@ class DuelStage(Stage[DuelMethod]):
         self.watched_ever += len(leads)
         if self._may_circle:
             self.population.learn(int(round_.proposal["latest"]), leads)
-        if self._checks_carry_over and not round_.samples and len(leads) > 1:
-            self.is_behind_start = bool(np.mean(leads) + BEHIND * np.std(leads, ddof=1) / np.sqrt(len(leads)) < 0)
+        if self.settings.solo and not round_.samples:
+            self.last_leads = np.append(self.last_leads, leads)
 
     def checkpoint_ends(self) -> None:
         record, spreads = self.record, self.method.spreads()
@@ -250,7 +249,8 @@ class DuelStage(Stage[DuelMethod]):
         if found or not record.in_play:
             if not record.trials:
                 self._add_trial(self.space.start, 0.0, 0)
-            self._add_trial(self.current, found.leads[-1].middle if found else 0.0, self.watched_ever * self.unit)
+            estimated = self.recommendation() if record.went_back else self.current
+            self._add_trial(estimated, found.leads[-1].middle if found else 0.0, self.watched_ever * self.unit)
 
     def _add_trial(self, row: Floats, lead: float, games: int) -> None:
         base = 0.0 if self.settings.relative else float(self.start_scores[1])
@@ -258,6 +258,13 @@ class DuelStage(Stage[DuelMethod]):
         self.record.new_trials.append(Trial(values=self.listed(row), score=score, games=games))
         self.record.trials += 1
 
+    def _lost_last_match(self) -> bool:
+        if len(self.last_leads) < 2:
+            return False
+        leads = self.last_leads / (np.abs(self.last_leads).max() or 1.0)  # so that squares stay finite
+        return bool(leads.mean() + BEHIND * leads.std(ddof=1) / np.sqrt(len(leads)) < 0)
+
     def conclusion(self) -> Floats:
-        better = self.population.members[0] if self.is_behind_start else self.population.better_than_latest()
+        better = self.population.members[0] if self._lost_last_match() else self.population.better_than_latest()
+        self.record.went_back = better is not None
         return self.recommendation() if better is None else better

@@ -5,12 +5,14 @@ import re
 import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.calibration import Coin
 from benchmarks.running import study_in_memory
 from params.schema import choice
 from tests.helpers import SHORT, elo_game, python_game, shell_target, write
+from tuning.search.population import Population
 from tuning.study.budget import Budget
 from tuning.study.running import run_attempts
 
@@ -84,6 +86,20 @@ def test_a_result_that_is_the_start_plays_no_verdict(tune):
     assert "Verdict: nothing changed" in said
     assert "Elo" not in said
     assert summary["verdict"]["games"] == 0
+    assert summary["strength"] is None
+
+
+def test_a_solo_search_keeps_the_start_if_its_result_loses_to_it(tune):
+    """Every slope leads away from the start, which stands alone on a peak."""
+    file = python_game('return [s["x"] + 5 * (s["x"] == 0.3) + random.random() for s in seats]', f"x = {UNIT}", SOLO)
+    assert tune("start", file, "--games", 400, "--json").json["params"] == {"x": 0.3}
+
+
+def test_the_estimate_of_a_set_that_was_given_up_is_not_shown_as_the_results(tune, monkeypatch):
+    monkeypatch.setattr(Population, "better_than_latest", lambda _: np.array([0.5]))
+    summary = tune("start", elo_game("900 * k['x']", f"x = {UNIT}"), "--games", 1000, "--json").json
+    assert summary["params"] == {"x": 0.5}
+    assert summary["verdict"]["games"]
     assert summary["strength"] is None
 
 

@@ -174,6 +174,20 @@ def test_an_outage_sets_no_bound_and_a_bound_that_a_game_disproves_is_lifted():
     assert duels(5.1, 4.9, False, False) == [0, 10]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_failure_of_a_set_with_many_new_values_bounds_only_the_knob_that_causes_it(seed):
+    knobs = [number(f"k{place}", 0, -9, 9) for place in range(9)]
+    fences = Fences(Space(knobs, {knob.name: 0.0 for knob in knobs}))
+    rng = np.random.default_rng(seed)
+    named = set()
+    for duel in range(40):
+        far_out = np.clip(rng.choice([-1, 1], 9) * (1 + duel / 10), *fences.limits())
+        failed = np.array([far_out[3] < 0, False])
+        fences.learn(np.array([far_out, np.zeros(9)]), failed, ~failed & ~failed[0])
+        named |= {finding.knob for finding in fences.findings()}
+    assert named == {"k3"}
+
+
 def test_threads_each_run_a_study_while_other_calls_fail():
     def study(name):
         return tuning.start(PIG, name=name, games=480, confirm_games=100, jobs=1, quiet=True).summary

@@ -51,12 +51,23 @@ class Fences(Stateful):
         if not len(self.failed):
             return
         places = SIDES * self.failed[:, None, self._space.is_number]
-        beyond = (places > self.reached).sum(axis=0)
-        explained = beyond / len(self.failed)
-        background = (self.counts[1] * (1 - explained) + 1) / (self.counts[0] + 2)
-        guilty = (beyond >= 2) & (background**beyond * self.reached.size < BY_CHANCE) | np.isfinite(self.stops)
-        nearest = np.where(places > self.reached, places, np.inf).min(axis=0)
+        blamed = self._blamed(places > self.reached)
+        failures = blamed.sum(axis=0)
+        background = (self.counts[1] * (1 - failures / len(self.failed)) + 1) / (self.counts[0] + 2)
+        guilty = (failures >= 2) & (background**failures * self.reached.size < BY_CHANCE) | np.isfinite(self.stops)
+        nearest = np.where(blamed, places, np.inf).min(axis=0)
         self.stops = np.where(guilty, np.minimum(nearest, self.stops), np.inf)
+
+    def _blamed(self, suspects: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """By failure, side and number. A set may have many new values, of which one is the cause.
+
+        A knob that has a bound already is blamed. Else it is the suspect in the most failures, if there is one such.
+        """
+        bounded = suspects & np.isfinite(self.stops)
+        records = suspects * suspects.sum(axis=0)
+        likeliest = suspects & (records == records.max(axis=(1, 2), keepdims=True, initial=0))
+        is_alone = likeliest.sum(axis=(1, 2), keepdims=True) == 1
+        return np.where(bounded.any(axis=(1, 2), keepdims=True), bounded, likeliest & is_alone)
 
     def _lift_disproved(self) -> None:
         """A game has finished where one failed before. So that failure, and those further out, had another cause."""

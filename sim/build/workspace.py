@@ -20,6 +20,7 @@ from params.errors import InputError
 from sim.build.languages import OUT, Words
 from sim.build.project import Project, inside
 from sim.build.running import build_problem
+from sim.build.snapshot import Signature, signature
 from sim.cache import cache_folder
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
@@ -51,6 +52,11 @@ def _files_under(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
             with suppress(OSError):
                 if not path.is_symlink():
                     yield path, path.stat()
+
+
+def _installed_programs() -> list[Signature]:
+    """Changes when a compiler, or anything else on PATH, is installed or replaced."""
+    return [signature(Path(folder)) for folder in os.get_exec_path()]
 
 
 def _lock_of(home: Path) -> FileLock:
@@ -85,7 +91,7 @@ class Workspace:
     def build(self, rewritten: Mapping[Path, bytes]) -> str | None:
         """Returns the problem, if there is one, with the user's own paths in it."""
         recipe = self._recipe
-        receipt = self._home / f"built-{digest(sorted(rewritten.items()))}"
+        receipt = self._home / f"built-{digest(sorted(rewritten.items()), _installed_programs())}"
         if recipe.is_fixed and receipt.exists():
             return None
         for earlier in self._home.glob("built-*"):

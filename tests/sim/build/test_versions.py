@@ -1,5 +1,6 @@
 """A commit or another source file plays with its own literals, and the repository stays as it was."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -57,7 +58,9 @@ def test_revisions_need_no_marks_bring_their_own_imports_and_touch_nothing(tune)
     assert "has no marked line" in tune("start", "bot.py", *SOLO).err
 
 
-def test_a_revision_is_built_once_by_its_own_tune_toml(tune, tmp_path_factory):
+def test_a_revision_is_built_once_by_its_own_tune_toml(tune, tmp_path_factory, monkeypatch):
+    tools = tmp_path_factory.mktemp("tools")
+    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
     builds = tmp_path_factory.mktemp("count") / "builds"
     build = f"echo $(cat aim.txt) >>{builds}; echo echo $(cat aim.txt) >bot; chmod +x bot"
     commit(aim_txt="1", make_sh=build, tune_toml=toml('build = "sh make.sh"\ncommand = "sh bot"'))
@@ -67,6 +70,9 @@ def test_a_revision_is_built_once_by_its_own_tune_toml(tune, tmp_path_factory):
         found = tune("compare", ".", "default", "git:HEAD~1", "--games", 20, "--jobs", 2, "--json").json
         assert (found["mean"], found["against"]) == (4, "git:HEAD~1")
     assert builds.read_text().split().count("1") == 1
+    (tools / "new-compiler").touch()
+    tune("compare", ".", "default", "git:HEAD~1", "--games", 20)
+    assert builds.read_text().split().count("1") == 2
 
 
 def test_a_bot_that_reads_its_values_gets_those_of_its_commit(tune):

@@ -52,6 +52,14 @@ class Versions:
     def __getitem__(self, player: Player) -> Version:
         return self._loaded[player.version]
 
+    def pin(self, player: Player) -> None:
+        if player.version and player.version not in self._loaded:  # a stored study named it
+            self.player(player.version)
+
+    def source_hash(self, player: Player) -> str:
+        self.pin(player)
+        return self[player].source_hash
+
     def player(self, name: str) -> Player:
         """Built and checked."""
         with blaming(name):

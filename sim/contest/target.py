@@ -53,15 +53,13 @@ class BuiltInTarget(Target, Description):
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))
-        if player.version:
-            self._versions.player(player.version)
+        self._versions.pin(player)
 
     def built_version(self, name: str) -> Player:
         return self._versions.player(name) if self.seats_programs else super().built_version(name)
 
     def version_hash(self, player: Player) -> str:
-        self.pin(player)
-        return self._versions[player].source_hash
+        return self._versions.source_hash(player)
 
     def close(self) -> None:
         self._versions.close()

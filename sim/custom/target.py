@@ -228,8 +228,7 @@ class CustomTarget(Target):
 
     def pin(self, player: Player) -> None:
         self._snapshot.pin(player.command, Path(player.folder or "."))
-        if player.version:
-            self._versions.player(player.version)
+        self._versions.pin(player)
         if not player.is_a_set and player not in [opponent.player for opponent in self.opponents]:
             self._referee.check_player(player)
 
@@ -237,8 +236,7 @@ class CustomTarget(Target):
         return self._versions.player(name) if self.seats_programs else super().built_version(name)
 
     def version_hash(self, player: Player) -> str:
-        self._versions.player(player.version)
-        return self._versions[player].source_hash
+        return self._versions.source_hash(player)
 
     def ignored_by(self, player: Player, effort: str) -> list[str]:
         own, other = self._origin.marked, self._versions[player].bot.marked

@@ -191,7 +191,7 @@ def _lost_game(target: Target, players: Sequence[str], found: Comparison, store:
     if not found.losses or not target.seats_programs:
         return None
     loss = found.losses[0]
-    seats = [players[0] if seat == loss.seat else players[1] for seat in range(target.seats)]
+    seats = loss.seating(players[0], players[1], target.seats)
     words = play_words(typed_reference(target.reference), target.options, found.effort, loss.seed, seats)
     return store.command(*words, "--log", "game.txt")
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from socketserver import ThreadingMixIn
@@ -23,7 +22,6 @@ from tuning.store.database import Store
 from tuning.store.trials import STAGE_MARK, optuna_storage
 
 BAR_SCRIPT = b'<script defer src="/evaltune/bar.js"></script></head>'
-CHANGE = re.compile(r"(POST /api/studies/(\d+)/rename|DELETE /api/studies/(\d+))/?")
 
 
 class _Server(ThreadingMixIn, WSGIServer):
@@ -53,12 +51,15 @@ class Site:
         app.delete("/api/studies/<number:int><:re:/?>", callback=self._delete)
 
     def __call__(self, request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        path = request["PATH_INFO"]
-        change = CHANGE.fullmatch(f"{request['REQUEST_METHOD']} {path}")
-        is_own = path in ("/", "/study") or path.startswith(("/evaltune/", "/dashboard"))
-        if is_own or (change and self._is_ours(int(change[2] or change[3]))):
-            return self._own(request, start_response)
-        return self._optuna(request, start_response)
+        app = self._own if self._answers(request) else self._optuna
+        return app(request, start_response)
+
+    def _answers(self, request: WSGIEnvironment) -> bool:
+        try:
+            _, arguments = self._own.match(request)
+        except bottle.HTTPError:
+            return False
+        return "number" not in arguments or self._is_ours(arguments["number"])
 
     def _name(self, number: int) -> str:
         """Of one of Optuna's studies; empty if there is none."""

@@ -1,8 +1,9 @@
 """The games that a verdict lost, for its report."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 
-from params.schema import Values
+from params.schema import Value
 from sim.contract import Frame, Player
 from sim.games import GAME_OF
 from sim.registry import load_target
@@ -15,6 +16,7 @@ from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
 
 GAMES_DRAWN = 2  # each is played again for the page
+GAMES_REMEMBERED = 16  # by the dashboard, which makes its pages anew for each visit
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def _command(study: StoredStudy, verdict: Verdict, loss: Loss, store: Store) -> 
     if not can_be_typed(settings):
         return ""
     start = set_text(settings, settings.start)
-    seats = [settings.name if seat == loss.seat else start for seat in range(settings.seats)]
+    seats = loss.seating(settings.name, start, settings.seats)
     words = play_words(typed_reference(settings.target), settings.target_options, verdict.effort, loss.seed, seats)
     return store.command(*words, "--log", "game.txt")
 
@@ -65,5 +67,11 @@ def _frames(study: StoredStudy, verdict: Verdict, loss: Loss) -> list[Frame]:
     target = load_target(settings.target)
     if target.fingerprint(settings.start)["programs"] != settings.fingerprint.get("programs"):
         return []  # the bot has changed, so it would be another game
-    sets: list[Values] = [study.params if seat == loss.seat else settings.start for seat in range(settings.seats)]
-    return target.showcase([Player(target.schema.defaults() | values) for values in sets], verdict.effort, loss.seed)
+    sets = loss.seating(study.params, settings.start, settings.seats)
+    return _played_again(settings.target, tuple(tuple(values.items()) for values in sets), verdict.effort, loss.seed)
+
+
+@lru_cache(maxsize=GAMES_REMEMBERED)
+def _played_again(name: str, sets: tuple[tuple[tuple[str, Value], ...], ...], effort: str, seed: int) -> list[Frame]:
+    target = load_target(name)
+    return target.showcase([Player(target.schema.defaults() | dict(values)) for values in sets], effort, seed)

@@ -79,9 +79,8 @@ def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str
 
 def scan_page(scan: Scan) -> str:
     points = text.in_order(scan.points)
-    sign = -1 if points[0].minimise else 1
     better = [point for point in points if point.result == "better"]
-    best = max(better, key=lambda point: sign * point.interval.middle, default=None)
+    best = max(better, key=lambda point: point.gain.middle, default=None)
     title = f"Strength along {scan.knob}"
     return _rendered("scan.html", title=title, scan=scan, points=points, bars=interval_bars(points), best=best)
 

@@ -136,7 +136,7 @@ def strength_lines(strength: Strength | None, verdict: Verdict | None = None) ->
         estimate += " That is only a rough guide from the search: believe the verdict."
     if not has_figure(strength.lately):
         return [estimate]
-    _, low, high = strength.lately.interval.negated() if strength.minimise else strength.lately.interval
+    _, low, high = strength.lately.gain
     if low > 0:
         outlook = "It is still gaining"
     elif high < abs(strength.interval.middle) / 4:
@@ -321,7 +321,7 @@ def explanation_rows(explanation: Explanation) -> list[list[str]]:
 
 
 def ranking_lines(explanation: Explanation) -> list[str]:
-    sizes = [each.interval.negated() if each.minimise else each.interval for each in explanation.knobs]
+    sizes = [each.gain for each in explanation.knobs]
     rivals = sum(size.high > sizes[0].middle for size in sizes[HEADLINE:])
     if not rivals:
         return []

@@ -17,6 +17,7 @@ from tuning.playing.seeds import SeedStream
 # Shares of the games.
 FIRST_LOOK, CLOSER_LOOKS, GROUPS, NARROWING, JUDGING = 0.2, 0.48, 0.1, 0.1, 0.12
 CLOSER_ROUNDS, HEADLINE = 4, 5  # the largest few figures are the ones that people read
+SHORTLIST = HEADLINE + 3
 MOST_GROUPED = 6
 TOLERANCE = 0.15  # of the gain, that a smaller set may seem to lose
 MOST_LOST = 0.5  # of the gain: what its own match must rule out, for it to be said to keep the gain
@@ -26,10 +27,12 @@ Knobs = tuple[str, ...]
 
 def _shortlists(knobs: int) -> list[int]:
     """How many knobs each closer look has. Of very many, each look keeps half."""
-    counts = [HEADLINE + 3] * CLOSER_ROUNDS if knobs else []
-    while counts and 4 * counts[0] <= knobs:
-        counts = [2 * counts[0], *counts[: max(CLOSER_ROUNDS - 1, counts.index(HEADLINE + 3) + 1)]]
-    return counts
+    halving: list[int] = []
+    count = 2 * SHORTLIST
+    while 2 * count <= knobs:
+        halving.insert(0, count)
+        count *= 2
+    return halving + [SHORTLIST] * max(1, CLOSER_ROUNDS - len(halving)) if knobs else []
 
 
 class Explainer:
@@ -113,11 +116,8 @@ class Explainer:
         return hopes[:count]
 
     def _keeps_the_gain(self, against_full: MatchResult) -> bool:
-        gain, change = (
-            match.interval.negated() if match.minimise else match.interval
-            for match in (self._undoing(self._changed), against_full)
-        )
-        return against_full.result != "worse" and not against_full.too_few and change.low > -MOST_LOST * gain.middle
+        gain = self._undoing(self._changed).gain.middle
+        return against_full.result != "worse" and not against_full.too_few and against_full.gain.low > -MOST_LOST * gain
 
     def _groups(self, singles: Sequence[Knobs], games: float) -> list[Knobs]:
         """Knobs that cost less to undo together than one of them does alone only make sense together."""

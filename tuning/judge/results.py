@@ -57,6 +57,11 @@ class Measure(BaseModel, frozen=True):
         numbers = (self.mean, self.mean_low, self.mean_high) if self.solo else (self.elo, self.elo_low, self.elo_high)
         return Interval(*(number or 0.0 for number in numbers))
 
+    @property
+    def gain(self) -> Interval:
+        """The interval, turned so that higher is better."""
+        return self.interval.negated() if self.minimise else self.interval
+
 
 class Loss(BaseModel, frozen=True):
     """A start on which the first did worse than the second."""
@@ -66,6 +71,10 @@ class Loss(BaseModel, frozen=True):
     lead: float
     seat: int = 0  # in which it did worst
     failed: IfAny[bool] = None  # then the lead is only what a failure is counted as
+
+    def seating(self, first: _Kind, second: _Kind, seats: int) -> list[_Kind]:
+        """Who sat where in the lost game."""
+        return [first if seat == self.seat else second for seat in range(seats)]
 
 
 class MatchResult(Measure, frozen=True):

@@ -10,7 +10,7 @@ from params.schema import Values
 from sim.contract import Player
 from sim.process.custody import scratch_folder
 from tuning.judge.ratings import RoundRobin
-from tuning.judge.results import MatchResult, Ratings
+from tuning.judge.results import Loss, MatchResult, Ratings
 from tuning.playing.arena import Arena
 from tuning.playing.logs import logged_game
 from tuning.records.commands import assignments
@@ -29,15 +29,15 @@ def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResu
     target = arena.target
     logs: Future[dict[int, str]] = Future()
 
-    def log_of(seed: int, own_seat: int) -> str:
-        named = [(RESULT, result) if seat == own_seat else (START, start) for seat in range(target.seats)]
+    def log_of(loss: Loss) -> str:
+        named = loss.seating((RESULT, result), (START, start), target.seats)
         with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
-            logged_game(target, named, match.effort, seed, path := Path(scratch, "log"))
+            logged_game(target, named, match.effort, loss.seed, path := Path(scratch, "log"))
             return _shortened(path.read_text("utf-8", "replace"))
 
     def play() -> None:
         try:
-            logs.set_result({loss.seed: log_of(loss.seed, loss.seat) for loss in (match.losses or [])[:GAMES_KEPT]})
+            logs.set_result({loss.seed: log_of(loss) for loss in (match.losses or [])[:GAMES_KEPT]})
         except Exception:  # the verdict stands without them
             logs.set_result({})
 

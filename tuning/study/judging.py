@@ -196,7 +196,7 @@ class Judging:
 
     def _games_needed(self, found: MatchResult) -> int | None:
         """If the gain is as large as it looks. Further games on the same few starts would tell little."""
-        gain, low, high = found.interval.negated() if self._target.minimise else found.interval
+        gain, low, high = found.gain
         if not self._plan.verdict_seconds or self._target.starts or found.result != "inconclusive" or gain <= 0:
             return None
         games = found.games * ((high - low) / 2 / gain * LIKELY_TO_DECIDE) ** 2

@@ -11,7 +11,7 @@ from tuning.search.space import Space
 State = dict[str, Floats]
 
 # Raised whenever a saved state would mean something else to the code. Such a study goes on from its recommendation.
-SEARCH_VERSION = 5
+SEARCH_VERSION = 6
 
 
 class Stateful:
@@ -52,6 +52,13 @@ class Method(Stateful, ABC):
 
 class DuelMethod(Method, ABC):
     """Needs pairs of candidates to meet once each. It can be asked again before it has been told."""
+
+    def opening(self, seed: int) -> Floats:
+        """Rows that must play the start before the first duel. It is asked again until it has none."""
+        return np.empty((0, len(self.space.knobs)))
+
+    def tell_opening(self, leads: Floats) -> None:
+        """How each of those rows did."""
 
     @abstractmethod
     def ask(self, count: int, seed: int, in_play: int) -> State:

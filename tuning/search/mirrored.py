@@ -14,6 +14,7 @@ from tuning.search.evidence import Evidence, Pushes
 from tuning.search.method import DuelMethod, State
 from tuning.search.noise import PLAIN_WIN, Noise
 from tuning.search.options import Options
+from tuning.search.ranging import Ranging
 from tuning.search.scales import Scales, cost, first_guesses
 from tuning.search.space import Space
 
@@ -23,6 +24,7 @@ WIDEST = 0.2  # of a range, so that probes are not cut off by its ends. Scouts g
 GAIN = 0.05  # the first steps, in probe widths for a lead of one deviation
 AVERAGE_POWER = 3.0  # sample t weighs t to this power, so that the way there is soon forgotten
 SCOUTS = 0.3  # of the first duels. Half of them measure one knob's scale, and half the common level.
+NARROWER = 5  # the factor on the scale of a knob whose probes wreck the bot
 
 NO_SCOUT = -1
 
@@ -52,12 +54,25 @@ class Probing(NamedTuple):
 
 
 class Mirrored(DuelMethod):
-    saved = ("origin", "centre", "average", "ages", "told", "noise", "scales", "evidence", "pushes", "options")
+    saved = (
+        "origin",
+        "centre",
+        "average",
+        "ages",
+        "told",
+        "noise",
+        "scales",
+        "evidence",
+        "pushes",
+        "options",
+        "ranging",
+    )
 
     def __init__(self, space: Space, budget: int = 0) -> None:
         super().__init__(space, budget)
         guesses = np.minimum(first_guesses(space), 2 * WIDEST * space.span)
         self.scales = Scales(np.maximum(guesses, space.cells(space.points(space.start))))
+        self.ranging = Ranging(len(guesses))
         self.told = 0.0  # samples
         self.restart_at(space.start)
 
@@ -88,6 +103,18 @@ class Mirrored(DuelMethod):
     @property
     def widths(self) -> Floats:
         return self._widths(self.scales.to_probe())
+
+    def opening(self, seed: int) -> Floats:
+        moves = self.ranging.moves(np.random.default_rng(seed))
+        rows = np.tile(self.origin, (len(moves), 1))
+        probes = self.space.unscaled(self.centre + moves * self.widths)
+        rows[:, self.space.is_number] = np.where(moves, probes, self.origin[self.space.is_number])
+        return rows
+
+    def tell_opening(self, leads: Floats) -> None:
+        too_wide = self.ranging.learn(leads)
+        narrower = np.maximum(self.scales.guesses / NARROWER, self.space.cells(self.centre))
+        self.scales.guesses = np.where(too_wide, narrower, self.scales.guesses)
 
     def ask(self, count: int, seed: int, in_play: int) -> State:
         scales = self.scales.to_probe()

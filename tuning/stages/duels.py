@@ -26,6 +26,7 @@ REPLAY_SHARE = 0.4  # of the duels' games, while an earlier set may be better th
 LAST_MATCH = 1.5  # times the root of the samples: the search's last set against the start, before one is chosen
 BEHIND = 0.5  # standard errors by which a solo set must lose that match, for the start to be kept
 BUILT_SHARE = 0.5  # of their due in games, for knobs that need a build. Their builds take as long again.
+OPENING_SHARE = 0.2  # of the first stage: the most that its opening may take
 NAMED_KNOBS = 4  # in the words for a circle
 DIRECT, THROUGH_START = -1, -2  # how a round's duels are settled, if not through the pool
 
@@ -69,6 +70,9 @@ class DuelStage(Stage[DuelMethod]):
         return int(max(2 * self.unit * self.repeats, min(window, MOST_CELLS / len(self.space.knobs))))
 
     def next_round(self) -> tuple[int, State] | None:
+        if len(rows := self._opening()):
+            opening = {"opening": rows, "latest": np.array(self.population.latest)}
+            return None if self.record.in_play else (len(rows), opening)
         if self._is_in_last_match():
             return self._last_match()
         window = self._window()
@@ -96,6 +100,11 @@ class DuelStage(Stage[DuelMethod]):
             "latest": np.array(self.population.latest),
             "repeats": np.array(repeats),
         }
+
+    def _opening(self) -> Floats:
+        rows = self.method.opening(self.round_seed())
+        share = len(rows) * self.unit / self.plan.games if self.plan.games else 0
+        return rows if self.index == 0 and self.done + share < OPENING_SHARE else rows[:0]
 
     def _is_time_to_build(self) -> bool:
         if not self.arena.target.build_seconds() or self._is_built.all():
@@ -149,6 +158,9 @@ class DuelStage(Stage[DuelMethod]):
         if not round_.samples:
             return []
         proposal, effort = round_.proposal, self.plan.effort
+        if "opening" in proposal:
+            seeds = self.seeds.take(round_.samples)
+            return [Match(self._prober(proposal["opening"]), self.player(self.space.start), effort, seeds)]
         self.space.low, self.space.high = proposal["limits"]
         held = proposal.get("held", np.nan)
         first, second = (
@@ -166,7 +178,9 @@ class DuelStage(Stage[DuelMethod]):
         return matches
 
     def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
-        if round_.samples:
+        if "opening" in round_.proposal:
+            self.method.tell_opening(played[0].leads(known=self.score_range))
+        elif round_.samples:
             self._learn_from_duels(round_, matches, played)
         if self._may_circle:
             self._tend_population(round_, played[1:])

@@ -89,6 +89,18 @@ def test_a_result_that_is_the_start_plays_no_verdict(tune):
     assert summary["strength"] is None
 
 
+@pytest.mark.parametrize("match", [SOLO, ""])
+def test_a_tiny_knob_among_large_ones_does_not_wreck_the_search(tune, match):
+    """The first guess at the scale of `cold` is thousands of times too large, and beyond it all sets are as bad."""
+    params = "cold = { default = 0.0 }\nreach = { default = 250.0 }\nrest = { default = 50.0 }"
+    body = (
+        'return [random.gauss(0, 1) + (-30 if abs(s["cold"]) > 0.01 else -abs(s["reach"] - 400) / 100) for s in seats]'
+    )
+    found = tune("start", python_game(body, params, match), "--games", 2000, "--json").json
+    assert found["verdict"]["result"] == "better"
+    assert found["params"]["reach"] == pytest.approx(400, abs=70)
+
+
 def test_a_solo_search_keeps_the_start_if_its_result_loses_to_it(tune):
     """Every slope leads away from the start, which stands alone on a peak."""
     file = python_game('return [s["x"] + 5 * (s["x"] == 0.3) + random.random() for s in seats]', f"x = {UNIT}", SOLO)

@@ -24,6 +24,7 @@ WIDEST = 0.2  # of a range, so that probes are not cut off by its ends. Scouts g
 GAIN = 0.05  # the first steps, in probe widths for a lead of one deviation
 AVERAGE_POWER = 3.0  # sample t weighs t to this power, so that the way there is soon forgotten
 SCOUTS = 0.3  # of the first duels. Half of them measure one knob's scale, and half the common level.
+RISKY = 2.0  # the boldness of the disasters' pushes on a knob that causes them: two standard errors
 NARROWER = 5  # the factor on the scale of a knob whose probes wreck the bot
 
 NO_SCOUT = -1
@@ -64,6 +65,7 @@ class Mirrored(DuelMethod):
         "scales",
         "evidence",
         "pushes",
+        "risks",
         "options",
         "ranging",
     )
@@ -84,6 +86,7 @@ class Mirrored(DuelMethod):
         self.noise = Noise()
         self.evidence = Evidence(len(self.centre))
         self.pushes = Pushes(len(self.centre))
+        self.risks = Pushes(len(self.centre))  # by disasters alone
         self.options = Options(self.space, row)
 
     def _pace(self, samples: Floats | float) -> Floats:
@@ -170,8 +173,9 @@ class Mirrored(DuelMethod):
             self.evidence.rescale(min(self.noise.deviation / deviation, 1e10))
         results = np.sum(~np.isnan(repeated), axis=1)
         weights = self.noise.worth(results)
-        leads = self.noise.in_deviations(repeated).sum(axis=1) / np.maximum(results, 1)
-        leads[is_scout] = np.clip(leads[is_scout], -PLAIN_WIN, PLAIN_WIN)
+        both = np.array([self.noise.in_deviations(repeated), self.noise.in_full(repeated)])
+        both = both.sum(axis=2) / np.maximum(results, 1)
+        leads, full_leads = np.where(is_scout, np.clip(both, -PLAIN_WIN, PLAIN_WIN), both)
         self.told += float(weights.sum())
 
         probes = (space.points(first) - space.points(second)) / 2
@@ -180,12 +184,19 @@ class Mirrored(DuelMethod):
         sizes[scouts == len(self.centre)] = np.exp(probing.level)
         self.scales.learn(scouts[is_scout], sizes[is_scout], leads[is_scout], weights[is_scout], fade)
 
-        surprises = leads + is_scout * cost(np.ones(1))
-        self.options.learn(first[:, ~space.is_number], second[:, ~space.is_number], surprises, weights, fade)
+        scouts_cost = is_scout * cost(np.ones(1))
+        self.options.learn(
+            first[:, ~space.is_number], second[:, ~space.is_number], full_leads + scouts_cost, weights, fade
+        )
         probes[is_scouted] = 0  # too far out to say anything of the centre
-        slopes = (weights * surprises) @ probes
+        disasters = ~is_scout * np.sign(self.noise.disasters(repeated).sum(axis=1))
+        self.risks.learn(disasters[:, None] * np.sign(probes))
+        # For a knob that disasters depend on, they count in full. For the others they are only noise.
+        leads_by_knob = np.where(self.risks.boldness() > RISKY, full_leads[:, None], leads[:, None])
+        pushes = weights[:, None] * (leads_by_knob + scouts_cost[:, None]) * probes
+        slopes = pushes.sum(axis=0)
         self.evidence.learn(probing.centre - space.points(self.origin), weights @ probes**2, slopes)
-        self.pushes.learn((weights * surprises)[:, None] * probes)
+        self.pushes.learn(pushes)
         if weights.any():
             self._step(probing, slopes, float(weights.sum()))
 
@@ -240,6 +251,7 @@ class Mirrored(DuelMethod):
         for name in Evidence.saved:
             getattr(self.evidence, name)[new] = getattr(other.evidence, name)[old]
         self.pushes.sums[:, new] = other.pushes.sums[:, old]
+        self.risks.sums[:, new] = other.risks.sums[:, old]
         self.noise = other.noise
         if self.space.options == other.space.options:
             self.options.restore(other.options.state())

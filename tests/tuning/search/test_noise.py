@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.landscapes import LANDSCAPES
+from params.schema import number
 from tuning.search.mirrored import Mirrored
 from tuning.search.noise import Noise
 from tuning.search.space import Space
@@ -27,9 +28,35 @@ def test_the_deviation_follows_leads_that_fall_a_thousandfold():
 def test_a_rare_disaster_is_remembered_and_the_next_counts_in_full():
     leads = np.random.default_rng(0).normal(size=1000)
     leads[50:800:100] = -1000
-    usual, disaster = after(leads).in_deviations(np.array([1.0, -1000]))
+    usual, disaster = after(leads).in_full(np.array([1.0, -1000]))
     assert disaster / usual == pytest.approx(-1000)
     assert disaster == pytest.approx(-np.sqrt(1000 / 8), rel=0.3)
+
+
+def tuned(score, seed):
+    """Two knobs from 1, after a thousand duels of a solo game."""
+    space = Space([number(name, 1, -9, 9) for name in "xy"], {"x": 1.0, "y": 1.0})
+    search, rng = Mirrored(space), np.random.default_rng(seed)
+    for _ in range(100):
+        proposal = search.ask(10, int(rng.integers(2**31)), 80)
+        first, second = search.duels(proposal)
+        leads = score(*first.T, rng) - score(*second.T, rng) + rng.normal(size=10)
+        search.tell(proposal, first, second, leads)
+    return search.recommend()
+
+
+def test_disasters_that_come_by_chance_do_not_drown_a_small_gain():
+    def score(x, y, rng):
+        return -((x - 2) ** 2) - 500 * (rng.random(10) < 0.02)
+
+    assert np.median([abs(tuned(score, seed)[0] - 2) for seed in range(5)]) < 0.25
+
+
+def test_disasters_count_in_full_for_the_knob_that_brings_them():
+    def score(x, y, rng):
+        return x - 500 * (rng.random(10) < x / 40)  # clipped, they would cost less than x gains
+
+    assert np.median([tuned(score, seed)[0] for seed in range(5)]) <= 1
 
 
 @pytest.mark.parametrize(("chance", "worth"), [(0, 1), (1, 2 / (1 + 1 / 8)), (1000, 8)])

@@ -173,9 +173,12 @@ class Mirrored(DuelMethod):
             self.evidence.rescale(min(self.noise.deviation / deviation, 1e10))
         results = np.sum(~np.isnan(repeated), axis=1)
         weights = self.noise.worth(results)
-        both = np.array([self.noise.in_deviations(repeated), self.noise.in_full(repeated)])
-        both = both.sum(axis=2) / np.maximum(results, 1)
-        leads, full_leads = np.where(is_scout, np.clip(both, -PLAIN_WIN, PLAIN_WIN), both)
+
+        def by_duel(scaled: Floats) -> Floats:
+            means = scaled.sum(axis=1) / np.maximum(results, 1)
+            return np.where(is_scout, np.clip(means, -PLAIN_WIN, PLAIN_WIN), means)
+
+        leads = by_duel(self.noise.in_deviations(repeated))
         self.told += float(weights.sum())
 
         probes = (space.points(first) - space.points(second)) / 2
@@ -184,16 +187,16 @@ class Mirrored(DuelMethod):
         sizes[scouts == len(self.centre)] = np.exp(probing.level)
         self.scales.learn(scouts[is_scout], sizes[is_scout], leads[is_scout], weights[is_scout], fade)
 
-        scouts_cost = is_scout * cost(np.ones(1))
-        self.options.learn(
-            first[:, ~space.is_number], second[:, ~space.is_number], full_leads + scouts_cost, weights, fade
-        )
+        expected = -cost(np.ones(1)) * is_scout
+        surprises = leads - expected
+        full_surprises = by_duel(self.noise.in_full(repeated)) - expected
+        self.options.learn(first[:, ~space.is_number], second[:, ~space.is_number], full_surprises, weights, fade)
         probes[is_scouted] = 0  # too far out to say anything of the centre
         disasters = ~is_scout * np.sign(self.noise.disasters(repeated).sum(axis=1))
         self.risks.learn(disasters[:, None] * np.sign(probes))
         # For a knob that disasters depend on, they count in full. For the others they are only noise.
-        leads_by_knob = np.where(self.risks.boldness() > RISKY, full_leads[:, None], leads[:, None])
-        pushes = weights[:, None] * (leads_by_knob + scouts_cost[:, None]) * probes
+        is_risky = self.risks.boldness() > RISKY
+        pushes = weights[:, None] * np.where(is_risky, full_surprises[:, None], surprises[:, None]) * probes
         slopes = pushes.sum(axis=0)
         self.evidence.learn(probing.centre - space.points(self.origin), weights @ probes**2, slopes)
         self.pushes.learn(pushes)

@@ -23,9 +23,8 @@ def initialised(tune, name, text):
 
 def summed(tune, params):
     """A finished study in which every knob has risen."""
-    return tune(
-        "start", python_game("return [float(sum(seats[0].values()))]", params, "players = 1"), *QUICK, "--json"
-    ).json["params"]
+    file = python_game("return [float(sum(seats[0].values()))]", params, "players = 1")
+    return tune("start", file, "--games", 400, "--confirm-games", 40, "--json").json["params"]
 
 
 def test_spsa_text_keeps_its_names_and_steps_and_skips_a_banner(tune):

@@ -37,6 +37,10 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
+def is_small_file(path: Path) -> bool:
+    return os.path.isfile(path) and path.stat().st_size <= MAX_BYTES
+
+
 def decoded(data: bytes, path: Path, errors: str = "strict") -> str:
     """Text with no byte-order mark and with plain line ends."""
     try:

@@ -44,7 +44,7 @@ class Literal:
 
     @property
     def _numeral(self) -> re.Match[str]:
-        if not (found := NUMERAL.fullmatch(self.text.lstrip("+- \t"))):
+        if not (found := NUMERAL.fullmatch(self.text.lstrip("+- \t\r\n"))):
             raise InputError(f"cannot read {shown(self.text)} as a number. Write it in plain decimals.")
         return found
 
@@ -132,3 +132,8 @@ class Mark:
     @property
     def value(self) -> Value:
         return self.literal.value
+
+    @property
+    def is_named(self) -> bool:
+        """By its comment. Only such marks can be one knob."""
+        return self.scope is None

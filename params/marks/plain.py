@@ -18,7 +18,7 @@ DECLARATION = re.compile(
 )
 LITERAL = re.compile(
     rf"{STRING}|\b(?:true|false|True|False)\b"
-    r"|(?:(?<=[=:(,{])\s*-\s+|(?<![\w.])[-+]?)(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d[\d_]*)?)"
+    r"|(?:(?<=[=:(,{\[])\s*-\s+|(?<![\w.)\]])[-+]|(?<![\w.]))(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d[\d_]*)?)"
     r"(?:[iuf](?:8|16|32|64|128|size)|[fFdDlLuU]{0,3})(?![\w.])"
 )
 MAX_LINE = 2_000
@@ -50,7 +50,7 @@ def _mark_on(line: str, number: int, offset: int) -> Mark | None:
     found = Literal(
         stop - len(text), stop, text.encode("latin-1").decode(errors="replace"), "", declared[0] if declared else ""
     )
-    return Mark(number, name, found, keys)
+    return Mark(number, name, found, keys, None if comment.name else "")
 
 
 def plain_marks(code: bytes, path: object, only: Container[int] | None = None) -> Iterator[Mark]:
@@ -58,9 +58,13 @@ def plain_marks(code: bytes, path: object, only: Container[int] | None = None) -
     offset = 0
     for number, line in enumerate(code.splitlines(keepends=True), 1):
         mark = None
-        with suppress(*[InputError] * (only is not None)), blaming(f"{path}, line {number}"):
-            if only is None or number in only:
-                mark = _mark_on(line.decode("latin-1").rstrip("\r\n \t"), number, offset)  # a character a byte
+        text = line.decode("latin-1").rstrip("\r\n \t")  # a character a byte
+        if only is None:
+            with blaming(f"{path}, line {number}"):
+                mark = _mark_on(text, number, offset)
+        elif number in only:
+            with suppress(InputError):
+                mark = _mark_on(text, number, offset)
         offset += len(line)
         if mark:
             yield mark

@@ -1,21 +1,23 @@
 """A marked file: its knobs, and the same file with other values."""
 
+import hashlib
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
 from params.errors import InputError, blaming, shown
 from params.files import read_bytes
 from params.formats import constant_name
-from params.marks.comments import CLOCK, EXAMPLE, KnobKeys
+from params.marks.comments import CLOCK, EXAMPLE, MARK, KnobKeys
 from params.marks.finding import Finder
 from params.marks.literals import Mark
 from params.marks.plain import plain_marks
-from params.marks.syntax import LANGUAGES
+from params.marks.syntax import LANGUAGES, Syntax
 from params.schema import MAX_KNOBS, Value, Values
 
 Edit = tuple[int, int, bytes]  # a span, and what takes its place
@@ -87,8 +89,11 @@ class SourceFile:
         with blaming(mark.name):
             text = mark.literal.written(value)
         before = self.code[max(0, mark.literal.start - 1) : mark.literal.start]
-        binds_wrongly = re.match(rb"[-\w)]", before) or BINDS_TIGHTER.match(self.code, mark.literal.stop)
-        return f"({text})" if text.startswith("-") and binds_wrongly else text
+        if text.startswith("-"):
+            needs_brackets = re.match(rb"[-\w)]", before) or BINDS_TIGHTER.match(self.code, mark.literal.stop)
+        else:
+            needs_brackets = re.match(rb"\w", before) if mark.literal.is_number else None  # as in `return-5`
+        return f"({text})" if needs_brackets else text
 
 
 class MarkedSource(SourceFile):
@@ -96,7 +101,7 @@ class MarkedSource(SourceFile):
         super().__init__(path)
         finder = Finder(self.code, self.language, path) if self.language else None
         found = finder.marks() if finder else list(plain_marks(self.code, path))
-        self.marks = _told_apart([mark for mark in found if mark.name != CLOCK])
+        self.marks = _numbered(_told_apart([mark for mark in found if mark.name != CLOCK]))
         self.clocks = [_as_clock(mark, path) for mark in found if mark.name == CLOCK]
         if len(self.marks) > 4 * MAX_KNOBS:
             raise InputError(
@@ -144,9 +149,71 @@ def _told_apart(marks: Sequence[Mark]) -> list[Mark]:
 
 def _after(holder: str | None, mark: Mark) -> Mark:
     """A name that the comment gave is left alone."""
-    if mark.scope is None or not holder or holder.lower() == mark.name:
+    if mark.is_named or not holder or holder.lower() == mark.name:
         return mark
     return replace(mark, name=f"{holder.lower()}_{mark.name}")
+
+
+def _numbered(marks: Sequence[Mark]) -> list[Mark]:
+    """Numbers that still have one name by chance are counted, in the order of the file."""
+    sharing = Counter(constant_name(mark.name) for mark in marks)
+    taken = set(sharing)
+    numbered = []
+    for mark in marks:
+        if not mark.is_named and sharing[constant_name(mark.name)] > 1:
+            names = (f"{mark.name}_{number}" for number in count())
+            mark = replace(mark, name=next(name for name in names if constant_name(name) not in taken))
+            taken.add(constant_name(mark.name))
+        numbered.append(mark)
+    return numbered
+
+
+def _names_by_file(mark: Mark, path: Path) -> list[str]:
+    """Each says more of its file than the one before."""
+    path = path.resolve()
+    files = (path.stem, path.name, f"{path.parent.name}_{path.name}")
+    return [f"{constant_name(file).lower().strip('_')}_{mark.name}" for file in files]
+
+
+def tell_files_apart(sources: Collection[SourceFile]) -> None:
+    """A name that marks of several files have by chance gets each file's name too."""
+    files: defaultdict[str, list[tuple[SourceFile, int]]] = defaultdict(list)
+    for source in sources:
+        for place, mark in enumerate(source.marks):
+            files[constant_name(mark.name)].append((source, place))
+    for sharing in (each for each in files.values() if len(each) > 1):
+        unnamed = [(source, place) for source, place in sharing if not source.marks[place].is_named]
+        choices = zip(*(_names_by_file(source.marks[place], source.path) for source, place in unnamed), strict=True)
+        free = (names for names in choices if len(set(map(constant_name, names)) - files.keys()) == len(names))
+        for (source, place), name in zip(unnamed, next(free, ()), strict=False):
+            source.marks[place] = replace(source.marks[place], name=name)
+
+
+def name_as_among(source: SourceFile, knobs: Collection[str]) -> None:
+    """Gives a file's marks the names that they had beside the other files, in a bot with these knobs."""
+    for place, mark in enumerate(source.marks):
+        if not mark.is_named:
+            names = [name for name in _names_by_file(mark, source.path) if name in knobs]
+            is_taken = any(other.name in names for other in source.marks)
+            if names and not is_taken:
+                source.marks[place] = replace(mark, name=names[-1])
+
+
+def code_hash(path: Path, knobs: Collection[str]) -> str:
+    """Of all but the file's comments, its blank space at the ends of lines, and the values of these knobs."""
+    try:
+        source: SourceFile = MarkedSource(path, needs_marks=False)
+    except InputError:  # then its marks are no knobs
+        source = SourceFile(path)
+    name_as_among(source, knobs)
+    constants = set(map(constant_name, knobs))
+    literals = [mark.literal for mark in source.marks if constant_name(mark.name) in constants]
+    edits = [(literal.start, literal.stop, b"\0") for literal in literals]
+    if source.language:
+        edits += [(start, stop, b"") for start, stop in Syntax(source.code, source.language).comment_spans]
+    code = edited(source.code, edits).replace(b"(\0)", b"\0").decode(errors="replace").removeprefix("\ufeff")
+    lines = (MARK.sub("", line).rstrip() if not source.language else line.rstrip() for line in code.splitlines())
+    return hashlib.sha256("\n".join(filter(None, lines)).encode()).hexdigest()[:16]
 
 
 def _check_allowed(mark: Mark, value: Value, fix: str) -> None:
@@ -174,13 +241,13 @@ def _knob_keys(mark: Mark) -> KnobKeys:
 
 
 def _distinct(sources: Iterable[SourceFile]) -> Iterator[tuple[str, Mark]]:
-    """Each knob's first mark, with its place. One knob may be marked again, if that says the same."""
+    """Each knob's first mark, with its place. One knob may be marked again, by its name, if that says the same."""
     first: dict[str, tuple[SourceFile, Mark]] = {}
     for source in sources:
         for mark in source.marks:
             place = f"{source.path}, line {mark.line}"
             file, earlier = first.setdefault(constant_name(mark.name), (source, mark))
-            by_chance = file is not source and mark.scope is not None and earlier.scope is not None
+            by_chance = earlier is not mark and not (mark.is_named and earlier.is_named)
             if earlier.value != mark.value or mark.keys not in ({}, earlier.keys) or by_chance:
                 raise InputError(
                     f"{place}: {mark.name} is also a knob at {file.path}, line {earlier.line}. Name one of them in its "

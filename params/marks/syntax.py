@@ -3,7 +3,7 @@
 Each language has one query in `queries/`, which gives its nodes these roles:
 
     comment, literal    what is looked for
-    sign, operation     a unary and a binary operator
+    operation           a binary operator
     table, call         what holds values in order; `untyped_list` if they are of one kind that nothing declares
     wrapper             what holds one value and leaves it as it is, such as brackets
     binding, target     what gives a value a name, and that name; `assignment` if it is declared elsewhere
@@ -162,6 +162,10 @@ class Syntax:
     def _is(self, role: str, node: Node | None) -> bool:
         return node in self._roles[role]
 
+    @property
+    def comment_spans(self) -> list[Span]:
+        return [(start, start + len(text.rstrip().encode())) for start, text in self.comments]
+
     def bindings(self) -> list[Span]:
         """Each ends at its last byte. A macro's own node takes in the line break."""
         macros = [(macro.start_byte, macro.end_byte - 1) for macro in self._macros.values()]
@@ -201,14 +205,19 @@ class Syntax:
         ]
 
     def _candidate(self, node: Node) -> Candidate:
-        parent = node.parent
-        if parent and self._is("sign", parent) and text_of(parent)[0] in "+-" and text_of(node)[0] not in "+-":
-            node = parent
+        sign = self._sign_of(node)
+        text = text_of(node)
+        if sign and sign.parent and sign.parent.text:
+            offset = sign.parent.start_byte
+            text = sign.parent.text[sign.start_byte - offset : node.end_byte - offset].decode(errors="replace")
+        start = (sign or node).start_byte
+        if sign and node.parent and node.parent.byte_range == (start, node.end_byte):
+            node = node.parent
         route = self._route(node)
         outermost = next((each for each in reversed([*ancestors(node)]) if each in self._targets), None)
         name = self._bound_name(route, node) or self._beside(node)
         return Candidate(
-            Literal(node.start_byte, node.end_byte, text_of(node), self.language, self._type(route, node)),
+            Literal(start, node.end_byte, text, self.language, self._type(route, node)),
             name,
             tuple(route.places),
             is_plain=route.is_plain and route.binding is not None,
@@ -217,6 +226,17 @@ class Syntax:
             owner=(outermost and name_in(self._targets[outermost][0])) or "",
             scope=self._scope_name(node),
         )
+
+    def _sign_of(self, number: Node) -> Node | None:
+        """By the tokens alone, since a grammar sees no expressions in a macro: one that follows no operand."""
+        sign = number.prev_sibling
+        if not sign or sign.type not in ("+", "-") or text_of(number)[0] in "+-":
+            return None
+        before = sign.prev_sibling
+        while before and self._is("comment", before):
+            before = before.prev_sibling
+        is_operand = before and (before.is_named or before.type in (")", "]", "?")) and text_of(before) != "in"
+        return None if is_operand else sign
 
     def _route(self, node: Node) -> _Route:
         route = _Route(is_fixed=self._is("fixed", node))

@@ -1,6 +1,5 @@
 (comment) @comment
 [(integer_literal) (real_literal) (boolean_literal) (string_literal)] @literal
-(prefix_unary_expression) @sign
 (binary_expression) @operation
 [(parenthesized_expression) (array_creation_expression) (implicit_array_creation_expression)] @wrapper
 [(collection_element) (expression_element)] @wrapper

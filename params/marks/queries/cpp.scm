@@ -1,6 +1,5 @@
 (comment) @comment
 [(number_literal) (true) (false) (string_literal)] @literal
-(unary_expression) @sign
 (binary_expression) @operation
 (parenthesized_expression) @wrapper
 (initializer_list) @table

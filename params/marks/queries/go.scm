@@ -1,6 +1,5 @@
 (comment) @comment
 [(int_literal) (float_literal) (true) (false) (interpreted_string_literal)] @literal
-(unary_expression) @sign
 (binary_expression) @operation
 [(parenthesized_expression) (composite_literal) (literal_element)] @wrapper
 [(literal_value) (expression_list)] @table

@@ -1,7 +1,6 @@
 [(line_comment) (block_comment)] @comment
 [(decimal_integer_literal) (hex_integer_literal) (octal_integer_literal) (binary_integer_literal)] @literal
 [(decimal_floating_point_literal) (true) (false) (string_literal)] @literal
-(unary_expression) @sign
 (binary_expression) @operation
 [(parenthesized_expression) (array_creation_expression)] @wrapper
 (array_initializer) @table

@@ -1,6 +1,5 @@
 (comment) @comment
 [(number) (true) (false) (string)] @literal
-(unary_expression) @sign
 (binary_expression) @operation
 (parenthesized_expression) @wrapper
 (array) @table @untyped_list

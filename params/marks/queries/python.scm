@@ -1,6 +1,5 @@
 (comment) @comment
 [(integer) (float) (true) (false) (string)] @literal
-(unary_operator) @sign
 [(binary_operator) (comparison_operator)] @operation
 (parenthesized_expression) @wrapper
 [(list) (tuple) (expression_list)] @table

@@ -1,6 +1,5 @@
 [(line_comment) (block_comment)] @comment
 [(integer_literal) (float_literal) (boolean_literal) (string_literal)] @literal
-(unary_expression) @sign
 (binary_expression) @operation
 (parenthesized_expression) @wrapper
 [(array_expression) (tuple_expression) (field_initializer_list) (token_tree)] @table

@@ -4,10 +4,10 @@ import contextlib
 import json
 import math
 import re
-from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
+from typing import NamedTuple
 
-from params.errors import InputError, shown
+from params.errors import InputError, RunError, shown
 from sim.process.program import ProgramError
 
 NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
@@ -67,26 +67,61 @@ def _is_number(word: str) -> bool:
     return bool(NUMBER.fullmatch(word)) and math.isfinite(float(word))
 
 
-@dataclass
-class Run:
-    """Numbers on lines that follow one another."""
+class Reading(NamedTuple):
+    """A place where the scores could be."""
 
-    line: int
-    after: str  # the text since the run before
-    numbers: list[float] = field(default_factory=list)
+    first: int  # of its lines, from 0
+    last: int
+    scores: list[float]
+    is_bare: bool  # its lines have nothing else
 
 
-def _runs(lines: list[str], with_text: bool) -> list[Run]:
-    """`with_text`: a line may go on with words after its numbers."""
-    runs = [Run(1, "")]
-    for number, line in enumerate(lines, 1):
-        words = line.split()
-        numbers = list(takewhile(_is_number, words))
-        if len(numbers) == len(words) or with_text:
-            runs[-1].numbers += map(float, numbers)
-        if len(numbers) < len(words):
-            runs.append(Run(number + 1, line if runs[-1].numbers else runs[-1].after + line))
-    return runs
+def _leading_numbers(line: str) -> list[float]:
+    return list(map(float, takewhile(_is_number, line.split())))
+
+
+def _scores_from(lines: list[str], first: int, seats: int) -> Reading | None:
+    """Numbers that follow one another. The last line may go on with more."""
+    scores: list[float] = []
+    for last in range(first, len(lines)):
+        numbers = _leading_numbers(lines[last])
+        scores += numbers
+        has_words = len(numbers) < len(lines[last].split())
+        if len(scores) >= seats:
+            return Reading(first, last, scores[:seats], len(scores) == seats and not has_words)
+        if has_words:
+            break
+    return None
+
+
+def _readings(lines: list[str], seats: int) -> list[Reading]:
+    """After the first, one that takes several lines counts only if they have nothing else."""
+    starts = (place for place, line in enumerate(lines) if _leading_numbers(line))
+    found = list(filter(None, (_scores_from(lines, first, seats) for first in starts)))
+    return found[:1] + [each for each in found[1:] if each.is_bare or each.first == each.last]
+
+
+def _is_brutaltesters(reading: Reading, lines: list[str]) -> bool:
+    """Its referees print the scores, and then the game's data, which starts as key=value and may be anything."""
+    following = next(filter(str.strip, islice(lines, reading.last + 1, None)), "")
+    return reading.is_bare and "=" in following and not _leading_numbers(following)
+
+
+def _only_reading(lines: list[str], seats: int) -> Reading | None:
+    readings = _readings(lines, seats)
+    if not readings:
+        return None
+    first, *later = readings
+    if _is_brutaltesters(first, lines):
+        later = [each for each in later if "=" in lines[each.last] or _is_brutaltesters(each, lines)]
+    if any(each.scores != first.scores for each in later):
+        last = later[-1].first
+        raise RunError(
+            f"The referee's output could be read in more than one way: the scores could be at line {first.first + 1}, "
+            f"{shown(lines[first.first])}, or at line {last + 1}, {shown(lines[last])}. In the [match] of a tune.toml, "
+            f"say score_line = {first.first + 1} for the first, or score_line = {last - len(lines)} for the last."
+        )
+    return first
 
 
 def read_result(output: str, seats: int, score_line: int | None = None) -> tuple[list[float], list[bool]]:
@@ -96,34 +131,24 @@ def read_result(output: str, seats: int, score_line: int | None = None) -> tuple
             return _ranked(json.JSONDecoder().raw_decode(output, opening.end() - 1)[0], seats)
     lines = output.rstrip().splitlines()
     if score_line:
-        runs = _runs(lines[score_line - (score_line > 0) :], with_text=True)[:1]
+        found = _scores_from(lines[score_line - 1 if score_line > 0 else score_line :], 0, seats)
     else:
-        runs = _runs(lines, with_text=False)
-        if all(len(run.numbers) < seats for run in runs):
-            runs = _runs(lines, with_text=True)
-    long = [run for run in runs if len(run.numbers) >= seats]
-    if not long:
+        _refuse_grouped_digits(lines, seats)
+        found = _only_reading(lines, seats)
+    if not found:
         raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
-    first_line = next(line.strip() for line in lines[long[0].line - 1 :] if line.strip())
-    if not score_line and len(long[0].numbers) > seats and GROUPED.fullmatch(first_line):
-        raise InputError(
-            f"The referee's line {shown(first_line)} could be one score or several. Print scores without spaces in "
-            f"them, or if these are several, say score_line = {long[0].line} in [match]."
-        )
-    # What follows the scores is usually the game's data, as key=value.
-    if (
-        len(long) > 1
-        and long[-1] is runs[-1]
-        and len(long[-1].numbers) == seats
-        and not any("=" in run.after for run in runs[runs.index(long[0]) + 1 :])
-    ):
-        raise ProgramError(
-            f"printed several runs of numbers that could be the scores, at lines {long[0].line} and {long[-1].line}. "
-            f"Choose in [match]: score_line = {long[0].line} for the first, or score_line = "
-            f"{long[-1].line - len(lines) - 1} "
-            "for the last"
-        )
-    return long[0].numbers[:seats], [score < 0 for score in long[0].numbers[:seats]]
+    return found.scores, [score < 0 for score in found.scores]
+
+
+def _refuse_grouped_digits(lines: list[str], seats: int) -> None:
+    for first in _readings(lines, seats)[:1]:
+        line = lines[first.first].strip()
+        has_more = not first.is_bare or any(map(_leading_numbers, lines[first.last + 1 : first.last + 2]))
+        if has_more and GROUPED.fullmatch(line):
+            raise InputError(
+                f"The referee's line {shown(line)} could be one score or several. Print scores without spaces in "
+                f"them, or if these are several, say score_line = {first.first + 1} in [match]."
+            )
 
 
 Ranks = dict[str, list[float]]

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tuning
-from params.errors import InputError, printable
+from params.errors import InputError, RunError, printable
 from params.marks.comments import read_mark
 from params.schema import number
 from sim.cache import game_hash
@@ -91,6 +91,27 @@ def test_a_score_is_read_whole_or_refused(line, pattern, score):
             labelled_score(score_pattern(pattern), line)
     else:
         assert labelled_score(score_pattern(pattern), line) == score
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "0120\n2101\n1002\n0012\n17 62 95 turns=41",
+        "0 1 2\n2 1 0\n\nfinal\n17 62 95 turns=41",
+        "1 0 2\n17 62 95",
+        "0 1 2 0\n2 1 0 1\nScores: 17 62 95",
+        "0 0 0\nturn=1\n17 62 95\nturn=2",
+        "0 0 0\nturn=1\n17 62 95 turn=2",
+        "4\n17\n62\n95",
+    ],
+)
+def test_output_that_can_be_read_in_two_ways_is_refused(output):
+    with pytest.raises(RunError, match=r"more than one way.*score_line"):
+        read_result(output, 3)
+
+
+def test_score_line_says_which_reading_is_meant():
+    assert read_result("0120\n2101\n1002\n17 62 95 turns=41", 3, -1)[0] == [17, 62, 95]
 
 
 def test_a_referees_scores_with_spaces_in_them_are_refused():

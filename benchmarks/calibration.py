@@ -19,11 +19,12 @@ from tuning.judge.comparison import fixed_comparison
 from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Interval, Verdict
+from tuning.judge.statistics import LAST_LOOK
 from tuning.records.estimate import shown, strength_curve
 from tuning.records.journal import StageRecord, judgement_key
 from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
-from tuning.study.judging import Judging
+from tuning.study.judging import Judging, is_to_go_on
 from tuning.study.running import run_attempts
 
 START = 0.2
@@ -154,13 +155,19 @@ def called_better(family: str, comparisons: int) -> int:
     return count
 
 
-def early_verdict(target: Target, seed: int, games: int = 200) -> Verdict:
-    """As for games that are dear: it stops at the first of its planned looks that decides it."""
+def early_verdict(target: Target, seed: int, games: int = 200, goes_on: bool = False) -> Verdict:
+    """As for games that are dear: it stops at the first of its planned looks that decides it.
+
+    If it is left open and `goes_on`, it is given all the further games that it can take, whether it offers them or not.
+    """
     context = study_in_memory(target, [Budget(20 * target.seats, verdict_games=games)], seed)
-    attempt = context.settings.attempts[0].model_copy(update={"verdict_seconds": math.inf})
+    attempt = context.settings.attempts[0].model_copy(update={"verdict_seconds": math.inf, "last_look": LAST_LOOK})
     context = replace(context, settings=context.settings.model_copy(update={"attempts": [attempt]}))
     changed = StageRecord(effort="only", params={"x": START + 0.5 * np.random.default_rng(seed).random()})
-    return Judging(context, [changed], []).run().verdict
+    judgement = Judging(context, [changed], []).run()
+    if goes_on and is_to_go_on(judgement, attempt):
+        judgement = Judging(context, [changed], []).gone_on(judgement)
+    return judgement.verdict
 
 
 def ever_better(seed: int, attempts: int = 6) -> bool:
@@ -246,6 +253,20 @@ def print_early_verdicts(seeds: range) -> None:
         )
 
 
+def print_open_verdicts(seeds: range) -> None:
+    for name in ("nothing matters", "one-sided void games", "noisy relative scores", "three to eight players"):
+        found = [early_verdict(FAMILIES[name](seed), seed, goes_on=True) for seed in seeds]
+        print(f"{name}, gone on: 'better' in {np.mean([each.result == 'better' for each in found]):.1%}", flush=True)
+    for elo in (25, 50):
+        found = [early_verdict(TrueGain(elo), seed, goes_on=True) for seed in seeds]
+        print(
+            f"a true gain of {elo} Elo, gone on: 'better' in {np.mean([each.result == 'better' for each in found]):.1%}"
+            f", after {np.mean([each.games for each in found]):.0f} games; the interval covers the truth in "
+            f"{coverage([(each.interval, elo) for each in found])[0]:.1%}",
+            flush=True,
+        )
+
+
 def print_intervals(seeds: range) -> None:
     landscapes = [make() for make in LANDSCAPES.values()]
     bands = [running_bands(landscapes[seed % len(landscapes)], 16_000, seed) for seed in seeds[: len(seeds) // 2]]
@@ -266,6 +287,7 @@ def main() -> None:
         "comparisons": print_comparisons,
         "verdicts": print_verdicts,
         "early": print_early_verdicts,
+        "open": print_open_verdicts,
         "intervals": print_intervals,
     }
     parser = argparse.ArgumentParser(description=__doc__)

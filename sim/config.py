@@ -27,7 +27,8 @@ UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 MAX_SPEED = 1000
 MAX_SECONDS = 30 * 86400
 KINDS: dict[type, Kind] = {bool: "switch", int: "int", float: "float"}
-Scalar = bool | int | float | Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=1000)]
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$", max_length=1000)]
+Scalar = bool | int | float | Text
 
 
 def seconds_in(duration: str | float) -> float:
@@ -128,6 +129,8 @@ class BotSection(Section):
     params: Literal["env", "args", "file"] = "env"
     deterministic: bool | None = None
     source: str | list[str] | None = None
+    root: Text | None = None
+    exclude: list[Text] = []
     options: dict[str, Scalar] = {}
 
     def sources_in(self, folder: Path) -> list[Path]:

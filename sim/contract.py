@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -192,8 +192,13 @@ class Target(ABC):
     def fingerprint(self, values: Values) -> dict[str, str]:
         """By part: a hash that changes whenever these values and the same seed could give another game."""
 
-    def check_knobs(self, knobs: Sequence[Knob], start: Values, thorough: bool = False) -> None:  # noqa: B027
-        """Raise InputError for a knob that provably does not reach the bot."""
+    def check_knobs(  # noqa: B027
+        self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool
+    ) -> None:
+        """Raise InputError if one of the knobs that will be `changed` provably does not reach the bot."""
+
+    def build_together(self, players: Sequence[Player], effort: str) -> None:  # noqa: B027
+        """These are about to be judged, so no program that was built earlier may play for one of them."""
 
     def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:  # noqa: B027
         """Find out which short cuts a search of these knobs may take."""
@@ -231,12 +236,16 @@ class Target(ABC):
         return ""
 
     def ignored_by(self, player: Player, effort: str) -> list[str]:
-        """What this effort sets in the target's own bot, but cannot set in that version."""
+        """What this effort changes in the target's own bot, but cannot change in that program."""
         return []
 
     def files(self) -> list[str]:
         """Those that it is known to be made of. No output may replace one."""
         return []
+
+    def code_hashes(self) -> dict[str, str]:
+        """By each source file of the user's bot: a hash that no export changes."""
+        return {}
 
     def effort_values(self, effort: str) -> Values:
         """What that effort sets in every seat, whatever the players' own values."""

@@ -1,21 +1,20 @@
 """A bot from marked source. To play a set: copy the project, write the values in as an export does, and build."""
 
-import glob
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from params.errors import InputError, blaming
 from params.formats import variable_name
 from params.marks.source import SourceFile
 from params.schema import Values, as_text
+from sim.build.copying import copy_of
 from sim.build.languages import ROWS, Words, default_commands
 from sim.build.marked import MarkedBot
-from sim.build.project import Project, whole_folder
+from sim.build.project import Project
 from sim.build.shortcut import reading_at_start_up
-from sim.build.workshop import Workshop
+from sim.build.workshop import Build, Workshop
 from sim.build.workspace import Recipe
 from sim.config import BotSection
 from sim.contract import Player
@@ -55,7 +54,7 @@ def commands_of(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
             f"{marked.listed[0].name} is in a language that has no default commands. Give bot.command, and bot.build "
             "if it is compiled."
         )
-    codes = {path: SourceFile(path).code for path in marked.reached}
+    codes = {path: marked.codes[path] for path in marked.reached}
     build, command = default_commands(
         marked.language, codes, len(marked.listed), lambda path: os.path.join(".", os.path.relpath(path, marked.folder))
     )
@@ -65,15 +64,12 @@ def commands_of(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
     )
 
 
-def recipe_of(marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None) -> Recipe:
-    """`inputs` is a pattern for files that no build needs."""
-    build, command = commands_of(marked, section)
-    copied = list(marked.files)
-    if section.build is not None:  # it may read and write anything
-        patterns = [inputs, os.path.join(glob.escape(inputs), "**", "*")] if inputs else []
-        names = (name for pattern in patterns for name in glob.iglob(pattern, root_dir=marked.folder, recursive=True))
-        copied += whole_folder(marked.folder, {marked.folder / name for name in names})
-    return Recipe(Project.read(marked.folder, copied), marked.folder, build, command, runs_in, marked.files)
+def recipe_of(
+    project: Project, marked: MarkedBot, section: BotSection, commands: tuple[Words, Words], runs_in: Path
+) -> Recipe:
+    sources = tuple(path for path in marked.files if project.path(path).is_file())
+    dependants = {path: marked.dependants(path) for path in marked.sources} if section.build else {}
+    return Recipe(project, marked.folder, *commands, runs_in, sources, bool(section.build), dependants)
 
 
 class SourceBot:
@@ -81,10 +77,18 @@ class SourceBot:
         self.marked = marked
         self.recipe = recipe
         self.has_own_commands = has_own_commands
-        self.workshop = Workshop(self.recipe, marked.with_values)
+        self.workshop = Workshop(recipe, marked.with_values, is_warm=False)
+        self._warm = Workshop(recipe, marked.with_values, is_warm=True)
         self._shortcut: Workshop | None = None
         self.free_knobs: frozenset[str] = frozenset()  # that the short cut reads at start-up
         self._has_built_knobs = True  # among those that are searched
+
+    @staticmethod
+    def of(marked: MarkedBot, section: BotSection, runs_in: Path, inputs: str | None = None) -> "SourceBot":
+        """As it is on disk now. `inputs` is a solver's pattern for them."""
+        commands = commands_of(marked, section)
+        project = copy_of(marked, section, commands, runs_in, inputs)
+        return SourceBot(marked, recipe_of(project, marked, section, commands, runs_in), section.command is not None)
 
     def _sets(self, players: Sequence[Player]) -> list[Values]:
         return [self.marked.values_at(player.values, player.speed) for player in players]
@@ -92,28 +96,41 @@ class SourceBot:
     @contextmanager
     def launches(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
         """Raises BuildError."""
-        sets = self._sets(players)
-        workshop, built_in = self._to_build(players)
-        with workshop.built(built_in) as builds:
-            problems = {place: build.problem for place, build in enumerate(builds) if build.problem}
+        builds: dict[int, Build] = {}
+        with ExitStack() as cleanup:
+            for workshop, sets in self._to_build(players).items():
+                builds |= zip(sets, cleanup.enter_context(workshop.built(list(sets.values()))), strict=True)
+            problems = {place: build.problem for place, build in builds.items() if build.problem}
             if problems:
                 raise BuildError(problems)
             # The variables also tell an engine that is kept alive from one that another set left in the same folder.
-            yield [build.workspace.launch(as_variables(values)) for build, values in zip(builds, sets, strict=True)]
+            yield [builds[place].workspace.launch(as_variables(own)) for place, own in enumerate(self._sets(players))]
 
-    def _to_build(self, players: Sequence[Player]) -> tuple[Workshop, list[Values]]:
-        sets = self._sets(players)
-        if not self._shortcut or not all(player.searching for player in players):
-            return self.workshop, sets
-        return self._shortcut, [_without(values, self.free_knobs) for values in sets]
+    def _to_build(self, players: Sequence[Player]) -> dict[Workshop, dict[int, Values]]:
+        """What is built in, by each player's place."""
+        found: dict[Workshop, dict[int, Values]] = {}
+        for place, (player, values) in enumerate(zip(players, self._sets(players), strict=True)):
+            if player.searching:
+                found.setdefault(self._shortcut or self._warm, {})[place] = _without(values, self.free_knobs)
+            else:
+                found.setdefault(self.workshop, {})[place] = values
+        return found
 
     def foresee(self, players: Sequence[Player]) -> None:
         if self.recipe.build:
-            workshop, built_in = self._to_build(players)
-            workshop.foresee(built_in)
+            for workshop, sets in self._to_build(players).items():
+                workshop.foresee(list(sets.values()))
+
+    def build_together(self, players: Sequence[Player]) -> None:
+        """Anew, since a library that is named by its absolute path may have changed since an earlier build."""
+        self.workshop.forget()
+        with self.workshop.built(self._sets(players)):
+            pass
 
     def build_seconds(self) -> float:
-        return self.workshop.seconds if self.recipe.build and self._has_built_knobs else 0.0
+        if not self.recipe.build or not self._has_built_knobs:
+            return 0.0
+        return (self._shortcut or self._warm).seconds or self.workshop.seconds
 
     @property
     def has_shortcut(self) -> bool:
@@ -131,11 +148,13 @@ class SourceBot:
         return bool(self._shortcut)
 
     def _try_shortcut(self, free: frozenset[str], values: Values) -> bool:
-        sources = {path: self.marked.sources.get(path) or SourceFile(path) for path in self.marked.reached}
+        project = self.recipe.project
+        sources = {
+            path: self.marked.sources.get(path) or SourceFile(project.path(path)) for path in self.marked.reached
+        }
         if reading_at_start_up(sources, free, {}) is None:
             return False
-        recipe = replace(self.recipe, label="short cut")
-        shortcut = Workshop(recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {})
+        shortcut = Workshop(self.recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {}, True)
         with shortcut.built([_without(values, free)]) as (build,):
             builds = not build.problem
         if builds:
@@ -153,4 +172,6 @@ class SourceBot:
 
     def close(self) -> None:
         self.drop_shortcut()
+        self._warm.close()
         self.workshop.close()
+        self.recipe.project.close()

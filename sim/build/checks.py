@@ -4,7 +4,7 @@ import math
 import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,7 +40,7 @@ def check_start(bot: SourceBot, values: Values) -> None:
     with bot.workshop.built([bot.marked.values_at(values)]) as (build,):
         _check_built(bot, build)
         may_miss_marks = bot.has_own_commands and bot.marked.sources
-        if may_miss_marks and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build):
+        if may_miss_marks and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build.workspace):
             raise InputError(
                 f"bot.command ({shlex.join(bot.recipe.command)}) runs the same without {bot.marked.listed[0].name} and "
                 "all that was built from it, so no value would reach the bot. Have bot.build make the program inside "
@@ -72,21 +72,16 @@ def _names_its_own(bot: SourceBot, workspace: Workspace) -> bool:
     return bool(workspace.programs()) or (not bot.recipe.build and not marked.isdisjoint(workspace.named()))
 
 
-def _needs_its_own(bot: SourceBot, build: Build) -> bool:
+def _needs_its_own(bot: SourceBot, workspace: Workspace) -> bool:
     """Whether the command does something else once the marked files and the build's products are spoilt."""
-    workspace = build.workspace
     whole = _trial(workspace.launch())
-    products = workspace.products()
-    originals = {path: (path.read_bytes(), path.stat()) for path in products}
-    build.values = None
-    for path in (*products, *map(workspace.path, bot.marked.sources)):
+    bot.workshop.forget()
+    for path in (*workspace.products(), *map(workspace.path, bot.marked.sources)):
         path.write_bytes(b"\0)(")
     spoilt = _trial(workspace.launch())
-    for path, (content, status) in originals.items():  # a later build may take them for up to date
-        path.write_bytes(content)
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     # A script of the project's may import the marked file only once it has been given a game.
     named = {workspace.path(path).resolve() for path in bot.marked.reached} & set(workspace.named())
+    workspace.close()
     return spoilt != whole or (bool(named) and not bot.recipe.build)
 
 
@@ -105,8 +100,8 @@ def _code_in(workspace: Workspace) -> list[Path]:
     return [path for path in workspace.products() if path.parent in folders or not folders]
 
 
-def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, thorough: bool) -> None:
-    """Two sets that give the same program show that a mark did not arrive."""
+def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool) -> None:
+    """Two sets that give the same program show that a mark did not arrive. Only `changed` knobs count."""
     if not bot.recipe.build:
         return
     by_name = {knob.name: knob for knob in knobs}
@@ -137,7 +132,8 @@ def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, thorough: 
 
     try:
         for group in (places[at : at + size] for at in range(0, len(places), size)):
-            if not arrives(group):
+            is_tried = any(knob.name in changed for place in group for knob in lines[place])
+            if is_tried and not arrives(group):
                 raise InputError(
                     f"{group[0]}: the build makes the same program whatever {lines[group[0]][0].name} is. Check that "
                     "the bot uses it, and that the build reads this file. Or take the mark off."
@@ -162,6 +158,6 @@ def fingerprint(bot: SourceBot, values: Values) -> dict[str, str]:
     if bot.has_own_commands or "built" not in parts:
         for path in bot.recipe.sources:
             marked = bot.marked.sources.get(path)
-            content = marked.without_values() if marked else bot.recipe.project.files[path].content
+            content = marked.without_values() if marked else bot.recipe.project.path(path).read_bytes()
             parts[f"file {os.path.relpath(path, bot.marked.folder)}"] = digest(content)
     return parts

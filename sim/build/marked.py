@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from params.errors import InputError
 from params.files import MAX_BYTES, from_here
 from params.marks.comments import KnobKeys
 from params.marks.literals import Mark
-from params.marks.source import MarkedSource, SourceFile, knobs_of, limit_at
+from params.marks.source import MarkedSource, SourceFile, knobs_of, limit_at, tell_files_apart
 from params.schema import Values
 from sim.build.languages import ROWS, Language, language_key, mentions, module_name, suffixes_like
-from sim.build.project import source_files
+from sim.build.selection import entries, is_cache, is_cmakes_output, is_installation
 
 MAY_HAVE_MARKS = re.compile(rb"(?i)(//|/\*|#|--|;|%)\s*tune\s*(:|--|\*/|$|[-_ ]clock)", re.MULTILINE)
+LARGE_FOLDER = 5_000  # entries. No sources are looked for in one.
 TOP_SPEED = 50.0  # a contest's 100 ms are then 2, and a bot still looks at its clock in time
 
 
@@ -26,6 +28,7 @@ class MarkedBot:
     listed: tuple[Path, ...]  # real and absolute, as are the others
     reached: tuple[Path, ...]  # the listed files, and then those that they bring in
     neighbours: tuple[Path, ...]  # every file of that language in the folder
+    codes: dict[Path, bytes]  # of all those files, unless one is very large
     sources: dict[Path, SourceFile]  # those with marks
     knobs: dict[str, KnobKeys]
     notes: tuple[str, ...]
@@ -44,6 +47,7 @@ class MarkedBot:
         unlisted = unlisted if with_marks else []
         sources |= {path: MarkedSource(from_here(path), False) for path in reached if path in unlisted}
         sources = {path: source for path, source in sources.items() if source.marks or source.clocks}
+        tell_files_apart(sources.values())
         _refuse_text_without_choices(list(sources.values()))
         others = [os.path.relpath(path, folder) for path in unlisted if path not in reached]
         notes = [f"the marks in {', '.join(others[:5])} are not tuned. If they are this bot's, list it in bot.source."]
@@ -53,6 +57,7 @@ class MarkedBot:
             tuple(listed),
             tuple(reached),
             tuple(neighbours),
+            codes,
             sources,
             knobs_of(sources.values()),
             tuple(notes if others else ()),
@@ -66,6 +71,7 @@ class MarkedBot:
             listed=tuple(map(place, self.listed)),
             reached=tuple(map(place, self.reached)),
             neighbours=tuple(map(place, self.neighbours)),
+            codes={place(path): code for path, code in self.codes.items()},
             sources={place(path): source for path, source in self.sources.items()},
         )
 
@@ -83,6 +89,20 @@ class MarkedBot:
         whole = [clock.value for clock in self.clocks if isinstance(clock.value, int)]
         return min([TOP_SPEED, *(limit / 2 if limit >= 10 else limit for limit in whole)]) if self.clocks else 1
 
+    def dependants(self, path: Path) -> frozenset[Path]:
+        """The files that bring this one in, directly or not."""
+        found = [path]
+        for included in found:
+            name = module_name(included).encode(errors="replace")
+            found += [
+                other
+                for other, code in self.codes.items()
+                if name in code
+                and other not in found
+                and (not self.language or mentions(self.language, code, included))
+            ]
+        return frozenset(found[1:])
+
     def values_at(self, values: Values, speed: float = 1) -> Values:
         """Those of its marks, and its clocks' limits."""
         limits = {clock.name: limit_at(clock, speed) for clock in self.clocks}
@@ -91,6 +111,33 @@ class MarkedBot:
     def with_values(self, values: Values) -> dict[Path, bytes]:
         """Each marked file as `export --into` would leave it."""
         return {path: source.with_values(values, force=True) for path, source in self.sources.items()}
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in entries(folder):
+        if os.path.isfile(path) and not path.is_symlink():
+            yield path
+        elif _may_have_sources(path):
+            yield path
+            yield from _walk(path)
+
+
+def _may_have_sources(folder: Path) -> bool:
+    if folder.is_symlink() or not os.path.isdir(folder) or folder.name in (".git", "node_modules"):
+        return False
+    return not (is_installation(folder) or is_cache(folder) or is_cmakes_output(folder))
+
+
+def source_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """A file may lie in a home folder, so hidden folders and very large ones are passed over."""
+    found = []
+    for path in entries(folder):
+        inside = [path]
+        if not path.name.startswith(".") and _may_have_sources(path):
+            inside = list(islice(_walk(path), LARGE_FOLDER))
+        if len(inside) < LARGE_FOLDER:
+            found += [each for each in inside if each.suffix.lower() in suffixes and os.path.isfile(each)]
+    return [path for path in found if not path.is_symlink() and os.access(path, os.R_OK)]
 
 
 def _brought_in(listed: list[Path], codes: dict[Path, bytes], language: Language | None) -> list[Path]:

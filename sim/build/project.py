@@ -1,147 +1,196 @@
-"""A project's files as they were when the command began, and a working copy of them.
+"""A project as it was when the command began, in a private folder from which no link leads out.
 
-The copy stands among links to everything that was not copied, so any path leads where it does in the original.
+A file lies there under its own absolute path, so a relative path leads where it does in the original, or nowhere.
 """
 
-import json
+import io
 import os
+import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+import tarfile
+import tempfile
+import time
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 
 from params.errors import InputError
+from params.files import MAX_BYTES, from_here
+from sim.build.selection import Part, is_cache
+from sim.process.custody import passed_environment, scratch_folder
 from sim.process.system import system
 
-MOST_FILES, MOST_BYTES = 50_000, 500_000_000  # copied for a build of the user's own
-LARGE_FOLDER = 5_000  # entries. No sources are looked for in one, and no more neighbours are linked.
-SHARED = (".git", "node_modules")  # a build only reads them
-STORE_ENDINGS = (".db", ".db-wal", ".db-shm")
+COMPILED = (".o", ".obj", ".a", ".lib", ".so", ".dylib", ".dll", ".exe", ".gch", ".pch", ".class", ".jar")
+LONG_AGO = 315_705_600 * 10**9  # in 1980, since a zip file has no earlier date
+HOME = re.compile(r"copy-\w{8}")
+SOMETHING_MISSING = re.compile(r"(?i)no such file|not ?found|(cannot|can't|could not|unable to) (find|open)|no rule to")
+OWN_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "TUNE_CACHE", "TUNE_STORAGE")
 
 
-@dataclass(frozen=True)
-class File:
-    content: bytes
-    mode: int
-    modified: int  # in nanoseconds
-
-    @staticmethod
-    def read(path: Path) -> "File":
-        found = path.stat()
-        return File(path.read_bytes(), found.st_mode & 0o777 | 0o600, found.st_mtime_ns)
+def inside(home: Path, path: Path) -> Path:
+    """Where an absolute path lies in the copy at `home`."""
+    return home / path.relative_to(path.anchor)
 
 
-def _is_shared(path: Path) -> bool:
-    return path.name in SHARED or path.name.endswith(STORE_ENDINGS) or os.path.exists(path / "pyvenv.cfg")
+def private_folder() -> Path:
+    return Path(tempfile.mkdtemp(prefix="copy-", dir=scratch_folder())).resolve()
 
 
-def _is_a_builds_own(path: Path) -> bool:
-    """Such a folder is neither copied nor linked: it holds the original's paths, and a build would write in it."""
-    tags = ("CACHEDIR.TAG", "CMakeCache.txt")
-    return not _is_shared(path) and (path.name == "__pycache__" or any(os.path.exists(path / tag) for tag in tags))
+def files_under(folder: Path) -> Iterator[Path]:
+    """With links, but without git's own files."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".git"]
+        linked = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        yield from (Path(parent, name) for name in (*names, *linked))
 
 
-def _entries(folder: Path) -> list[Path]:
-    with suppress(OSError):
-        return sorted(folder.iterdir())
-    return []
+def copy_file(source: Path, copy: Path) -> None:
+    """It keeps its date, unless that is still to come."""
+    found = source.stat()
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.unlink(missing_ok=True)
+    shutil.copyfile(source, copy)
+    copy.chmod(found.st_mode & 0o777 | 0o600)
+    set_date(copy, min(found.st_mtime_ns, time.time_ns()))
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Folders and files, but no link, and nothing that is shared or a build's own."""
-    for path in _entries(folder):
-        if path.is_symlink() or _is_shared(path):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not _is_a_builds_own(path):
-            yield path
-            yield from _walk(path)
+def set_date(path: Path, nanoseconds: int) -> None:
+    os.utime(path, ns=(nanoseconds, nanoseconds))
 
 
-def source_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """A file may lie in a home folder, so hidden folders and very large ones are passed over."""
-    found = []
-    for path in _entries(folder):
-        inside = [path]
-        if path.is_dir() and not (path.is_symlink() or path.name.startswith(".") or _is_shared(path)):
-            inside = [] if _is_a_builds_own(path) else list(islice(_walk(path), LARGE_FOLDER))
-        if len(inside) < LARGE_FOLDER:
-            found += [each for each in inside if each.suffix.lower() in suffixes and os.path.isfile(each)]
-    return [path for path in found if not path.is_symlink() and os.access(path, os.R_OK)]
+def copy_part(part: Part, home: Path, earlier: "Project | None" = None) -> None:
+    """A file that the `earlier` copy has is taken from there, so that both have the same."""
+    for folder in part.folders:
+        inside(home, folder).mkdir(parents=True, exist_ok=True)
+    for path in part.files:
+        source = earlier.path(path) if earlier and earlier.path(path).is_file() else path
+        try:
+            with suppress(FileNotFoundError):  # an editor's or a build's, which came and went
+                copy_file(source, inside(home, path))
+        except OSError as error:
+            raise InputError(
+                f"cannot copy {from_here(path)} to {scratch_folder().parent}: {error.strerror}. Make room there, or "
+                "set TMPDIR to another folder."
+            ) from None
+    for path, end in part.links.items():
+        link_within(home, path, end)
 
 
-def whole_folder(folder: Path, but: Collection[Path]) -> list[Path]:
-    paths = list(islice((path for path in _walk(folder) if path not in but), MOST_FILES + 1))
-    if len(paths) > MOST_FILES or sum(path.stat().st_size for path in paths) > MOST_BYTES:
-        raise InputError(
-            f"bot.build runs in a copy of {folder}, which is over the limit of {MOST_FILES:,} files or "
-            f"{MOST_BYTES // 10**6} MB. Give the bot a folder of its own."
-        )
-    return [path for path in paths if os.access(path, os.R_OK)]
+def link_within(home: Path, path: Path, end: Path) -> None:
+    link, copied_end = inside(home, path), inside(home, end)
+    for folder in (link.parent, copied_end.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.path.lexists(link):
+        system.link(link, Path(os.path.relpath(copied_end, link.parent)))
+
+
+def _spellings(tree: Path) -> set[str]:
+    """A shell, and so CMake, may know the folder by a path that leads through a link."""
+    paths = {tree}
+    with suppress(ValueError):  # on Windows, of another drive
+        typed = Path(os.path.normpath(os.path.join(os.environ.get("PWD", ""), os.path.relpath(tree))))
+        if typed.is_absolute() and typed.resolve() == tree:
+            paths.add(typed)
+    return {text for path in paths for text in (str(path), path.as_posix(), path.as_posix().replace(" ", "\\ "))}
 
 
 @dataclass(frozen=True)
 class Project:
-    """All its paths are absolute."""
+    """Its paths are the original's, but for `home`. Nothing is ever built in it."""
 
-    files: dict[Path, File]
-    folders: frozenset[Path]
-    links: dict[Path, Path]  # to where each leads in the original
+    home: Path
+    spellings: Mapping[str, Path]  # of the files and folders that were copied
+    installations: tuple[Path, ...]  # virtual environments, which are used where they are
+    left_out: tuple[Path, ...]  # an absolute path into one of these still leads to the user's own
+    advice: str  # for a bot that does not find something
+    naming_files: tuple[Path, ...] = ()  # text files that have an absolute path into the project
 
     @staticmethod
-    def read(folder: Path, copied: Iterable[Path]) -> "Project":
-        files: dict[Path, File] = {}
-        folders = {folder, *folder.parents}
-        for path in copied:
-            folders.update(path.parents)
-            if path.is_dir():
-                folders.add(path)
-            else:
-                files[path] = File.read(path)
-        links = {
-            path: path.resolve() if os.path.islink(path) and os.path.exists(path) else path
-            for parent in folders
-            if system.CAN_LINK or parent.is_relative_to(folder)
-            for path in _entries(parent)[: None if parent.is_relative_to(folder) else LARGE_FOLDER]
-            if path not in files and path not in folders and not _is_a_builds_own(path)
-        }
-        return Project(files, frozenset(folders), links)
+    def of(home: Path, part: Part, advice: str) -> "Project":
+        """Once all the files are there."""
+        tops = set(part.trees)
+        trees = [tree for tree in tops if tops.isdisjoint(tree.parents)]
+        spellings = {text: tree for tree in trees for text in _spellings(tree)}
+        project = Project(home, spellings, tuple(part.installations), (*part.left_out, *part.installations), advice)
+        naming_files = []
+        for copy in (each for each in files_under(home) if not each.is_symlink()):
+            with copy.open("rb") as file:
+                head = file.read(MAX_BYTES)
+            if b"\0" not in head and project._paths.search(_text(head)):
+                naming_files.append(Path(trees[0].anchor, copy.relative_to(home)))
+            is_compiled = copy.suffix.lower() in COMPILED or (b"\0" in head and copy.stat().st_mode & 0o100)
+            # A Makefile may not know what includes what, so the user's own objects may be stale. Cargo does know.
+            if is_compiled and not any(map(is_cache, copy.parents[: -len(home.parts)])):
+                set_date(copy, LONG_AGO)
+        return replace(project, naming_files=tuple(naming_files))
 
-    def copy_to(self, root: Path) -> None:
-        """Brings an earlier copy up to date. What builds have made in it stays, unless a file has gone."""
-        manifest = root.with_suffix(".json")
-        earlier = json.loads(manifest.read_text()) if manifest.exists() else None
-        manifest.unlink(missing_ok=True)
-        now = {"files": list(map(str, self.files)), "links": list(map(str, self.links))}
-        if not earlier or not set(earlier["files"]) <= set(now["files"]):
-            shutil.rmtree(root, ignore_errors=True)
-        for link in (inside(root, Path(name)) for name in (earlier["links"] if earlier else [])):
-            system.unlink(link)
-        for folder in self.folders:
-            inside(root, folder).mkdir(parents=True, exist_ok=True)
-        for path, file in self.files.items():
-            _restore(inside(root, path), file)
-        for path, end in self.links.items():
-            if not os.path.lexists(inside(root, path)):
-                is_copied = end in self.files or end in self.folders
-                system.link(inside(root, path), inside(root, end) if is_copied else end)
-        manifest.write_text(json.dumps(now))
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another machine is sent the files."""
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w") as archive:
+            archive.add(self.home, ".")
+        return _unpacked, (packed.getvalue(), [getattr(self, field.name) for field in fields(self)[1:]])
+
+    def path(self, original: Path) -> Path:
+        return inside(self.home, original)
+
+    def copied(self) -> "Project":
+        home = private_folder()
+        shutil.copytree(self.home, home, symlinks=True, dirs_exist_ok=True)
+        return replace(self, home=home)
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
+        trees = "|".join(map(re.escape, sorted(self.spellings, key=len, reverse=True)))
+        return re.compile(rf"(?P<tree>{trees})(?![\w.+-])(?P<rest>[^\s\"'`:;,()]*)")
+
+    def relocated(self, text: str, only: Collection[Path] | None = None) -> str:
+        """Absolute paths into the project lead into this copy instead. If `only` is given, just the paths of those."""
+
+        def moved(found: re.Match[str]) -> str:
+            before = text[max(0, found.start() - 2) : found.start()]
+            is_part_of_another = re.search(r"[\w.~/\\})]$", before) and before not in ("-I", "-L")
+            tree = self.spellings[found["tree"]]
+            path = Path(os.path.normpath(f"{tree}{found['rest']}"))
+            is_the_users = any(map(path.is_relative_to, self.left_out)) and not self.path(path).exists()
+            if is_part_of_another or is_the_users or (only is not None and path not in only):
+                return found[0]
+            copy = str(self.path(tree)) if "/" not in found["tree"] else self.path(tree).as_posix()
+            return (copy.replace(" ", "\\ ") if "\\ " in found["tree"] else copy) + found["rest"]
+
+        return self._paths.sub(moved, text)
+
+    def relocated_file(self, content: bytes, only: Collection[Path] | None) -> bytes:
+        return self.relocated(_text(content), only).encode(errors="surrogateescape")
+
+    def relocated_variables(self) -> dict[str, str]:
+        """Those that lead into the project, such as PYTHONPATH. In a home folder they lead to the user's tools."""
+        if any(Path.home().is_relative_to(tree) for tree in self.spellings.values()):
+            return {}
+        variables = {name: value for name, value in passed_environment().items() if name.isidentifier()}
+        moved = {name: self.relocated(value) for name, value in variables.items() if name not in OWN_VARIABLES}
+        return {name: value for name, value in moved.items() if value != variables[name]}
+
+    def explained(self, message: str) -> str:
+        """What a program said in any copy, with the user's own paths, and with advice if it missed a file."""
+        homes = re.escape(f"{self.home.parent}{os.sep}") + HOME.pattern
+        message = re.sub(homes, "", message)
+        needs_advice = SOMETHING_MISSING.search(message) and self.advice not in message
+        return f"{message}\n{self.advice}" if needs_advice else message
+
+    def close(self) -> None:
+        shutil.rmtree(self.home, ignore_errors=True)
 
 
-def inside(root: Path, path: Path) -> Path:
-    """Where an absolute path lies in the copy at `root`."""
-    return root / path.relative_to(path.anchor)
+def _text(content: bytes) -> str:
+    return content.decode(errors="surrogateescape")
 
 
-def _restore(copy: Path, file: File) -> None:
-    with suppress(OSError):
-        found = copy.lstat()
-        if (found.st_size, found.st_mtime_ns) == (len(file.content), file.modified):
-            return
-    copy.unlink(missing_ok=True)
-    copy.write_bytes(file.content)
-    copy.chmod(file.mode)
-    os.utime(copy, ns=(file.modified, file.modified))
+def _unpacked(packed: bytes, other_fields: list[object]) -> Project:
+    home = private_folder()
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extraction_filter = lambda member, _: member  # it is the command's own
+        archive.extractall(home)
+    return Project(home, *other_fields)  # type: ignore[arg-type]

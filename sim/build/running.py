@@ -6,6 +6,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,15 +23,16 @@ LINES_SHOWN = 20
 FIXED_DATE = "315532800"  # for compilers that would put today's in the program, and so make it another one tomorrow
 
 
-def build_problem(command: Sequence[str], folder: Path) -> str | None:
+def build_problem(build: Launch) -> str | None:
     """None if the build succeeds; else what happened, with the first error that it printed."""
-    launch = Launch(command, str(folder), {"SOURCE_DATE_EPOCH": os.environ.get("SOURCE_DATE_EPOCH", FIXED_DATE)})
+    date = {"SOURCE_DATE_EPOCH": os.environ.get("SOURCE_DATE_EPOCH", FIXED_DATE)}
+    launch = replace(build, environment={**build.environment, **date})
     with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
         log = Path(scratch, "log")
         try:
             status = run_to_files(launch, Path(os.devnull), log, log, clock.now() + BUILD_SECONDS)
         except ProgramError as error:
-            return f"the build {error}. Try it by hand: {shlex.join(command)}"
+            return f"the build {error}. Try it by hand: {shlex.join(build.command)}"
         if not status:
             return None
         lines = log.read_text("utf-8", "replace").splitlines()
@@ -42,6 +44,6 @@ def build_problem(command: Sequence[str], folder: Path) -> str | None:
 def build_in_place(command: Sequence[str], folder: Path) -> None:
     """Only the build knows what it reads, so it always runs. Two at once would spoil each other's files."""
     with FileLock(cache_folder("locks") / hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]):
-        problem = build_problem(command, folder)
+        problem = build_problem(Launch(command, str(folder)))
     if problem:
         raise InputError(problem)

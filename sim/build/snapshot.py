@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from params.errors import RunError
+from params.marks.syntax import LANGUAGES
 from sim.build.project import inside
 from sim.process.custody import scratch_folder
 from sim.process.launch import Launch
@@ -83,6 +84,13 @@ def local_imports(script: Path) -> list[Path]:
                     if _is_readable(each) and each not in found
                 ]
     return found[1:]
+
+
+def sources_named(command: Sequence[str], folder: Path) -> list[Path]:
+    """The source files that it names, with the modules that they import from beside them."""
+    paths = (Path(os.path.realpath(folder / part)) for word in command for part in _parts(word))
+    named = [path for path in paths if path.suffix.lower() in LANGUAGES and _is_readable(path)]
+    return named + [module for path in named if path.suffix == ".py" for module in local_imports(path)]
 
 
 class Snapshot:

@@ -1,10 +1,10 @@
 """Other versions of a bot, as players: `git:REV`, or another source file. Each is built as the bot itself is."""
 
 import os
-import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from params.errors import InputError, blaming
@@ -13,14 +13,14 @@ from params.marks.source import SourceFile
 from params.schema import Values
 from sim.build.bot import BuildError, SourceBot, commands_of, recipe_of
 from sim.build.checks import check_version
+from sim.build.copying import completed_commit, new_home
 from sim.build.languages import suffixes_like
 from sim.build.marked import MarkedBot
-from sim.build.project import File, Project, inside
-from sim.build.revisions import commit_of, project_at
-from sim.build.workspace import Recipe, digest
+from sim.build.project import copy_file, inside, set_date
+from sim.build.revisions import check_out, commit_of, top_of
+from sim.build.workspace import digest
 from sim.config import BotSection, Config, validated
 from sim.contract import GIT, Player
-from sim.process.custody import scratch_folder
 from sim.process.launch import Launch
 
 
@@ -50,15 +50,13 @@ class Versions:
         self._loaded: dict[str, Version] = {}
 
     def __getitem__(self, player: Player) -> Version:
+        if player.version not in self._loaded:  # a stored study named it
+            self.player(player.version)
         return self._loaded[player.version]
 
     def pin(self, player: Player) -> None:
-        if player.version and player.version not in self._loaded:  # a stored study named it
-            self.player(player.version)
-
-    def source_hash(self, player: Player) -> str:
-        self.pin(player)
-        return self[player].source_hash
+        if player.version:
+            self[player]
 
     def player(self, name: str) -> Player:
         """Built and checked."""
@@ -102,20 +100,32 @@ class Versions:
 
 def _revision(commit: str, present: Present) -> Version:
     """If the commit has the tune.toml, that says how it is built."""
-    project = project_at(commit, present.folder)
+    top = top_of(present.folder)
     section = present.section
     listed = list(present.source.marked.listed) if present.source else []
     values: Values = {}
-    with _laid_out(project) as root:
-        if present.file and present.file in project.files:
-            document = read_toml(inside(root, present.file))
+    with new_home() as home, _with_original_paths(home):
+        check_out(commit, top, home)
+        if not inside(home, present.folder).is_dir():
+            raise InputError(f"that commit has nothing in {present.folder}. Commit the bot, or choose a later one.")
+        if present.file and inside(home, present.file).is_file():
+            document = read_toml(inside(home, present.file))
             with blaming(present.file.name):
                 config = validated(Config, {"match": {}} | {key: document.get(key, {}) for key in ("bot", "params")})
-            section, listed = config.bot, config.bot.sources_in(present.folder)
+            # What is to be copied from outside the repository is a matter of today's disk.
+            section = config.bot.model_copy(update={"root": section.root, "exclude": section.exclude})
+            listed = section.sources_in(present.folder)
             values = {name: knob.default for name, knob in config.params.items()}
-        for path in (path for path in listed if not inside(root, path).is_file()):
+        for path in (path for path in listed if not inside(home, path).is_file()):
             raise InputError(f"that commit has no {from_here(path)}. Commit it, or choose a later one.")
-        bot = _bot(project, root, listed, section, present, commit, is_fixed=True)
+        if not listed and section.command is None:
+            raise InputError("its tune.toml has neither bot.source nor bot.command. Choose a later commit.")
+        today = present.source.recipe.project if present.source else None
+        committed = _read_in(home, listed, present)
+        commands = commands_of(committed, section)
+        project = completed_commit(home, top, committed, section, commands, present.runs_in, today)
+        marked = _read_in(home, listed, present)  # now with any header from outside the repository
+    bot = SourceBot(marked, recipe_of(project, marked, section, commands, present.runs_in), section.command is not None)
     return Version(bot, {name: value for name, value in values.items() if name not in bot.marked.knobs})
 
 
@@ -125,22 +135,18 @@ def _other_source(path: Path, present: Present | None) -> Version:
     other = MarkedBot.read([from_here(path)], path.parent, with_marks)
     source_hash = digest([SourceFile(each).code for each in other.reached])
     own = present.source if present else None
-    if (
-        not present
-        or not own
-        or not own.has_own_commands
-        or path.suffix.lower() not in suffixes_like([*own.marked.listed])
-    ):
-        recipe = recipe_of(other, BotSection(), present.runs_in if present else Path.cwd(), None)
-        return Version(SourceBot(other, replace(recipe, label=str(path)), False), {}, source_hash)
-    project = own.recipe.project
-    files = project.files | {place: File.read(file) for place, file in _replacements(other, own.marked).items()}
-    folders = project.folders | {parent for place in files for parent in place.parents}
-    links = {place: end for place, end in project.links.items() if place not in files and place not in folders}
-    project = Project(files, folders, links)
-    with _laid_out(project) as root:
-        bot = _bot(project, root, list(own.marked.listed), present.section, present, str(path), is_fixed=False)
-    return Version(bot, {}, source_hash)
+    is_alike = own and own.has_own_commands and path.suffix.lower() in suffixes_like([*own.marked.listed])
+    if not present or not own or not is_alike:
+        return Version(SourceBot.of(other, BotSection(), present.runs_in if present else Path.cwd()), {}, source_hash)
+    project = own.recipe.project.copied()
+    for place, file in _replacements(other, own.marked).items():
+        copy_file(file, project.path(place))
+        set_date(project.path(place), time.time_ns())
+    with _with_original_paths(project.home):
+        marked = _read_in(project.home, list(own.marked.listed), present)
+    commands = own.recipe.build, own.recipe.command
+    recipe = recipe_of(project, marked, present.section, commands, present.runs_in)
+    return Version(SourceBot(marked, recipe, True), {}, source_hash)
 
 
 def _replacements(other: MarkedBot, own: MarkedBot) -> dict[Path, Path]:
@@ -156,32 +162,19 @@ def _replacements(other: MarkedBot, own: MarkedBot) -> dict[Path, Path]:
 
 
 @contextmanager
-def _laid_out(project: Project) -> Iterator[Path]:
-    """The root of a copy to read from. Messages have the original's paths."""
-    with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
-        root = Path(scratch).resolve() / "copy"
-        project.copy_to(root)
-        try:
-            yield root
-        except InputError as error:
-            raise InputError(str(error).replace(str(from_here(root)), "").replace(str(root), "")) from None
+def _with_original_paths(home: Path) -> Iterator[None]:
+    """In messages."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error).replace(str(from_here(home)), "").replace(str(home), "")) from None
 
 
-def _bot(
-    project: Project, root: Path, listed: list[Path], section: BotSection, present: Present, label: str, is_fixed: bool
-) -> SourceBot:
+def _read_in(home: Path, listed: list[Path], present: Present) -> MarkedBot:
+    """The bot as that copy has it, under the original's paths."""
+
     def original(path: Path) -> Path:
-        return present.folder.anchor / path.relative_to(root) if path.is_relative_to(root) else path
+        return present.folder.anchor / path.relative_to(home) if path.is_relative_to(home) else path
 
-    if not listed and section.command is None:
-        raise InputError("its tune.toml has neither bot.source nor bot.command. Choose a later commit.")
-    folder = inside(root, present.folder)
-    copy = MarkedBot.read([inside(root, path) for path in listed], folder, present.needs_marks)
-    build, command = commands_of(copy, section)
-    command = tuple(word.replace(str(folder), str(present.folder)) for word in command)
-    marked = copy.moved(original)
-    # A file that is only linked is the user's own, and must not be written.
-    marked = replace(marked, sources={path: each for path, each in marked.sources.items() if path in project.files})
-    sources = tuple(path for path in marked.files if path in project.files)
-    recipe = Recipe(project, present.folder, build, command, present.runs_in, sources, label, is_fixed)
-    return SourceBot(marked, recipe, section.command is not None)
+    copy = MarkedBot.read([inside(home, path) for path in listed], inside(home, present.folder), present.needs_marks)
+    return copy.moved(original)

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from params.schema import Values
-from sim.build.workspace import Recipe, Workspace, trim_cache
+from sim.build.workspace import Recipe, Workspace
 from sim.process import clock
 
-SPARE = 3  # work folders beyond those in play: for the start, and for the next pair
+SPARE = 3  # warm work folders beyond those in play: for the start, and for the next pair
+MOST_FRESH = 32  # work folders that are kept while they are not in play: enough for any comparison
 
 _waited = ContextVar("waited", default=0.0)
 
@@ -25,7 +26,7 @@ def seconds_waited() -> float:
 @dataclass(eq=False)
 class Build:
     workspace: Workspace
-    values: Values | None = None  # None: it holds nothing that can be played
+    values: Values
     users: int = 0
     is_done: bool = False
     problem: str | None = None
@@ -33,8 +34,9 @@ class Build:
 
 
 class Workshop:
-    def __init__(self, recipe: Recipe, rewritten: Callable[[Values], Mapping[Path, bytes]]) -> None:
-        self._recipe, self._rewritten = recipe, rewritten
+    def __init__(self, recipe: Recipe, rewritten: Callable[[Values], Mapping[Path, bytes]], is_warm: bool) -> None:
+        """A warm one builds a set where another was built, which is quicker, and is for the search alone."""
+        self._recipe, self._rewritten, self._is_warm = recipe, rewritten, is_warm
         self._builds: list[Build] = []  # the one that was used longest ago first
         self._most_in_use = 0
         self._lock = threading.Lock()
@@ -43,21 +45,31 @@ class Workshop:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another machine builds its own."""
-        return Workshop, (self._recipe, self._rewritten), {"seconds": self.seconds}
+        return Workshop, (self._recipe, self._rewritten, self._is_warm), {"seconds": self.seconds}
 
     def _claim(self, values: Values) -> Build:
         with self._lock:
             build = next((each for each in self._builds if each.values == values), None)
-            if not build:
-                free = [each for each in self._builds if not each.users]
-                self._most_in_use = max(self._most_in_use, len(self._builds) - len(free) + 1)
-                # A new work folder starts cold, so a set that is played alone takes an old one.
-                has_room = self._most_in_use > 1 and len(self._builds) < self._most_in_use + SPARE
-                build = free[0] if free and not has_room else Build(Workspace(self._recipe))
-                build.values, build.is_done = values, False
+            build = build or Build(self._free_workspace(), values)
             self._builds = [*(each for each in self._builds if each is not build), build]
             build.users += 1
             return build
+
+    def _free_workspace(self) -> Workspace:
+        idle = [each for each in self._builds if not each.users]
+        self._most_in_use = max(self._most_in_use, len(self._builds) - len(idle) + 1)
+        if self._is_warm:  # a new work folder starts cold, so a set that is played alone takes an old one
+            has_room = self._most_in_use > 1 and len(self._builds) < self._most_in_use + SPARE
+        else:
+            has_room = len(idle) < MOST_FRESH
+        if has_room or not idle:
+            return Workspace(self._recipe)
+        oldest = idle[0]
+        self._builds.remove(oldest)
+        if self._is_warm and oldest.is_done and not oldest.problem:  # else a file there may be half made
+            return oldest.workspace
+        oldest.workspace.close()
+        return Workspace(self._recipe)
 
     def _finish(self, build: Build, waits: bool) -> None:
         if not build.lock.acquire(blocking=waits):
@@ -65,7 +77,7 @@ class Workshop:
         try:
             if not build.is_done:
                 began = clock.now()
-                build.problem = build.workspace.build(self._rewritten(build.values or {}))
+                build.problem = build.workspace.build(self._rewritten(build.values))
                 build.is_done = True
                 took = clock.now() - began
                 self.seconds = (self.seconds + took) / 2 if self.seconds else took
@@ -101,12 +113,17 @@ class Workshop:
             with suppress(Exception), self.built(sets):  # the game that needs them will meet the same error
                 pass
 
+    def forget(self) -> None:
+        """No game gets any of the builds so far. One that is still in play goes with the scratch folder."""
+        with self._lock:
+            builds, self._builds = self._builds, []
+        for build in builds:
+            if not build.users:
+                build.workspace.close()
+
     def close(self) -> None:
         foreseen, self._foreseen = self._foreseen, None
         if foreseen:
             with suppress(queue.Full):
                 foreseen.put_nowait(None)
-        for build in self._builds:
-            if not build.users:  # else a program may still be writing there, and the lock ends with this process
-                build.workspace.close()
-        trim_cache()
+        self.forget()

@@ -1,33 +1,26 @@
-"""A work folder: a copy of the project in which one set of values at a time is built, and then played.
-
-Work folders are kept in the cache from one command to the next, so that incremental builds stay quick.
-"""
+"""A work folder: a copy of the project in which a set of values is built, and then played. It ends with its command."""
 
 import hashlib
-import itertools
 import os
-import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from params.errors import InputError
 from sim.build.languages import OUT, Words
-from sim.build.project import Project, inside
+from sim.build.project import Project, files_under, set_date
 from sim.build.running import build_problem
-from sim.build.snapshot import Signature, signature
-from sim.cache import cache_folder
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
 from sim.process.system import system
 
-LATER = 1000  # nanoseconds
-MOST_KEPT, MOST_BYTES_KEPT = 64, 4_000_000_000  # of the work folders that are not in use
+SECOND = 10**9  # in nanoseconds, as all dates here are
+CLOCK_TICK = SECOND // 50  # by which a file's date may lag behind the clock
+OWN_IMPORTS = Path(__file__).with_name("own_imports.py")
 
 
 @dataclass(frozen=True)
@@ -38,162 +31,145 @@ class Recipe:
     command: Words
     runs_in: Path
     sources: tuple[Path, ...]  # every file of its language
-    label: str = ""  # sets its work folders apart from those of the same commands
-    is_fixed: bool = False  # the label tells the project exactly, so what an earlier command built still holds
+    goes_by_dates: bool = False  # the build is the user's own, and may skip what looks up to date
+    dependants: Mapping[Path, frozenset[Path]] = field(default_factory=dict)  # of each file that a set may change
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:16]
 
 
-def _files_under(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    for parent, _, names in os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            with suppress(OSError):
-                if not path.is_symlink():
-                    yield path, path.stat()
-
-
-def _installed_programs() -> list[Signature]:
-    """Changes when a compiler, or anything else on PATH, is installed or replaced."""
-    return [signature(Path(folder)) for folder in os.get_exec_path()]
-
-
-def _lock_of(home: Path) -> FileLock:
-    return FileLock(home.with_suffix(".lock"), blocking=False, thread_local=False)
-
-
 class Workspace:
     def __init__(self, recipe: Recipe) -> None:
-        """Takes the first of this recipe's work folders that no one is using."""
         self._recipe = recipe
-        name = digest(recipe.folder, recipe.build, recipe.command, recipe.label)
-        for number in itertools.count():
-            self._home = cache_folder("builds") / f"{name}-{number}"
-            self._lock = _lock_of(self._home)
-            with suppress(Timeout):
-                self._lock.acquire()
-                break
-        self._root = self._home / "copy"
-        self._out = self._home / "out"
-        self._is_current = False
-        self._touched = self._began = 0  # in nanoseconds: when the sources were last written, and the build began
+        self._written: dict[Path, bytes] = {}
+        self._dated: set[Path] = set()  # in the copy
+        self._began = 0  # its first build
+        self._newest = 0  # no file of the last build is later
+
+    @cached_property
+    def _copy(self) -> Project:
+        copy = self._recipe.project.copied()
+        for original in copy.naming_files:
+            path = copy.path(original)
+            date = path.stat().st_mtime_ns
+            path.write_bytes(self._relocated(copy, original, path.read_bytes()))
+            set_date(path, date)
+        self._newest = max((path.lstat().st_mtime_ns for path in files_under(copy.home)), default=0)
+        return copy
+
+    def _relocated(self, copy: Project, original: Path, content: bytes) -> bytes:
+        """A bot's own source may name the user's files, to write a log there. Only what it includes must be moved."""
+        if original not in copy.naming_files:
+            return content
+        return copy.relocated_file(content, self._recipe.sources if original in self._recipe.sources else None)
+
+    @property
+    def _out(self) -> Path:
+        return self._copy.home / ".out"
 
     def path(self, original: Path) -> Path:
-        return inside(self._root, original)
+        return self._copy.path(original)
 
-    def _words(self, words: Words) -> list[str]:
-        """The project's own absolute path leads to the copy too."""
-        original = re.compile(re.escape(str(self._recipe.folder)) + r"(?![^/\\\s'\"])")
-        copy = str(self.path(self._recipe.folder))
-        return [original.sub(lambda _: copy, word).replace(OUT, str(self._out)) for word in words]
+    @cached_property
+    def _variables(self) -> dict[str, str]:
+        copy = self._copy
+        trees = {str(tree): str(copy.path(tree)) for tree in copy.spellings.values()}
+        left_out = [str(path) for path in copy.left_out if path.is_dir() and not copy.path(path).exists()]
+        (hook := copy.home / ".python").mkdir()
+        install = f"\nOwnImports({trees!a}, {[*left_out, str(copy.home)]!a}).install()\n"
+        (hook / "sitecustomize.py").write_bytes(OWN_IMPORTS.read_bytes() + install.encode())
+        variables = copy.relocated_variables()
+        search_path = variables.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
+        return variables | {"PYTHONPATH": os.pathsep.join(filter(None, [str(hook), search_path]))}
+
+    def _launch(self, words: Words, folder: Path) -> Launch:
+        def moved(word: str) -> str:
+            path = Path(os.path.normpath(folder / word))
+            if any(path.is_relative_to(each) for each in self._copy.installations):
+                return str(path)
+            return self._copy.relocated(word).replace(OUT, str(self._out))
+
+        return Launch(list(map(moved, words)), str(self.path(folder)), self._variables)
+
+    @cached_property
+    def _command(self) -> Launch:
+        return self._launch(self._recipe.command, self._recipe.runs_in)
+
+    def launch(self, environment: Mapping[str, str] | None = None) -> Launch:
+        command = self._command
+        return Launch(command.command, command.folder, {**command.environment, **(environment or {})})
 
     def build(self, rewritten: Mapping[Path, bytes]) -> str | None:
         """Returns the problem, if there is one, with the user's own paths in it."""
         recipe = self._recipe
-        receipt = self._home / f"built-{digest(sorted(rewritten.items()), _installed_programs())}"
-        if recipe.is_fixed and receipt.exists():
-            return None
-        for earlier in self._home.glob("built-*"):
-            earlier.unlink()
-        problem = self._built_anew(rewritten)
-        if recipe.is_fixed and not problem:
-            receipt.touch()
-        return problem
-
-    def _built_anew(self, rewritten: Mapping[Path, bytes]) -> str | None:
-        recipe = self._recipe
-        if not self._is_current:
-            self._home.mkdir(exist_ok=True)
-            (self._home / "size").unlink(missing_ok=True)
-            recipe.project.copy_to(self._root)
-            self._is_current = True
-        elif recipe.build:
-            for path in self.programs():  # an engine may still be running from one
-                path.unlink()
-        self._write(rewritten)
+        changed = {path: content for path, content in rewritten.items() if self._written.get(path) != content}
+        for path in self.programs():  # an engine may still be running from one
+            path.unlink()
+        self._write(changed)
         if not recipe.build:
             return None
         shutil.rmtree(self._out, ignore_errors=True)
         self._out.mkdir()
-        (self._home / "began").touch()
-        self._began = (self._home / "began").stat().st_mtime_ns
-        words = self._words(recipe.build)
-        folder = self.path(recipe.folder)
+        self._began = self._began or self._out.stat().st_mtime_ns
+        launch = self._launch(recipe.build, recipe.folder)
         try:
-            check_executable(words[0], folder)
+            check_executable(launch.command[0], self.path(recipe.folder))
         except InputError as error:
             return str(error)
-        problem = build_problem(words, folder)
-        return problem and problem.replace(str(self._root), self._recipe.folder.drive)
+        problem = build_problem(launch)
+        self._newest = max(self._newest, time.time_ns())
+        return problem and self._copy.explained(problem)
 
-    def _write(self, rewritten: Mapping[Path, bytes]) -> None:
-        """Every source looks new, since a Makefile may not know what includes what. The marked ones look newest."""
-        now = time.time_ns() // LATER * LATER  # some file systems keep no finer time
-        for path in map(self.path, self._recipe.sources):
-            with suppress(FileNotFoundError):
-                os.utime(path, ns=(now, now))
-        for original, content in rewritten.items():
-            path = self.path(original)
-            path.write_bytes(content)
-            os.utime(path, ns=(now + LATER, now + LATER))
-            # Python takes bytecode for fresh if its source has the same size and second.
-            shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
-        self._touched = now
+    def _write(self, changed: Mapping[Path, bytes]) -> None:
+        """Some makes, and Python, compare whole seconds. So what has changed gets a second that nothing else has."""
+        copy = self._copy
+        if not changed:
+            return
+        date = (self._newest // SECOND + 1) * SECOND
+        if self._recipe.goes_by_dates:  # what it builds must be of that second too
+            time.sleep(max(0, date + CLOCK_TICK - time.time_ns()) / SECOND)
+        self._newest = date = max(date, time.time_ns() // SECOND * SECOND)
+        # A Makefile may not know what includes what.
+        dependants = {each for path in changed for each in self._recipe.dependants.get(path, ())} - changed.keys()
+        self._redate(filter(os.path.exists, map(self.path, dependants)), date)
+        for original, content in changed.items():
+            self.path(original).write_bytes(self._relocated(copy, original, content))
+            self._redate([self.path(original)], date + SECOND if dependants else date)
+        self._written |= changed
 
-    def _was_made(self, found: os.stat_result) -> bool:
-        is_source = found.st_mtime_ns - self._touched in (0, LATER)
-        return bool(self._recipe.build) and found.st_mtime_ns >= self._began and not is_source
+    def _redate(self, paths: Iterable[Path], date: int) -> None:
+        """They keep their order, since one may be generated from another."""
+        for place, path in enumerate(sorted(paths, key=lambda path: path.stat().st_mtime_ns)):
+            set_date(path, date + 1000 * place)
+            self._dated.add(path)
+
+    def _made_among(self, paths: Iterable[Path]) -> list[Path]:
+        made = set()
+        for path in paths if self._began else ():
+            with suppress(OSError):
+                if path not in self._dated and not path.is_symlink() and path.stat().st_mtime_ns >= self._began:
+                    made.add(path)
+        return sorted(made)
 
     def products(self) -> list[Path]:
-        """All the files that the last build wrote."""
-        found = itertools.chain(_files_under(self._root), _files_under(self._out))
-        return sorted(path for path, status in found if self._was_made(status))
+        """All the files that its builds have written."""
+        hook = self._copy.home / ".python"
+        return self._made_among(path for path in files_under(self._copy.home) if not path.is_relative_to(hook))
 
     def named(self) -> list[Path]:
         """What the words of its command name in the work folder."""
         launch = self.launch()
         words = (os.path.realpath(os.path.join(launch.folder or "", word)) for word in launch.command)
         paths = (system.program_file(Path(word)) for word in words)
-        return [path for path in paths if path.is_relative_to(self._home.resolve()) and os.path.exists(path)]
+        return [path for path in paths if path.is_relative_to(self._copy.home) and os.path.exists(path)]
 
     def programs(self) -> list[Path]:
         """The products that its command names, by themselves or by their folder."""
-        found = [
-            each for path in self.named() for each in ([(path, path.stat())] if path.is_file() else _files_under(path))
-        ]
-        return sorted({path for path, status in found if self._was_made(status)})
-
-    def launch(self, environment: Mapping[str, str] | None = None) -> Launch:
-        folder = self._recipe.runs_in
-        is_copied = folder in self._recipe.project.folders
-        return Launch(
-            self._words(self._recipe.command), str(self.path(folder) if is_copied else folder), environment or {}
+        return self._made_among(
+            each for path in self.named() for each in ([path] if path.is_file() else files_under(path))
         )
 
     def close(self) -> None:
-        with suppress(OSError):
-            (self._home / "size").write_text(str(_size(self._home)))
-        self._lock.release()
-
-
-def _size(home: Path) -> int:
-    with suppress(OSError, ValueError):
-        return int((home / "size").read_text())
-    return sum(status.st_size for _, status in _files_under(home))
-
-
-def trim_cache() -> None:
-    """Removes the work folders that were used longest ago."""
-    homes = []
-    for path in cache_folder("builds").iterdir():
-        with suppress(OSError):  # another command may be trimming too
-            homes += [(path.stat().st_mtime, path)] if path.is_dir() else []
-    total = 0
-    for place, (_, home) in enumerate(sorted(homes, reverse=True)):
-        with suppress(Timeout), _lock_of(home):
-            total += _size(home)
-            if place >= MOST_KEPT or total > MOST_BYTES_KEPT:
-                for receipt in home.glob("built-*"):  # first, in case the removal is cut short
-                    receipt.unlink()
-                shutil.rmtree(home, ignore_errors=True)
+        if "_copy" in vars(self):
+            self._copy.close()

@@ -59,7 +59,7 @@ class BuiltInTarget(Target, Description):
         return self._versions.player(name) if self.seats_programs else super().built_version(name)
 
     def version_hash(self, player: Player) -> str:
-        return self._versions.source_hash(player)
+        return self._versions[player].source_hash
 
     def close(self) -> None:
         self._versions.close()

@@ -1,22 +1,22 @@
 """A user's target, open: built, checked, and ready to play."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from params.errors import blaming
-from params.files import from_here
-from params.marks.source import likely_clocks
+from params.errors import InputError, blaming
+from params.files import from_here, is_small_file
+from params.marks.source import code_hash, likely_clocks
 from params.schema import Knob, Schema, Values
 from sim.build import checks
-from sim.build.bot import SourceBot, recipe_of
+from sim.build.bot import SourceBot
 from sim.build.marked import MarkedBot
 from sim.build.running import build_in_place
-from sim.build.snapshot import Snapshot, command_hash
+from sim.build.snapshot import Snapshot, command_hash, sources_named
 from sim.build.versions import Present, Versions
 from sim.build.workshop import seconds_waited
 from sim.config import Config, MatchSection
@@ -51,9 +51,7 @@ class Origin:
 def _source_bot(origin: Origin) -> SourceBot | None:
     if not origin.marked:
         return None
-    section = origin.config.bot
-    recipe = recipe_of(origin.marked, section, origin.folder, getattr(origin.config.match, "inputs", None))
-    return SourceBot(origin.marked, recipe, section.command is not None)
+    return SourceBot.of(origin.marked, origin.config.bot, origin.folder, getattr(origin.config.match, "inputs", None))
 
 
 class CustomTarget(Target):
@@ -71,6 +69,8 @@ class CustomTarget(Target):
         with ExitStack() as if_it_fails:
             self._build_in_place()
             self._source = _source_bot(origin)
+            if self._source:
+                if_it_fails.callback(self._source.close)
             self._versions = Versions(self._present())
             setup = Setup(
                 config,
@@ -84,9 +84,11 @@ class CustomTarget(Target):
                 origin.function,
             )
             if self._source:
-                if_it_fails.callback(self._source.close)
                 checks.check_start(self._source, setup.plain_values())
-            self._referee = referee = kind(setup)
+            try:
+                self._referee = referee = kind(setup)
+            except InputError as error:
+                raise InputError(self._explained(str(error))) from None
             if_it_fails.callback(referee.close)
             self.schema = referee.schema
             self.opponents = self._opponents()
@@ -114,6 +116,9 @@ class CustomTarget(Target):
         ladder = tuple((name, 2**step / (2 ** len(self.efforts) - 1)) for step, name in enumerate(self.efforts))
         self.plan = Plan(DEFAULT_SECONDS, ladder, self.at_speed(self.efforts[-1], 1))
         self._programs = self._programs_hash()
+
+    def _explained(self, message: str) -> str:
+        return self._source.recipe.project.explained(message) if self._source else message
 
     def _present(self) -> Present:
         origin, marked = self._origin, self._origin.marked
@@ -176,9 +181,13 @@ class CustomTarget(Target):
             **self._referee.fingerprint(values),
         }
 
-    def check_knobs(self, knobs: Sequence[Knob], start: Values, thorough: bool = False) -> None:
+    def check_knobs(self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool) -> None:
         if self._source:
-            checks.check_marks(self._source, knobs, start, thorough)
+            checks.check_marks(self._source, knobs, start, changed, thorough)
+
+    def build_together(self, players: Sequence[Player], effort: str) -> None:
+        if self._source:
+            self._source.build_together([player for player in self._at_effort(players, effort) if player.is_a_set])
 
     def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:
         """A short cut must play as the plain build does, as far as the games repeat."""
@@ -236,16 +245,33 @@ class CustomTarget(Target):
         return self._versions.player(name) if self.seats_programs else super().built_version(name)
 
     def version_hash(self, player: Player) -> str:
-        return self._versions.source_hash(player)
+        return self._versions[player].source_hash
 
     def ignored_by(self, player: Player, effort: str) -> list[str]:
+        speed = ["the speed"] if self.speed_of(effort) != 1 else []
+        if not player.version:
+            return speed if player.command else []
         own, other = self._origin.marked, self._versions[player].bot.marked
-        built_in = [name for name in self.effort_values(effort) if own and name in own.knobs]
-        speed = ["the speed"] if self.speed_of(effort) != 1 and not other.clocks else []
-        return [*speed, *(name for name in built_in if name not in other.knobs)]
+        built_in = [
+            name
+            for name, value in self.effort_values(effort).items()
+            if own and name in own.knobs and own.knobs[name]["default"] != value
+        ]
+        return [*([] if other.clocks else speed), *(name for name in built_in if name not in other.knobs)]
 
     def files(self) -> list[str]:
         return sorted({*map(str, self._snapshot.paths), *self.sources})
+
+    def code_hashes(self) -> dict[str, str]:
+        if self._source:
+            marked, recipe = self._source.marked, self._source.recipe
+            paths = {*marked.reached, *(each for found in recipe.dependants.values() for each in found)}
+            files = {path: recipe.project.path(path) for path in paths}
+        else:
+            commands = (command for key, command in self._origin.commands.items() if key.startswith("bot."))
+            files = {path: path for command in commands for path in sources_named(command, self._origin.folder)}
+        knobs = self.schema.by_name
+        return {str(path): code_hash(file, knobs) for path, file in sorted(files.items()) if is_small_file(file)}
 
     def prepare(self) -> None:
         self._referee.prepare()
@@ -281,7 +307,11 @@ class CustomTarget(Target):
         seated = self._at_effort(players, effort)
         waited = seconds_waited()
         outcomes = self._snapshot.unmixed(lambda: self._referee.play(seated, self._efforts[effort].written, seeds))
-        outcomes = replace(outcomes, build_seconds=seconds_waited() - waited)
+        faults = [
+            fault if fault.seat is None else replace(fault, stderr=self._explained(fault.stderr))
+            for fault in outcomes.faults
+        ]
+        outcomes = replace(outcomes, faults=faults, build_seconds=seconds_waited() - waited)
         if not self.minimise:
             return outcomes
         return replace(outcomes, scores=np.where(outcomes.scores == FORFEIT, FORFEIT, -outcomes.scores))

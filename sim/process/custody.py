@@ -5,19 +5,37 @@ then runs `sweeper.py`, which kills whatever has the mark. On Windows the system
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import uuid
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from params.errors import PASSWORD, RunError
 from sim.cache import cache_folder
 from sim.process.system import system
 
 SWEEPER = Path(__file__).with_name("sweeper.py")
+# Those of `git rev-parse --local-env-vars` that lead to a repository, from whichever folder git runs in.
+GIT_PLACES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
+)
+IN_USE = "in-use"  # a file in a scratch folder, whose lock its process holds
 
 _starting = threading.Lock()
 _left_to_parent = threading.Event()
@@ -32,12 +50,31 @@ def _scratch_parent() -> str:
     raise RunError("No temporary folder lets programs run. Set TMPDIR to one that does, with no space in its path.")
 
 
+def _lock_of(folder: Path) -> FileLock:
+    return FileLock(folder / f"{IN_USE}.lock", blocking=False, thread_local=False)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """After a power cut, or a kill that took the keeper too."""
+    for folder in parent.glob("tune-*"):
+        with suppress(OSError, Timeout):
+            if not folder.is_symlink() and (folder / IN_USE).exists():
+                with _lock_of(folder):
+                    pass
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 @cache
-def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]"]:
+def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]", FileLock]:
     mark = f"EVALTUNE_{uuid.uuid4().hex}"
-    folder = tempfile.mkdtemp(prefix="tune-", dir=_scratch_parent())
-    command = system.sweeper_command(SWEEPER, mark, folder)
-    return mark, Path(folder), system.start_apart(command, "/", os.environ, subprocess.PIPE, subprocess.DEVNULL)
+    folder = Path(tempfile.mkdtemp(prefix="tune-", dir=_scratch_parent()))
+    command = system.sweeper_command(SWEEPER, mark, str(folder))
+    keeper = system.start_apart(command, "/", os.environ, subprocess.PIPE, subprocess.DEVNULL)
+    lock = _lock_of(folder)
+    lock.acquire()
+    (folder / IN_USE).touch()
+    _remove_abandoned(folder.parent)
+    return mark, folder, keeper, lock
 
 
 def leave_to_parent() -> None:
@@ -45,15 +82,20 @@ def leave_to_parent() -> None:
     _left_to_parent.set()
 
 
-def marked_environment() -> dict[str, str]:
-    """Without any database's password, which no bot needs and any may print."""
+def passed_environment() -> dict[str, str]:
+    """Without any database's password, which no bot needs and any may print, and without a git hook's repository."""
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name != "PGPASSWORD" and not ("postgres" in value.lower() and PASSWORD.search(value))
+        if name not in ("PGPASSWORD", *GIT_PLACES) and not ("postgres" in value.lower() and PASSWORD.search(value))
     }
     if PASSWORD.search(environment.get("TUNE_STORAGE", "")):
         del environment["TUNE_STORAGE"]
+    return environment
+
+
+def marked_environment() -> dict[str, str]:
+    environment = passed_environment()
     if _left_to_parent.is_set():
         return environment
     with _starting:

@@ -43,11 +43,6 @@ def link(place: Path, end: Path) -> None:
     place.symlink_to(end)
 
 
-def unlink(place: Path) -> None:
-    if place.is_symlink():
-        place.unlink()
-
-
 def start_apart(
     command: Sequence[str], folder: str | None, environment: Mapping[str, str], stdin: Stream, output: Stream
 ) -> "subprocess.Popen[bytes]":

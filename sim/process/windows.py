@@ -80,6 +80,7 @@ def can_hold_launchers(folder: str) -> bool:
 
 def link(place: Path, end: Path) -> None:
     """A copy, unless that would be large."""
+    end = place.parent / end
     with suppress(OSError):
         paths = list(islice(end.rglob("*"), MOST_COPIED_FILES)) if end.is_dir() else [end]
         if len(paths) < MOST_COPIED_FILES and sum(path.stat().st_size for path in paths) < MOST_COPIED_BYTES:
@@ -87,12 +88,6 @@ def link(place: Path, end: Path) -> None:
                 shutil.copytree(end, place, copy_function=shutil.copyfile)
             else:
                 shutil.copyfile(end, place)
-
-
-def unlink(place: Path) -> None:
-    shutil.rmtree(place, ignore_errors=True)
-    with suppress(OSError):
-        place.unlink()
 
 
 def start_apart(

@@ -208,16 +208,34 @@ def test_signals_that_wait_out_a_pause_stop_a_study_whose_game_hangs(spawn):
     assert study.wait(180) == 130
 
 
-def test_a_store_of_format_2_opens_whole(tune):
-    def has_all(new, old):
-        if isinstance(old, dict):
-            return all(has_all(new[key], value) for key, value in old.items() if key != "commands")
-        if isinstance(old, list):
-            return len(new) == len(old) and all(map(has_all, new, old))
-        return new == pytest.approx(old) if isinstance(old, float) else new == old
+def has_all(new, old):
+    if isinstance(old, dict):
+        return all(has_all(new[key], value) for key, value in old.items() if key != "commands")
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(has_all, new, old))
+    return new == pytest.approx(old) if isinstance(old, float) else new == old
 
-    restore("format-2.sql.gz")
-    printed_then = json.loads(gzip.decompress((DATA / "format-2-status.json.gz").read_bytes()))
+
+def test_a_study_of_marked_source_in_format_3_exports_only_into_the_code_that_it_judged(tune):
+    restore("format-3.sql.gz")
+    rows("update evaltune_studies set settings = replace(settings, '/project', ?)", os.getcwd())
+    Path("in").mkdir()
+    for number in range(1, 25):
+        Path("in", f"{number}.txt").write_text(f"{number}\n")
+    Path("tune.toml").write_text('name = "marked"\n[match]\ninputs = "in"\n[bot]\nsource = "solver.py"\n')
+    source = 'AIM = 5  # tune: 0..20\nprint("Score =", 1000 + 10 * AIM)\n'
+    Path("solver.py").write_text(source.replace("+", "-"))
+    assert "has changed since the verdict" in tune("export", "marked", "--into", "solver.py").err
+    Path("solver.py").write_text(source)
+    assert tune("start", ".", "--extend", "--games", 20).status == 0
+    assert tune("export", "marked", "--into", "solver.py").status == 0
+
+
+@pytest.mark.parametrize("format", [2, 3])
+def test_a_store_of_a_released_format_opens_whole(tune, format):
+    restore(f"format-{format}.sql.gz")
+    printed_then = json.loads(gzip.decompress((DATA / f"format-{format}-status.json.gz").read_bytes()))
+    assert "stopped" in [old["state"] for old in printed_then]
     for old in printed_then:
         assert has_all(tune("status", old["study"], "--json").json, old), old["study"]
         assert tune("export", old["study"], "--force").json == old["params"]

@@ -63,6 +63,55 @@ def test_a_study_from_another_names_the_export_that_must_come_first(tune, start)
     assert Path("bot.cpp").read_text() == SOURCE.format(**second["params"])
 
 
+SOLVER = """import rules
+W = 5  # tune: 0..100
+DEPTH = 10  # tune: 1..20
+print("Score =", rules.BASE + 100 * DEPTH + 5 * W)
+"""
+
+
+@pytest.fixture
+def solver(tune):
+    Path("in").mkdir()
+    for seed in range(24):
+        Path("in", f"{seed}.txt").write_text(str(seed))
+    write(s_py=SOLVER, rules_py="BASE = 1", tune_toml='name = "s"\n[match]\ninputs = "in"\n[bot]\nsource = "s.py"')
+    return lambda *options: tune("start", ".", "--games", 40, "--only", "w", *options)
+
+
+def test_no_values_go_into_a_bot_whose_code_has_changed_since_the_verdict(tune, solver):
+    assert "Next: tune export s --into s.py" in solver().out
+    for name, text in {"s.py": SOLVER.replace("+ 5", "- 5"), "rules.py": "BASE = 2"}.items():
+        before = Path(name).read_text()
+        Path(name).write_text(text)
+        ran = tune("export", "s", "--into", "s.py")
+        assert (ran.status, f"{name} has changed since the verdict" in ran.err) == (2, True)
+        assert "W = 5 " in Path("s.py").read_text()
+        assert "tune export" not in tuning.report("s").read_text() + str(tuning.load("s").next_steps)
+        Path(name).write_text(before)
+    write(other_py=SOLVER.replace("+ 5", "- 5"), same_py=SOLVER)
+    assert [tune("export", "s", "--into", name).status for name in ("other.py", "same.py")] == [2, 0]
+    Path("s.py").write_bytes(("# A comment\n\n" + SOLVER.replace("0..100", "0..200")).replace("\n", "\r\n").encode())
+    assert [tune("export", "s", "--into", "s.py").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("option", [("--set", "depth=4"), ("--range", "depth=1:4")])
+def test_no_values_go_into_a_file_whose_own_are_better(tune, solver, option):
+    assert "Keep what you have" in solver(*option).out
+    assert "played worse than those that s.py has now" in tune("export", "s", "--into", "s.py").err
+    assert Path("s.py").read_text() == SOLVER
+    write(s_py=SOLVER.replace("DEPTH = 10", "DEPTH = 4"))
+    assert tune("export", "s", "--into", "s.py").status == 0
+
+
+def test_numbers_of_one_name_in_two_files_are_two_knobs_and_each_goes_back_to_its_own(tune, solver):
+    write(rules_py="W = 5  # tune: 0..100\nBASE = 2000 - 5 * W")
+    found = tune("start", ".", "--games", 100, "--only", "*_w", "--json").json["params"]
+    assert found["rules_w"] < 5 < found["s_w"]
+    assert tune("export", "s", "--into", "s.py", "--into", "rules.py").status == 0
+    assert tuning.params(".").defaults() == found
+
+
 def test_a_result_goes_into_all_its_files_or_none(tune, start):
     found = start("a")["params"]
     write(a_py="aim = 20  # tune", b_py="fear = 10  # tune\nnewer = 3  # tune")

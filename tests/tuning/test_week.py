@@ -64,9 +64,22 @@ def test_the_queue_outlives_a_failure_and_a_restart_and_starts_nothing_from_a_st
     wait_until(lambda: states()["cut"] == "queued")
     Path("hold").unlink()
     assert "tune queue" in tune("status").err
-    assert tune("queue", "--wait").status == 0
+    assert "that was queued with cut, broken-one, orphan, last is gone" in tune("queue", "--wait").err
     assert states() == {"cut": "finished", "broken-one": "failed", "orphan": "failed", "last": "finished"}
     assert "'broken-one' ended with no verdict" in Path("orphan.log").read_text()
+
+
+def test_each_queued_study_runs_in_its_own_environment_which_is_not_stored(tune, held_up, monkeypatch):
+    python_game('open("seen", "a").write(os.environ["WHICH"] + " ")\n    ' + HELD_UP, TWO_KNOBS)
+    for name in ("first", "second"):
+        monkeypatch.setenv("WHICH", f"{name}-S3cret")
+        assert "is gone" not in tune("start", held_up, *SMALL, "--queue", "--name", name).err
+    monkeypatch.setenv("WHICH", "neither")
+    Path("seen").write_text("")
+    Path("hold").unlink()
+    assert tune("queue", "--wait").status == 0
+    assert list(dict.fromkeys(Path("seen").read_text().split())) == ["first-S3cret", "second-S3cret"]
+    assert not any(b"S3cret" in path.read_bytes() for path in Path().glob("studies.db*"))
 
 
 def test_the_queue_goes_on_when_its_running_study_is_stopped(tune, held_up):
@@ -104,6 +117,14 @@ def test_status_says_what_a_study_beat_and_that_it_is_below_the_defaults(tune, a
     assert row[heading.index("from") :].startswith("poor.json")
     assert "better" in row
     assert row.endswith("against poor.json")
+
+
+def test_values_below_the_defaults_are_neither_exported_nor_advised(tune, a_gain_on_a_poor_start):
+    (name,) = [each.name for each in tuning.studies() if each.summary.against_default]
+    assert "played worse than the defaults" in tune("export", name, "-o", "best.json").err
+    assert not any("export" in line for line in tuning.load(name).next_steps)
+    page = tuning.report(name).read_text()
+    assert ("not to be used" in page, "tune export" in page) == (True, False)
 
 
 def test_compare_finds_the_target_of_its_studies(tune, a_gain_on_a_poor_start):

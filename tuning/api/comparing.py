@@ -40,7 +40,7 @@ from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.stages.watcher import Phase
 from tuning.store.database import Store
-from tuning.study.sets import SetResolver, seated
+from tuning.study.sets import SetResolver, check_players, seated
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
 MOST_PLAYERS = 30
@@ -149,6 +149,7 @@ def compare(
             seated(loaded, resolver.player(each), name, effort, {} if place else changes, progress.warn)
             for place, (each, name) in enumerate(zip(given, names, strict=True))
         ]
+        check_players(loaded, players, progress.warn)
         games = games or (SPRT_GAMES if sprt else FIXED_GAMES)
         named = list(zip(names, players, strict=True))
         culprits = [(Culprit("set", name), player) for name, player in named]

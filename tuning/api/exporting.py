@@ -19,6 +19,7 @@ from tuning.api.outputs import check_output, is_page
 from tuning.api.rewriting import write_into
 from tuning.display import text
 from tuning.display.progress import warn
+from tuning.records.fitness import objection
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
 
@@ -79,7 +80,7 @@ def export(
             advice = " To change only the numbers in it, use --into."
             check_output(Path(output), lambda head: _is_export(head, exporting, store), store, exporting.files, advice)
         if found and not force:
-            _refuse_if_unproven(found, to_file=bool(files or output))
+            _refuse_if_unproven(found, to_file=bool(files or output), has_values_now=bool(files))
         if found and files:
             return write_into(files, found, exporting.values, force, store)
     exported = exporting.text(format)
@@ -115,13 +116,13 @@ def _judged_values(study: StoredStudy, minimal: bool, store: Store, quiet: bool)
     return values
 
 
-def _refuse_if_unproven(study: StoredStudy, to_file: bool) -> None:
+def _refuse_if_unproven(study: StoredStudy, to_file: bool, has_values_now: bool) -> None:
+    """`has_values_now`: it goes into files whose own values are what it must not be worse than."""
     verdict = study.verdict
     if not verdict and to_file:
         raise RunError("These values have no verdict yet. Let the study finish, or add --force to write them anyway.")
-    if verdict and (verdict.result == "worse" or verdict.fails_more):
-        how = "played worse" if verdict.result == "worse" else "failed more often"
-        raise RunError(f"These values {how} than {verdict.against}. Add --force to export them anyway.")
+    if reason := objection(verdict, counts_defaults=not has_values_now):
+        raise RunError(f"These values {reason}. Add --force to export them anyway.")
 
 
 def _outline(exported: str) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from params.errors import InputError, RunError
 from tuning.api.arguments import PathLike, opened_store
+from tuning.display.progress import warn
 from tuning.records.journal import WAITING
 from tuning.store.ownership import live_owner, refuse_if_running, request_stop
 from tuning.study.queue import serve, serve_in_background, waiting
@@ -36,9 +37,9 @@ def queue(*, wait: bool = False, storage: PathLike | None = None) -> list[str]:
     with opened_store(storage) as store:
         names = list(waiting(store))
         if wait:
-            serve(store)
+            serve(store, warn)
         elif names:
-            serve_in_background(store)
+            serve_in_background(store, warn)
     return names
 
 

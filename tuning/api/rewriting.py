@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from params.errors import InputError
-from params.files import write_atomically
+from params.errors import InputError, RunError
+from params.files import from_here, write_atomically
 from params.formats import constant_name
 from params.marks.literals import Mark
-from params.marks.source import MarkedSource, SourceFile
+from params.marks.source import MarkedSource, SourceFile, name_as_among
 from params.schema import Values, as_text
 from params.weights import ENDINGS, JSON_ENDINGS, WeightsFile
+from tuning.api.arguments import match_keys, opened_target
+from tuning.records.fitness import changed_files, is_usable, loses
 from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
+from tuning.study.differences import changed_parts
 
 
-def _opened(path: Path) -> SourceFile:
+def _opened(path: Path, settings: Settings) -> SourceFile:
     ending = path.suffix.lower()
     if ending in JSON_ENDINGS:
         return WeightsFile(path)
     marked = MarkedSource(path, needs_marks=False)
+    name_as_among(marked, settings.start)
     return WeightsFile(path) if ending in ENDINGS and not marked.marks else marked
 
 
@@ -27,7 +31,7 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
     """Returns the changed lines. No file is written unless all can be."""
     settings = study.settings
     distinct = {path.resolve(): path for path in paths}.values()
-    sources = list(map(_opened, distinct))
+    sources = [_opened(path, settings) for path in distinct]
     knobs = {constant_name(name): name for name in values if name not in settings.set_by_effort}
     marks = [
         (source, mark, knobs[constant_name(mark.name)])
@@ -42,6 +46,8 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
     if not force:
         for source, mark, name in marks:
             _check_as_judged(source, mark, name, values, settings, store)
+        _check_same_code(sources, study)
+        _check_no_worse({name: mark.value for _, mark, name in marks}, paths, study, store)
         _check_all_are_marked(own, {name for _, _, name in marks}, paths, settings)
     drafts = [(source, source.with_values(own, force), source.changes(own)) for source in sources]
     for source, data, changes in drafts:
@@ -60,11 +66,11 @@ def _check_as_judged(
 ) -> None:
     """The verdict is on a whole set. With another value in it, the file would hold a bot that never played."""
     start, result = settings.start[name], values[name]
-    is_as_it_was = mark.value == settings.knob_schema[name].default
+    is_as_it_was = mark.value == settings.defaults[name]
     if mark.value in (start, result) or (name in (*settings.choices.held, *settings.moved_into_range) and is_as_it_was):
         return
     fix = "Start a new study from the file as it is now, or add --force to write the study's own knobs all the same."
-    if is_as_it_was and settings.baseline in store.names():
+    if is_as_it_was and settings.baseline in store.names() and is_usable(StoredStudy.read(store, settings.baseline)):
         earlier = store.command("export", settings.baseline, "--into", str(source.path))
         fix = f"First put in what it started from: {earlier}"
     ended = "" if result == start else f" and ended at {as_text(result)}"
@@ -72,6 +78,35 @@ def _check_as_judged(
         f"{source.path}, line {mark.line}: {name} is {as_text(mark.value)}, but in the study '{settings.name}' it "
         f"started at {as_text(start)}{ended}. {fix}"
     )
+
+
+def _check_same_code(sources: Sequence[SourceFile], study: StoredStudy) -> None:
+    settings = study.settings
+    if settings.code is None and settings.sources:  # an earlier release kept only the fingerprint
+        with opened_target(settings.target, None, match_keys(settings)) as target:
+            changed = changed_parts(settings.fingerprint, target.fingerprint(settings.start))
+    else:
+        paths = [source.path for source in sources if not isinstance(source, WeightsFile)]
+        changed = [str(from_here(path)) for path in changed_files(settings, paths)]
+    if changed:
+        raise InputError(
+            f"{', '.join(changed)} has changed since the verdict of the study '{settings.name}', so that was a verdict "
+            "on another program. Tune the bot as it is now, or add --force to write the values all the same."
+        )
+
+
+def _check_no_worse(now: Values, paths: Sequence[Path], study: StoredStudy, store: Store) -> None:
+    """The verdict is against the study's start, which the file need not have."""
+    settings, whole = study.settings, study.against_defaults
+    if not whole or all(value in (settings.start[name], study.params[name]) for name, value in now.items()):
+        return
+    parent = StoredStudy.read(store, settings.baseline) if settings.baseline in store.names() else None
+    earlier = parent.against_defaults if parent and now.items() <= parent.params.items() else None
+    if loses(whole) or (earlier and earlier.effort == whole.effort and whole.gain.high < earlier.gain.low):
+        raise RunError(
+            f"These values played worse than those that {' and '.join(map(str, paths))} has now. "
+            "Add --force to write them anyway."
+        )
 
 
 def _check_all_are_marked(own: Values, marked: set[str], paths: Sequence[Path], settings: Settings) -> None:

@@ -26,7 +26,7 @@ from tuning.api.outputs import check_output, is_page
 from tuning.display.progress import Progress
 from tuning.judge import comparison
 from tuning.judge.results import Scan
-from tuning.study.sets import SetResolver, seated
+from tuning.study.sets import SetResolver, check_players, seated
 
 
 @checking_numbers
@@ -65,6 +65,7 @@ def scan(
         origin = SetResolver(loaded, store, progress.warn).values(named_set(from_))
         base = seated(loaded, Player(origin), "", effort, assigned(loaded.schema, set), progress.warn).values
         sets = comparison.scan_sets(loaded.schema, base, moved, _tried(moved, values, points, base[knob]))
+        check_players(loaded, list(map(Player, sets)), progress.warn)
         with opened_arena(loaded, [], games * len(sets), jobs, scheduler, progress) as arena:
             found = comparison.scan(arena, base, knob, sets, effort, games, seed)
     result = Scan(target=loaded.name, knob=knob, base=base[knob], points=found)

@@ -119,7 +119,7 @@ def start(
         status = store.command("status", request.name)
         if opening.has_work and queue:
             enqueue(claimed(opening, store, progress.warn), options)
-            serve_in_background(store)
+            serve_in_background(store, progress.warn, own=request.name)
             progress.warn(f"Queued the study '{request.name}'. To see how far it is: {status}")
         elif opening.has_work and detach:
             log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, options)

@@ -34,7 +34,7 @@ from tuning.playing.logs import is_game_log, logged_game, reported_scores
 from tuning.records.settings import set_name
 from tuning.search.optuna_methods import distributions_of
 from tuning.stages.watcher import Phase
-from tuning.study.sets import SetResolver, seated
+from tuning.study.sets import SetResolver, check_players, seated
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
@@ -146,7 +146,7 @@ def check(
     with opened_target(target, knobs, match) as loaded:
         defaults = loaded.schema.defaults()
         refuse_too_few_starts(loaded)
-        loaded.check_knobs([knob for knob in loaded.schema if not knob.held], defaults, thorough=True)
+        loaded.check_knobs([knob for knob in loaded.schema if not knob.held], defaults, defaults.keys(), thorough=True)
         found(Finding("ok", Sign.BUILDS, {"name": loaded.name, "knob_count": len(defaults)}))
         for note in loaded.notes:
             found(Finding("warning", Sign.NOTE, {"text": note}))
@@ -182,6 +182,7 @@ def play(
             (set_name(given), seated(loaded, resolver.player(given), set_name(given), effort, {}, warn))
             for given in map(named_set, seats)
         ]
+        check_players(loaded, [player for _, player in named], warn)
         if log:
             check_output(Path(log), is_game_log, store, loaded.files(), flag="--log")
             outcomes = logged_game(loaded, named, effort, seed, Path(log))

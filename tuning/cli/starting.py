@@ -29,7 +29,7 @@ def start(
     name: Annotated[str | None, Option(help="The study's name. [default: the target's]")] = None,
     games: Annotated[int | None, Option(help="The search's budget in games.")] = None,
     time: Annotated[str | None, Option(help="The search's budget in time, such as 10m, without compiling.")] = None,
-    confirm_games: Annotated[int | None, Option(help="Games for the verdict.")] = None,
+    confirm_games: Annotated[int | None, Option(help="Games for the verdict, or for an open one to go on to.")] = None,
     confirm_effort: Annotated[str | None, Option(help="The effort of the verdict.")] = None,
     confirm_speed: Annotated[float | None, Option(help="The speed of the verdict. [default: 1, real time]")] = None,
     speed: Annotated[float | None, Option(help="Search at this one speed. [default: planned for the budget]")] = None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tuning.display import text
 from tuning.judge.results import Verdict
 from tuning.judge.statistics import score_of_elo
+from tuning.records.fitness import objection
 from tuning.records.summary import StoredStudy
 
 VALUES_TITLES = {
@@ -39,7 +40,7 @@ def headline(study: StoredStudy) -> Headline:
     if verdict:
         details.append(f"The earlier verdict, which these values are from: {text.match_sentence(verdict)}")
     title = study.state.capitalize() + ("" if verdict else ", with no verdict yet")
-    values_title = VALUES_TITLES[verdict.result] if verdict else "Values so far, not yet judged"
+    values_title = _values_title(verdict) if verdict else "Values so far, not yet judged"
     return Headline(study.state, title, "", details, values_title)
 
 
@@ -60,5 +61,9 @@ def _judged(verdict: Verdict) -> Headline:
         f"Verdict: {verdict.result}" + (", but it sometimes fails" if is_doubtful else ""),
         f"{text.interval(verdict)} against {verdict.against}",
         details,
-        VALUES_TITLES["worse" if verdict.fails_more else verdict.result],
+        _values_title(verdict),
     )
+
+
+def _values_title(verdict: Verdict) -> str:
+    return VALUES_TITLES["worse" if objection(verdict) else verdict.result]

@@ -15,6 +15,7 @@ from tuning.display.lost_games import lost_games
 from tuning.display.paths import knob_path, strength_title
 from tuning.judge.results import Scan
 from tuning.records.commands import repeating_commands, typed_reference
+from tuning.records.fitness import is_usable
 from tuning.records.summary import KnobChange, StoredStudy
 from tuning.store.database import Store
 
@@ -56,7 +57,6 @@ def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str
     """The study must have been read whole. With `links`, by words and address, the page is being served."""
     settings, verdict = study.settings, study.verdict
     numbers = [change.name for change in _moved(study)[:CHARTS_SHOWN] if settings.knob_schema[change.name].numeric]
-    is_usable = verdict and verdict.games and verdict.result != "worse" and not verdict.fails_more
     return _rendered(
         "report.html",
         **_of_study(study),
@@ -66,7 +66,7 @@ def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str
         refreshes=links and study.state in ("running", "queued"),
         headline=headline(study),
         values=FORMATS["json"](study.params, settings.knob_schema),
-        export=text.export_command(study, store) if is_usable else "",
+        export=text.export_command(study, store) if is_usable(study) else "",
         charts={name: knob_drawing(knob_path(study, name)) for name in numbers},
         charts_shown=CHARTS_SHOWN,
         explanation=study.explanation,

@@ -31,7 +31,9 @@ def plan_lines(paced: Paced, target: Target) -> list[str]:
         f"Search: {', then '.join(_stage(target, stage) for stage in attempt.stages)}.",
         f"Verdict: {games} {_at(target, attempt.verdict_effort)}{most}.",
     ]
-    if paced.has_idle_clock:
+    if paced.at_real_speed:
+        lines.append(f"The search is at real speed, because no faster clock reaches {', '.join(paced.at_real_speed)}.")
+    elif paced.has_idle_clock:
         lines.append(
             f"Warning: a faster clock does not shorten these games. Check that {CLOCK} marks the limit that the bot "
             "goes by in every turn."

@@ -63,8 +63,6 @@ class Progress(Watcher):
         self._cell = NotebookCell() if Console().is_jupyter else None
         self._study: tuple[Settings, Target] | None = None
         self._arena: Arena | None = None
-        self._strength: Strength | None = None
-        self._estimated = -ESTIMATE_SECONDS
         self.begins(Phase(""))
 
     def follow(self, settings: Settings, target: Target) -> None:
@@ -73,6 +71,8 @@ class Progress(Watcher):
     def begins(self, phase: Phase) -> None:
         self._phase, self._began = phase, clock.now()
         self._standing_text, self._judging_due = "", 0.0
+        self._strength: Strength | None = None
+        self._estimated = -ESTIMATE_SECONDS
         self._history = deque([(self._began, 0)], maxlen=40)
         self._games, self._due = 0, self._began + (0 if self._live else QUIET_SECONDS)
 
@@ -115,6 +115,10 @@ class Progress(Watcher):
     def _played(self) -> int:
         return self._phase.played if self._phase.stages else self._games
 
+    @property
+    def _is_searching(self) -> bool:
+        return bool(self._phase.stages) and not self._phase.judging
+
     def _rate(self) -> float:
         then, before = self._history[0]
         return (self._games - before) / max(clock.now() - then, 1e-6)
@@ -146,13 +150,11 @@ class Progress(Watcher):
         rate, left = self._rate(), self._seconds_left()
         parts = [f"{self._played:,} games", f"{rate:,.{0 if rate > 20 else 1}f} games/s"]
         if left is not None:
-            parts.append(
-                f"{duration(left)} left" + " with the verdict" * bool(self._phase.stages and not self._phase.judging)
-            )
+            parts.append(f"{duration(left)} left" + (" with the verdict" if self._is_searching else ""))
         return f"{self._phase.name}: {', '.join(parts)}"
 
     def _estimate(self) -> Strength | None:
-        if self._study and self._phase.stages and clock.now() - self._estimated > ESTIMATE_SECONDS:
+        if self._study and self._is_searching and clock.now() - self._estimated > ESTIMATE_SECONDS:
             settings = self._study[0]
             stages = self._phase.stages
             self._strength = strength(settings, stages, strength_curve(settings, stages, only_now=True))
@@ -173,8 +175,8 @@ class Progress(Watcher):
 
     def line(self) -> str:
         estimate, faults = self._estimate(), self._faults()
-        figure = text.interval(estimate, brief=True) if estimate else self._standing()
-        return ", ".join(filter(None, [self._pace(), figure, faults and f"faults: {faults}"]))
+        figure = f"running estimate: {text.interval(estimate, brief=True)}" if estimate else self._standing()
+        return ", ".join(filter(None, [self._pace(), figure, faults and f"faults in all: {faults}"]))
 
     def _view(self) -> Group:
         phase = self._phase
@@ -185,7 +187,7 @@ class Progress(Watcher):
     def _details(self) -> list[str]:
         phase = self._phase
         lines: list[str] = []
-        if self._study and phase.stages:
+        if self._study and self._is_searching:
             settings = self._study[0]
             lines = text.strength_lines(self._estimate()) or ["Running estimate: too few games yet."]
             moved = text.by_size(
@@ -196,5 +198,5 @@ class Progress(Watcher):
         if phase.so_far:
             lines.append(self._standing())
         if phase.games or phase.seconds or phase.so_far:
-            lines.append(f"Faults: {self._faults() or 'none'}")
+            lines.append(f"Faults in all: {self._faults() or 'none'}")
         return lines

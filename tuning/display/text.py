@@ -20,9 +20,10 @@ from tuning.judge.results import (
     ScanPoint,
     Verdict,
 )
-from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.judge.statistics import LAST_LOOK, OFF_THE_SCALE
 from tuning.records.commands import resume_words, set_text, target_words, typed_reference
 from tuning.records.estimate import Strength
+from tuning.records.fitness import changed_files, objection
 from tuning.records.summary import KnobChange, StoredStudy, Summary
 from tuning.store.database import Store
 
@@ -113,6 +114,8 @@ def verdict_details(verdict: Verdict) -> list[str]:
         lines.append(
             f"Warning: no value of {some_of(verdict.unread, 3)} changes a game, so it was put back. Is it read?"
         )
+    if verdict.silent:
+        lines.append(f"Warning: no value of {some_of(verdict.silent, 3)} changed any of a few games. Is it read?")
     if verdict.real_games:
         lines.append(f"In real games against the start: {match_sentence(verdict.real_games)}")
     if verdict.against_previous:
@@ -236,13 +239,27 @@ def next_steps(study: StoredStudy, store: Store) -> list[str]:
     if settings.top_effort != verdict.effort and verdict.games:
         asking = store.command(*compare, "--effort", settings.top_effort)
         lines.append(f"The verdict was played at {verdict.effort}, below {settings.top_effort}. To ask there: {asking}")
-    if verdict.games_needed:
-        asking = store.command(*compare, "--effort", verdict.effort, "--games", str(verdict.games_needed))
-        lines.append(f"If the gain is as it looks, about {verdict.games_needed:,} more games would show it: {asking}")
+    lines += _further_games_lines(study, verdict, store)
     if verdict.result != "better":
         return [*lines, f"Next, to search longer: {store.command(*resume_words(settings), '--extend')}"]
-    explain = store.command("explain", name)
-    return [*lines, f"What each change is worth: {explain}", f"Next: {export_command(study, store)}"]
+    lines.append(f"What each change is worth: {store.command('explain', name)}")
+    if reason := objection(verdict):
+        return [*lines, f"Keep what you have: these values {reason}."]
+    if changed := changed_files(settings):
+        return [*lines, f"{from_here(changed[0])} has changed since the verdict, so that was on another program."]
+    return [*lines, f"Next: {export_command(study, store)}"]
+
+
+def _further_games_lines(study: StoredStudy, verdict: Verdict, store: Store) -> list[str]:
+    looks = study.judgements[-1].looks
+    if not verdict.games_needed or not looks or looks.taken == LAST_LOOK:
+        return []
+    most = verdict.games * looks.samples(LAST_LOOK) // looks.samples(looks.taken)
+    games = min(most, verdict.games + verdict.games_needed)
+    line = f"If the gain is as it looks, about {verdict.games_needed:,} more games would show it"
+    if games < verdict.games + verdict.games_needed:
+        line += f". This verdict can take {most - verdict.games:,} more"
+    return [f"{line}: {store.command(*resume_words(study.settings), '--confirm-games', str(games))}"]
 
 
 def export_command(study: StoredStudy, store: Store) -> str:

@@ -56,7 +56,7 @@ def silent_knobs(
     schema = arena.target.schema
     silent = list(knobs)
     done = 0
-    rival = None if arena.target.seats == 1 else Player(base)
+    rival = None if arena.target.seats == 1 else Player(base, searching=True)
     while silent and done < len(seeds):
         batch = seeds[done : 2 * done + 1]
         known = dict[str | None, Floats]()
@@ -67,9 +67,8 @@ def silent_knobs(
                 value = (gentler or base)[knob.name] if end is None else knob.far_values(knob.default)[end]
                 changes.append({knob.name: value} | schema.condition(knob))
             sets = [schema.repaired(base | each, frozenset(base) - each.keys()) for each in changes]
-            scores = [
-                each.scores for each in arena.play([Match(Player(values), rival, effort, batch) for values in sets])
-            ]
+            matches = [Match(Player(values, searching=True), rival, effort, batch) for values in sets]
+            scores = [each.scores for each in arena.play(matches)]
             known |= zip(conditions, scores, strict=False)
             pairs = zip(silent, scores[len(conditions) :], strict=True)
             silent = [knob for knob, own in pairs if np.array_equal(own, known[knob.when], equal_nan=True)]

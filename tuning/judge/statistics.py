@@ -11,7 +11,9 @@ from sim.contract import Floats
 Z_95 = 1.959964
 ELO_PER_LOG_ODDS = 400 / math.log(10)
 EMPTY_BIN = 0.001  # Fishtest's stand-in for a count of zero
-LOOKS = 4
+LOOKS = 4  # at a match that may stop early
+FURTHER_LOOKS, FURTHER_SHARE = 4, 0.2  # at one that is left open and goes on, and the share of the error kept for them
+LAST_LOOK = LOOKS + FURTHER_LOOKS
 LAST_LOOK_FACTOR = 2.113 / 1.96  # from Jennison and Turnbull's table for four looks; it errs high for smaller errors
 OFF_THE_SCALE = 1199  # Elo at or past the clamp below
 
@@ -103,10 +105,24 @@ def error_allowed(attempt: int) -> float:
 
 
 def error_at_look(error: float, look: int | None) -> float:
-    """What one of LOOKS evenly spaced looks at a match may spend, so that all together spend no more than `error`.
+    """What one look at a match may spend, so that all together spend no more than `error`.
 
-    Wang and Tsiatis's boundary, with a shape of 1/4. An interval at this level holds wherever the match is stopped.
+    The planned looks have Wang and Tsiatis's boundary, with a shape of 1/4. The further ones share what that leaves. An
+    interval at this level holds wherever the match is stopped, and for whatever reason it goes on.
     """
     if look is None:
         return error
-    return float(scipy.special.ndtr(scipy.special.ndtri(error) * LAST_LOOK_FACTOR * (LOOKS / look) ** 0.25))
+    if look > LOOKS:
+        return error * FURTHER_SHARE / FURTHER_LOOKS
+    boundary = scipy.special.ndtri(error * (1 - FURTHER_SHARE)) * LAST_LOOK_FACTOR * (LOOKS / look) ** 0.25
+    return float(scipy.special.ndtr(boundary))
+
+
+def errors_at_look(error: float, look: int) -> float:
+    """The standard errors that a gain must have there."""
+    return -float(scipy.special.ndtri(error_at_look(error, look)))
+
+
+def samples_at_look(planned: int, look: int) -> int:
+    """The planned looks are evenly spaced, and each further one doubles the match."""
+    return math.ceil(planned * look / LOOKS) if look <= LOOKS else planned * 2 ** (look - LOOKS)

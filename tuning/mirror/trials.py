@@ -17,7 +17,7 @@ from tuning.records.summary import StoredStudy
 from tuning.search.optuna_methods import distributions_of
 from tuning.store.database import Store
 from tuning.store.trials import STAGE_MARK, Trials
-from tuning.study.judging import result_trial
+from tuning.study.judging import is_to_go_on, result_trial
 
 if TYPE_CHECKING:
     from optuna.trial import FrozenTrial
@@ -78,7 +78,8 @@ class Mirror:
             return False
         began = time.thread_time()
         study = StoredStudy.read(self._store, self._settings.name)
-        has_verdict = len(study.judgements) == len(self._settings.attempts)
+        attempts = self._settings.attempts
+        has_verdict = len(study.judgements) == len(attempts) and not is_to_go_on(study.judgements[-1], attempts[-1])
         self._unwritten = self._lacking(study)
         self._publish(replace(study, state="finished") if has_verdict else study)
         self._has_verdict = has_verdict

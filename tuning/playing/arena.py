@@ -3,7 +3,10 @@
 import queue
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from concurrent.futures import Future, wait
+from contextvars import copy_context
+from threading import Thread
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +20,8 @@ from tuning.playing.workers import BatchResult, Games, Workers
 
 TICK_SECONDS = 0.1
 UNPLAYED = np.inf  # no game has this score
+
+Done = TypeVar("Done")
 
 
 class Ticket:
@@ -67,6 +72,22 @@ class Arena:
         self.workers.prepare(lambda result: self._finished.put(([], result)))
         while self._running:
             self.advance()
+
+    def wait_for(self, work: Callable[[], Done]) -> Done:
+        """Does it on a thread of its own, so that the study can be stopped meanwhile."""
+        done: Future[Done] = Future()
+
+        def run() -> None:
+            try:
+                done.set_result(work())
+            except BaseException as error:
+                done.set_exception(error)
+
+        Thread(target=copy_context().run, args=(run,), daemon=True).start()
+        while not wait([done], TICK_SECONDS).done:
+            interrupts.check()
+            self.tick(0)
+        return done.result()
 
     def game_seconds(self, effort: str) -> float | None:
         """What a game takes on one worker, once that is known."""

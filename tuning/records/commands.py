@@ -6,6 +6,7 @@ from params.files import from_here
 from params.schema import Values, as_text
 from sim.contract import FROM_PYTHON
 from sim.process.system import system
+from tuning.judge.statistics import samples_at_look
 from tuning.playing.faults import seat_text
 from tuning.records.settings import Choices, Settings, set_name
 
@@ -50,10 +51,12 @@ def repeating_commands(settings: Settings) -> list[str]:
     if not can_be_typed(settings):
         return []
     start = ["tune", "start", *target_words(settings), "--name", settings.name]
-    return [
-        system.joined([*start, *(["--extend"] if number else choice_words(settings.choices)), *attempt.arguments])
-        for number, attempt in enumerate(settings.attempts)
-    ]
+    commands = []
+    for number, attempt in enumerate(settings.attempts):
+        commands.append([*start, *(["--extend"] if number else choice_words(settings.choices)), *attempt.arguments])
+        if attempt.last_look and attempt.verdict_games:
+            commands.append([*start, "--confirm-games", str(samples_at_look(attempt.verdict_games, attempt.last_look))])
+    return list(map(system.joined, commands))
 
 
 def typed_reference(reference: str) -> str:

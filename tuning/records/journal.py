@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from params.schema import KnobJson, Value, Values
 from tuning.judge.results import Explanation, Undoing, Verdict
 from tuning.judge.runs import InputRow
+from tuning.judge.statistics import LAST_LOOK, samples_at_look
 from tuning.judge.strength import Reading
 from tuning.playing.faults import FaultCount
 from tuning.search.findings import Finding
@@ -99,12 +100,28 @@ class Effect(BaseModel, frozen=True):
         return Effect(name=undoing.name, effect=middle, error=(high - low) / 2)
 
 
+class Looks(BaseModel, frozen=True):
+    """Where a main match that may stop early stands, so that it can go on."""
+
+    first_seed: int  # its place in the verdict's seeds
+    planned: int  # samples
+    taken: int = 0
+
+    def samples(self, look: int) -> int:
+        return samples_at_look(self.planned, look)
+
+    def reaching(self, samples: float) -> int:
+        """The first look that has so many samples, or else the last of all."""
+        return next((look for look in range(1, LAST_LOOK) if self.samples(look) >= samples), LAST_LOOK)
+
+
 class Judgement(BaseModel, frozen=True):
     verdict: Verdict
     params: Values
     games: int
     trials: int
     verdict_seeds_used: int
+    looks: Looks | None = None
     effects: list[Effect] = []  # once they have been measured
 
 

@@ -52,6 +52,7 @@ class Attempt(BaseModel, frozen=True):
     verdict_games: int | None  # None: in proportion to the search
     verdict_seconds: float | None = None  # if games are dear: it stops once it is decided, and within this time
     arguments: list[str]  # the options that asked for this budget
+    last_look: int = 0  # up to which its verdict goes on, once it was left open and given more games
 
 
 class Choices(BaseModel, frozen=True):
@@ -76,6 +77,8 @@ class Settings(BaseModel, frozen=True):
     top_effort: str
     sources: list[str]  # the files that have the knobs' marks
     files: list[str]  # that the target is known to be made of
+    code: dict[str, str] | None = None  # of the bot's source files: a hash of each without its comments and knobs
+    own_values: Values | None = None  # the target's defaults, whatever the start is
     seats: int
     minimise: bool
     relative: bool = False
@@ -104,6 +107,10 @@ class Settings(BaseModel, frozen=True):
     def searched_schema(self) -> Schema:
         """With every knob that this study did not search as held."""
         return Schema(tuple(replace(knob, held=knob.name not in self.searched) for knob in self.knob_schema))
+
+    @property
+    def defaults(self) -> Values:
+        return self.own_values or self.knob_schema.defaults()
 
     @property
     def baseline(self) -> str:

@@ -13,6 +13,7 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from params.errors import InputError, RunError, shown, suggestion
+from sim.build.selection import stores_in_use
 from sim.process.system import system
 from tuning.store import location as locations
 from tuning.store.documents import Document, Key
@@ -101,6 +102,7 @@ class Store:
         self._files: dict[Path, tuple[int, int] | None] = {}  # once it is being written: the database, and its logs
         if self.path:
             locations.check_file(self.path)
+            stores_in_use.add(self.path.resolve())
             self.url = self.url.set(database=str(self._readable(self.path.resolve())))
         try:
             self.engine = sa.create_engine(self.url, **self.engine_options)
@@ -192,8 +194,10 @@ class Store:
             yield
         except Exception as error:
             cause: BaseException | None = error
-            while cause and not isinstance(cause, sa.exc.DBAPIError):
+            while cause and not isinstance(cause, sa.exc.DBAPIError | sa.exc.PendingRollbackError):
                 cause = cause.__cause__
+            if isinstance(cause, sa.exc.PendingRollbackError):  # Optuna caught a lost connection, and went on
+                raise locations.Unreachable(f"Lost the connection to {self.label}. The same command resumes.") from None
             if not isinstance(cause, sa.exc.DBAPIError) or isinstance(error, InputError | RunError):
                 raise
             self.check_in_place()

@@ -1,10 +1,7 @@
 """What a verdict plays only to be shown: its lost games again, and who beats whom in a circular game."""
 
 import tempfile
-from concurrent.futures import Future
-from contextvars import copy_context
 from pathlib import Path
-from threading import Thread
 
 from params.schema import Values
 from sim.contract import Player
@@ -27,7 +24,6 @@ PAIRING_SHARE, MOST_PAIRING_GAMES = 0.025, 200  # of the search's games, for eac
 def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResult) -> dict[int, str]:
     """By seed. The verdict's own games are not logged, since that would slow their bots."""
     target = arena.target
-    logs: Future[dict[int, str]] = Future()
 
     def log_of(loss: Loss) -> str:
         named = loss.seating((RESULT, result), (START, start), target.seats)
@@ -35,16 +31,13 @@ def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResu
             logged_game(target, named, match.effort, loss.seed, path := Path(scratch, "log"))
             return _shortened(path.read_text("utf-8", "replace"))
 
-    def play() -> None:
+    def logs() -> dict[int, str]:
         try:
-            logs.set_result({loss.seed: log_of(loss) for loss in (match.losses or [])[:GAMES_KEPT]})
+            return {loss.seed: log_of(loss) for loss in (match.losses or [])[:GAMES_KEPT]}
         except Exception:  # the verdict stands without them
-            logs.set_result({})
+            return {}
 
-    Thread(target=copy_context().run, args=(play,), daemon=True).start()
-    while not logs.done():
-        arena.advance()  # so that the study can be stopped meanwhile
-    return logs.result()
+    return arena.wait_for(logs)
 
 
 def _shortened(log: str) -> str:

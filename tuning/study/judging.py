@@ -8,12 +8,11 @@ from params.errors import RunError
 from params.schema import Values
 from sim.contract import Player, Target
 from sim.process import clock
-from tuning.judge.checkup import silent_knobs
 from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
 from tuning.judge.runs import input_rows
-from tuning.judge.statistics import LOOKS, error_allowed, score_of_elo
+from tuning.judge.statistics import LAST_LOOK, LOOKS, error_allowed, errors_at_look, score_of_elo
 from tuning.playing.arena import Arena
 from tuning.playing.faults import FaultLog
 from tuning.playing.matches import Match, Played, games_per_sample
@@ -22,6 +21,7 @@ from tuning.playing.workers import Threads, default_jobs
 from tuning.records.journal import (
     InputRows,
     Judgement,
+    Looks,
     LostGames,
     Scores,
     StageRecord,
@@ -35,12 +35,12 @@ from tuning.records.settings import Attempt, PoolOpponent, Settings
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase
 from tuning.study.exhibits import RESULT, START, lost_game_logs, population_ratings
+from tuning.study.unread import unread_knobs
 
-SILENT_SEEDS = 15
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
 # The games of each side against a pool opponent and against an unseen one, as shares of the main match.
 POOL_SHARE, HELD_OUT_SHARE = 0.1, 0.25
-LIKELY_TO_DECIDE = 2.8 / 2.1  # standard errors: in a gain that four matches in five find, and in half the interval
+LIKELY_MARGIN = 0.84  # standard errors by which a gain must pass a boundary, for four matches in five to find it
 MOST_GAMES_SUGGESTED = 100_000
 MOST_ROWS = 100_000  # of solo scores that are kept by seed
 
@@ -67,6 +67,11 @@ def matches_in_verdict(settings: Settings, target: Target) -> float:
 def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
     """About how many the last attempt's verdict takes in all."""
     return round(main_games(settings.attempts[-1], search_games) * matches_in_verdict(settings, target))
+
+
+def is_to_go_on(judgement: Judgement, attempt: Attempt) -> bool:
+    is_open = judgement.verdict.result == "inconclusive"
+    return is_open and judgement.looks is not None and judgement.looks.taken < attempt.last_look
 
 
 def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict: Verdict) -> Trial:
@@ -97,26 +102,56 @@ class Judging:
         games = verdict_games(self._settings, self._target, search_games)
         self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
         self._stage_index = len(stages) - 1
-        self._unread: list[str] = []
+        self._looks: Looks | None = None
 
     def run(self) -> Judgement:
         self._context.watcher.begins(self._phase)
-        params, against_previous = self._retained()
-        found = self._unchanged() if params == self._settings.start else self._on_fresh_games(params)
+        start = self._settings.start
+        unread = unread_knobs(self._context, self._stage)
+        new = self._settings.within_constraints(self._stage.params | {name: start[name] for name in unread.proven})
+        self._build_together(new, *(earlier.params for earlier in self._earlier[-1:]))
+        params, against_previous = self._retained(new)
+        found = self._unchanged() if params == start else self._on_fresh_games(params)
         verdict = found.model_copy(
             update={
                 "against_previous": against_previous,
                 "against_default": self._against_default(params, found.games),
                 "kept": ("previous" if params == self._earlier[-1].params else "new") if self._earlier else None,
-                "unread": self._unread or None,
+                "unread": unread.proven or None,
+                "silent": unread.suspected or None,
                 "population": population_ratings(self._context.arena, self._settings, self._stage, params),
             }
         )
         self._add_result_trial(params, verdict)
-        games = self._stage.games
-        trials = self._stage.trials
-        used = self._seeds.used
-        return Judgement(verdict=verdict, params=params, games=games, trials=trials, verdict_seeds_used=used)
+        return Judgement(
+            verdict=verdict,
+            params=params,
+            games=self._stage.games,
+            trials=self._stage.trials,
+            verdict_seeds_used=self._seeds.used,
+            looks=self._looks,
+        )
+
+    def gone_on(self, judgement: Judgement) -> Judgement:
+        """A verdict that was left open, after more games of its main match. Its earlier games count as they fell."""
+        assert judgement.looks
+        self._looks = judgement.looks
+        self._phase.games = self._looks.samples(self._plan.last_look) * games_per_sample(self._target)
+        self._context.watcher.begins(self._phase)
+        self._build_together(judgement.params)
+        tuned, start = Player(judgement.params), Player(self._settings.start)
+        main, found = self._by_looks(tuned, start, self._plan.last_look, math.inf)
+        self._keep_games(main, found, tuned, start)
+        verdict = judgement.verdict.model_copy(update={**dict(found), "games_needed": self._games_needed(found)})
+        self._add_result_trial(judgement.params, verdict)
+        return judgement.model_copy(update={"verdict": verdict, "looks": self._looks, "trials": self._stage.trials})
+
+    def _build_together(self, *sets: Values) -> None:
+        """With all that they may meet."""
+        rivals = [self._settings.start, self._target.schema.defaults()]
+        if any(values != rival for values in sets for rival in rivals):
+            players = list(map(Player, [*sets, *rivals]))
+            self._context.arena.wait_for(lambda: self._target.build_together(players, self._effort))
 
     def _unchanged(self) -> Verdict:
         """There is nothing to compare, so no game is played."""
@@ -135,7 +170,7 @@ class Judging:
     def _on_fresh_games(self, params: Values) -> Verdict:
         tuned = Player(params)
         start = Player(self._settings.start)
-        main, found = self._main_match(self._match(tuned, start))
+        main, found = self._main_match(tuned, start)
         if main.void_games == main.games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
         self._keep_games(main, found, tuned, start)
@@ -162,26 +197,36 @@ class Judging:
         if main.solo and (self._target.starts or main.games <= MOST_ROWS):
             rows = input_rows(self._target, [((RESULT, START), main)])
             journal.write(input_rows_key(self._attempt), InputRows(rows=rows))
-        if found.losses and self._target.keeps_lost_games and not journal.read(lost_games_key(self._attempt)):
+        kept = journal.read(lost_games_key(self._attempt))
+        if found.losses and self._target.keeps_lost_games and not (kept and found.losses[0].seed in kept.logs):
             logs = lost_game_logs(self._context.arena, tuned, start, found)
             journal.write(lost_games_key(self._attempt), LostGames(logs=logs))
 
-    def _main_match(self, match: Match) -> tuple[Played, MatchResult]:
+    def _main_match(self, tuned: Player, start: Player) -> tuple[Played, MatchResult]:
         if not self._plan.verdict_seconds:
-            played = self._played({"start": match})["start"]
+            played = self._played({"start": self._match(tuned, start)})["start"]
             return played, self._judged(played, self._attempt)
+        self._looks = Looks(first_seed=self._seeds.used, planned=self._samples)
+        self._seeds.used += self._looks.samples(LAST_LOOK)
         seconds = self._plan.verdict_seconds / matches_in_verdict(self._settings, self._target)
+        return self._by_looks(tuned, start, LOOKS, seconds)
+
+    def _by_looks(self, tuned: Player, start: Player, last_look: int, seconds: float) -> tuple[Played, MatchResult]:
+        """It stops at the first look that decides it, or if another would not fit in the time."""
+        assert self._looks
+        looks = self._looks
+        seeds = SeedStream("verdict", self._settings.choices.seed, looks.first_seed, self._target.starts)
         began = clock.now()
-        ends = [math.ceil(self._samples * look / LOOKS) for look in range(LOOKS + 1)]
         parts: list[Played] = []
-        for look in range(1, LOOKS + 1):
-            if ends[look] > ends[look - 1]:
-                parts += self._played({f"look-{look}": match.part(ends[look - 1], ends[look])}).values()
+        for look in range(1, last_look + 1):
+            if samples := looks.samples(look) - looks.samples(look - 1):
+                parts += self._played({f"look-{look}": Match(tuned, start, self._effort, seeds.take(samples))}).values()
             played = Played.joined(parts)
             found = judged(self._target, played, self._effort, self._attempt, look)
             has_time_for_another = (clock.now() - began) * (look + 1) / look < seconds
             if found.result != "inconclusive" or not (has_time_for_another or found.too_few):
                 break
+        self._looks = looks.model_copy(update={"taken": look})
         return played, found
 
     def _against_default(self, params: Values, main_games: int) -> MatchResult | None:
@@ -197,14 +242,19 @@ class Judging:
     def _games_needed(self, found: MatchResult) -> int | None:
         """If the gain is as large as it looks. Further games on the same few starts would tell little."""
         gain, low, high = found.gain
-        if not self._plan.verdict_seconds or self._target.starts or found.result != "inconclusive" or gain <= 0:
+        looks = self._looks
+        if not looks or self._target.starts or found.result != "inconclusive" or gain <= 0:
             return None
-        games = found.games * ((high - low) / 2 / gain * LIKELY_TO_DECIDE) ** 2
-        return int(float(f"{max(games, 100):.2g}")) if games < MOST_GAMES_SUGGESTED else None
+        error = (high - low) / 2 / errors_at_look(error_allowed(1), looks.taken)
+        needed = errors_at_look(error_allowed(self._attempt), LAST_LOOK) + LIKELY_MARGIN
+        samples = looks.samples(looks.taken) * (error * needed / gain) ** 2
+        samples = max(samples, looks.samples(max(looks.reaching(samples), min(looks.taken + 1, LAST_LOOK))))
+        games = round(samples) * games_per_sample(self._target) - found.games
+        return games if 0 < games < MOST_GAMES_SUGGESTED else None
 
     def _add_result_trial(self, params: Values, verdict: Verdict) -> None:
         trials = self._stage.new_trials
-        if trials and trials[-1].result:  # the run was killed just here
+        if trials and trials[-1].result and trials[-1].games == verdict.games:  # the run was killed just here
             return
         trials.append(result_trial(self._settings, self._stage, params, verdict))
         self._stage.trials += 1
@@ -216,20 +266,8 @@ class Judging:
     def _judged(self, played: Played, attempt: int = 1) -> MatchResult:
         return judged(self._target, played, self._effort, attempt)
 
-    def _arrived(self, params: Values) -> Values:
-        """A knob that the bot never reads was moved by noise alone, to a value that no game has seen."""
-        if not self._target.may_ignore_knobs:
-            return params
-        start = self._settings.start
-        seeds = SeedStream("search", self._settings.choices.seed, starts=self._target.starts)
-        moved = [knob for knob in self._settings.searched_knobs if params[knob.name] != start[knob.name]]
-        silent = silent_knobs(self._context.arena, params, moved, self._stage.effort, seeds.take(SILENT_SEEDS), start)
-        self._unread = [knob.name for knob in silent]
-        return self._settings.within_constraints(params | {name: start[name] for name in self._unread})
-
-    def _retained(self) -> tuple[Values, MatchResult | None]:
+    def _retained(self, new: Values) -> tuple[Values, MatchResult | None]:
         """An extension's values replace the earlier result only if they do at least as well against it."""
-        new = self._arrived(self._stage.params)
         if not self._earlier or new == (previous := self._earlier[-1].params):
             return new, None
         played = self._played({"previous": self._match(Player(new), Player(previous))})["previous"]

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from params.errors import InputError, RunError
 from sim.contract import Target
 from tuning.judge.matches import refuse_too_few_starts
+from tuning.playing.matches import games_per_sample
 from tuning.records.commands import resume_words
 from tuning.records.journal import INHERITANCE, Inheritance
-from tuning.records.settings import Attempt, Choices, Settings
+from tuning.records.settings import Attempt, Choices, PoolOpponent, Settings
 from tuning.records.summary import StoredStudy
 from tuning.search.method import SEARCH_VERSION
 from tuning.stages.ladder import method_state
@@ -18,7 +19,7 @@ from tuning.store.ownership import Claim, patiently, refuse_if_running
 from tuning.store.trials import is_in_optuna
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.differences import changed_parts, refuse_if_different
-from tuning.study.sets import SetResolver
+from tuning.study.sets import SetResolver, refuse_if_unequal
 from tuning.study.setup import settings_for
 
 Warn = Callable[[str], None]
@@ -74,14 +75,23 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
         refuse_if_different(old, settings, request.budget, store)
         attempts = _attempts_after(old, attempts[0], request, target, warn)
     else:
-        target.check_knobs(settings.searched_knobs, settings.start)
+        target.check_knobs(settings.searched_knobs, settings.start, settings.searched, thorough=False)
         attempts = queued.attempts if queued and not attempts[0].arguments else attempts
     settings = settings.model_copy(update={"attempts": attempts, "is_provisional": request.is_queued and not old})
-    has_work = request.extend or not old or old.state != "finished"
+    has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
     for opponent in settings.opponents if has_work else ():
         target.pin(opponent.player)
+        _refuse_if_unequal(target, opponent, attempts[-1])
     inheritance = _inheritance(StoredStudy.read(store, parent), settings) if parent and not request.is_queued else None
     return Opening(settings, row, not old, inheritance, has_work)
+
+
+def _refuse_if_unequal(target: Target, opponent: PoolOpponent, attempt: Attempt) -> None:
+    name = f"The opponent {opponent.name}"
+    refuse_if_unequal(target, opponent.player, name, attempt.verdict_effort)
+    for stage in () if opponent.held_out else attempt.stages:
+        keeping = " Or keep it for the verdict alone, with held_out = true in its [[opponent]]."
+        refuse_if_unequal(target, opponent.player, name, stage.effort, keeping)
 
 
 def _wait_for_verdict(store: Store, name: str, warn: Warn, insists: bool) -> None:
@@ -103,11 +113,23 @@ def _attempts_after(old: StoredStudy, asked: Attempt, request: Request, target: 
     if request.extend and old.state == "finished":
         budget = budget if budget.games or budget.seconds else budget.as_much_as(attempts[-1])
         return [*attempts, planned_attempt(target, None, budget, attempts[-1])]
+    if not request.extend and (last_look := _further_look(old, budget, target)):
+        return [*attempts[:-1], attempts[-1].model_copy(update={"last_look": last_look})]
     if request.extend and len(attempts) == 1:
         warn(f"The study '{request.name}' is not finished, so it resumes. Extend it afterwards.")
     elif asked.arguments and all(asked.arguments != each.arguments for each in attempts):
         warn(f"The study '{request.name}' keeps the budget it was started with. Only --extend adds to it.")
     return attempts
+
+
+def _further_look(old: StoredStudy, budget: Budget, target: Target) -> int | None:
+    """The look at which an open verdict will have the games that --confirm-games now asks for."""
+    looks = old.judgements[-1].looks if len(old.judgements) == len(old.settings.attempts) else None
+    if not looks or not budget.verdict_games:
+        return None
+    last_look = looks.reaching(budget.verdict_games // games_per_sample(target))
+    is_open = old.judgements[-1].verdict.result == "inconclusive" and last_look > looks.taken
+    return last_look if is_open or last_look == old.settings.attempts[-1].last_look else None
 
 
 def _inheritance(parent: StoredStudy, new: Settings) -> Inheritance | None:

@@ -1,6 +1,6 @@
 """A plan for games that are dear: at which speeds to search, and how long the verdict may take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,6 +39,7 @@ class Paced:
     real_seconds: float  # of a game of the verdict
     has_few_games: bool
     has_idle_clock: bool = False  # one is marked, and does not shorten the games
+    at_real_speed: Sequence[str] = ()  # opponents that keep the search from a faster clock
 
 
 def may_be_dear(target: Target, attempt: Attempt) -> bool:
@@ -74,9 +75,15 @@ class Pacing:
 
     @cached_property
     def _rival(self) -> Player:
-        """Another program thinks for as long at any speed."""
         programs = [each.player for each in self._settings.opponents if not (each.player.is_a_set or each.held_out)]
         return programs[0] if programs else Player(self._settings.start)
+
+    @cached_property
+    def _at_real_speed(self) -> list[str]:
+        """The opponents that no faster clock can reach. Both sides always play at one speed."""
+        faster = self._target.at_speed(self._target.efforts[0], self._target.top_speed)
+        searched = (each for each in self._settings.opponents if not each.held_out)
+        return [each.name for each in searched if self._target.ignored_by(each.player, faster)]
 
     def _timed(self, effort: str) -> float:
         """The seconds of a game. Every effort is timed on the same seeds, since games differ in length."""
@@ -90,7 +97,7 @@ class Pacing:
         """With the top speed at which the bot still finishes its games."""
         real_seconds = self._timed(real)
         usual_faults = self._arena.faults.total
-        speed = int(self._target.top_speed)
+        speed = 1 if self._at_real_speed else int(self._target.top_speed)
         while speed > 1:
             faults = self._arena.faults.total
             saved = max(0.0, real_seconds - self._timed(self._target.at_speed(real, speed)))
@@ -117,13 +124,14 @@ class Pacing:
         if not attempt.verdict_games:
             seconds = sum(stage.seconds or (stage.games or 0) * price(stage.effort) / self._jobs for stage in stages)
             update |= {"verdict_seconds": seconds, "verdict_games": self._verdict_games(seconds, real_seconds)}
-        return Paced(attempt.model_copy(update=update), real_seconds, has_few_games, has_idle_clock)
+        slow = self._at_real_speed if has_clock else []
+        return Paced(attempt.model_copy(update=update), real_seconds, has_few_games, has_idle_clock, slow)
 
     def _own_stages(self, whole: StagePlan) -> tuple[list[StagePlan], Callable[[str], float], bool]:
         """With the seconds of a game at any of their efforts, and whether the clock is idle."""
         target = self._target
         pace, top_speed = self._pace(whole.effort)
-        has_idle_clock = pace.thinking < LEAST_SAVING * pace.seconds(1)
+        has_idle_clock = pace.thinking < LEAST_SAVING * pace.seconds(1) and not self._at_real_speed
         seconds = whole.seconds or target.plan.seconds
         enough = min(ENOUGH_GAMES, ENOUGH_GAMES_PER_KNOB * len(self._settings.searched))
         shares = ladder(pace, top_speed, seconds * self._jobs, whole.games or enough, self._settings.solo)

@@ -16,7 +16,7 @@ from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.ownership import Claim
 from tuning.store.writer import Chores, Writer
-from tuning.study.judging import Judging
+from tuning.study.judging import Judging, is_to_go_on
 
 PROGRESS_SECONDS = 0.25
 
@@ -40,6 +40,9 @@ def run_attempts(context: Context) -> Judgement:
         judgement = context.journal.read(judgement_key(number))
         if judgement is None:
             judgement = Judging(context, records, judgements).run()
+            context.journal.write(judgement_key(number), judgement)
+        elif is_to_go_on(judgement, attempt):
+            judgement = Judging(context, records, judgements).gone_on(judgement)
             context.journal.write(judgement_key(number), judgement)
         judgements.append(judgement)
     return judgements[-1]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -147,6 +147,25 @@ def seated(
         return replace(player, values=as_played(target, player.values | changes, effort, changes, warn))
     if changes:
         raise InputError(f"--set changes the first set, and {name} is a program. Put a parameter set first.")
-    if player.version and (ignored := target.ignored_by(player, effort)):
-        warn(f"Warning: {name} has no mark for {', '.join(ignored)}, so it keeps its own at the effort '{effort}'.")
+    refuse_if_unequal(target, player, name, effort)
     return player
+
+
+def refuse_if_unequal(target: Target, player: Player, name: str, effort: str, other_fix: str = "") -> None:
+    """A side that thinks for longer would win by that alone."""
+    if ignored := target.ignored_by(player, effort):
+        raise InputError(
+            f"{name} has no mark for {', '.join(ignored)}, so the effort '{effort}' would reach only one side. Play at "
+            f"real speed and at an effort that sets nothing it lacks, or name a version that has the marks.{other_fix}"
+        )
+
+
+def check_players(target: Target, players: Sequence[Player], warn: Callable[[str], None]) -> None:
+    """As before a study, but only for the knobs that these players change."""
+    for note in target.notes:
+        warn(f"Warning: {note}")
+    defaults = target.schema.defaults()
+    sets = [player.values for player in players if player.is_a_set]
+    changed = {name for values in sets for name, value in values.items() if value != defaults.get(name)}
+    knobs = [knob for knob in target.schema if not knob.held or knob.name in changed]
+    target.check_knobs(knobs, defaults, changed, thorough=False)

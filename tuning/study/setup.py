@@ -148,6 +148,8 @@ def settings_for(
         top_effort=target.at_speed(target.efforts[-1], 1),
         sources=list(target.sources),
         files=target.files(),
+        code=target.code_hashes(),
+        own_values=schema.defaults(),
         relative=target.relative,
         seats=target.seats,
         minimise=target.minimise,

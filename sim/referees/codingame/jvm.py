@@ -62,7 +62,8 @@ def host_launch(class_path: Sequence[Path], league: int, folder: Path) -> Launch
     with FileLock(built / "lock"):
         if not (built / "done").exists():
             # For the oldest Java, since another may run it later.
-            problem = build_problem(["javac", "-nowarn", "-source", "8", "-target", "8", "-d", ".", str(HOST)], built)
+            javac = ["javac", "-nowarn", "-source", "8", "-target", "8", "-d", ".", str(HOST)]
+            problem = build_problem(Launch(javac, str(built)))
             if problem:
                 raise InputError(problem)
             (built / "done").touch()

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sim.build import workspace
 from sim.contract import Player
 from sim.registry import load_target
 
@@ -108,7 +107,8 @@ def test_each_set_is_built_as_the_user_builds_it(name):
         subprocess.run(build or "true", shell=True, cwd=folder, check=True, capture_output=True)
     before = contents()
     with closing(load_target(folder)) as target:
-        scores = [target.play([Player({"aim": aim})], "default", np.array([1])).scores[0, 0] for aim in (7, 8, 5)]
+        players = [Player({"aim": aim}, searching=searching) for aim, searching in ((7, False), (8, True), (5, True))]
+        scores = [target.play([player], "default", np.array([1])).scores[0, 0] for player in players]
     assert scores == [14, 16, 10]
     assert contents() == before
 
@@ -138,9 +138,11 @@ def test_each_set_is_built_as_the_user_builds_it(name):
 def test_a_bot_that_its_values_cannot_reach_is_refused(tune, files, commands, words):
     folder = project(files, "a.cpp", *commands)
     before = contents()
-    ran = tune("start", folder, *QUICK)
-    assert ran.status == 2
-    assert [each for each in words if each not in ran.err] == []
+    changed = json.dumps({"idle" if "idle" in files["a.cpp"].lower() else "aim": 7})
+    for command, *options in (("start", *QUICK), ("play", "--seat", changed), ("compare", changed, "default")):
+        ran = tune(command, folder, *options)
+        assert ran.status == 2
+        assert [each for each in words if each not in ran.err] == []
     assert contents() == before
 
 
@@ -183,17 +185,6 @@ def test_a_study_knows_its_bot_by_what_is_built(tune):
     Path("lib/two.h").write_text("#define TWO 3")
     assert "has changed" in tune("explain", "s", "--games", 10).err
     assert tune("play", folder, "--seat", '{"aim": 7}').out == "21\n"
-
-
-def test_the_cache_keeps_only_the_latest_work_folders(tune, monkeypatch, tmp_path):
-    (cache := tmp_path / "cache").mkdir()
-    monkeypatch.setattr(workspace, "cache_folder", lambda _: cache)
-    monkeypatch.setattr(workspace, "MOST_KEPT", 2)
-    for number in range(4):
-        tune(
-            "play", project({"a.sh": "AIM=5 # tune\necho $AIM"}, "a.sh", None, f"sh a.sh {number}"), "--seat", "default"
-        )
-    assert sum(path.is_dir() for path in cache.iterdir()) == 2
 
 
 def test_marks_in_a_file_that_nothing_brings_in_are_named(tune):

@@ -1,8 +1,8 @@
 """A commit or another source file plays with its own literals, and the repository stays as it was."""
 
-import os
 import shutil
 import subprocess
+import venv
 from pathlib import Path
 
 import pytest
@@ -58,21 +58,50 @@ def test_revisions_need_no_marks_bring_their_own_imports_and_touch_nothing(tune)
     assert "has no marked line" in tune("start", "bot.py", *SOLO).err
 
 
-def test_a_revision_is_built_once_by_its_own_tune_toml(tune, tmp_path_factory, monkeypatch):
-    tools = tmp_path_factory.mktemp("tools")
-    monkeypatch.setenv("PATH", str(tools), prepend=os.pathsep)
-    builds = tmp_path_factory.mktemp("count") / "builds"
-    build = f"echo $(cat aim.txt) >>{builds}; echo echo $(cat aim.txt) >bot; chmod +x bot"
-    commit(aim_txt="1", make_sh=build, tune_toml=toml('build = "sh make.sh"\ncommand = "sh bot"'))
+def test_a_revision_is_built_once_a_command_by_its_own_tune_toml_and_with_todays_library(tune, tmp_path, monkeypatch):
+    build = f"cat aim.txt >>{tmp_path}/builds; echo echo $(($(cat aim.txt) + $(cat ../base.txt))) >bot"
+    write(base_txt="10")
+    commit("bot", aim_txt="1", make_sh=build, tune_toml=toml('build = "sh make.sh"\ncommand = "sh bot"'))
+    monkeypatch.chdir("bot")
     git("mv", "make.sh", "build.sh")
     commit(aim_txt="5", tune_toml=toml('build = "sh build.sh"\ncommand = "sh bot"'))
-    for _ in range(2):
+    for base in ("10", "20"):
+        Path("../base.txt").write_text(base)
         found = tune("compare", ".", "default", "git:HEAD~1", "--games", 20, "--jobs", 2, "--json").json
         assert (found["mean"], found["against"]) == (4, "git:HEAD~1")
-    assert builds.read_text().split().count("1") == 1
-    (tools / "new-compiler").touch()
-    tune("compare", ".", "default", "git:HEAD~1", "--games", 20)
-    assert builds.read_text().split().count("1") == 2
+    assert Path("../builds").read_text().count("1") == 2
+
+
+def test_a_commit_has_a_repository_of_its_own_even_in_a_hook(tune, monkeypatch):
+    build = 'git tag built && echo "echo $(git rev-list --count HEAD)" >bot'
+    commit("bot", make_sh=build, a_sh="", tune_toml=toml('source = "a.sh"\nbuild = "sh make.sh"\ncommand = "sh bot"'))
+    commit("bot", notes_txt="later")
+    before = everything()
+    monkeypatch.setenv("GIT_DIR", str(Path("bot/.git").absolute()))
+    assert [score(tune, "bot", seat) for seat in ("default", "git:HEAD~1")] == [2, 1]
+    assert everything() == before
+
+
+@pytest.mark.parametrize("way", ["PYTHONPATH", "a path file", "an import hook"])
+def test_a_commit_and_a_set_import_their_own_code(tune, monkeypatch, way):
+    Path("bot/src/brain").mkdir(parents=True)
+    package = Path("bot/src/brain/__init__.py").absolute()
+    package.write_text("AIM = 2  # tune")
+    venv.create("bot/.venv")
+    site = next(Path("bot/.venv").glob("lib/*/site-packages"))
+    hook = "import importlib.util as u, sys; sys.meta_path.append(type('F', (), {'find_spec': staticmethod("
+    hook += f"lambda name, *_, u=u: u.spec_from_file_location(name, '{package}') if name == 'brain' else None)}}))"
+    if way == "PYTHONPATH":
+        monkeypatch.setenv("PYTHONPATH", str(package.parent.parent))
+    else:
+        (site / "editable.pth").write_text(hook if way == "an import hook" else str(package.parent.parent))
+    file = toml('source = "main.py"\ncommand = ".venv/bin/python main.py"')
+    Path("bot/.gitignore").write_text(".venv")
+    commit("bot", main_py="import brain\nprint(brain.AIM)", tune_toml=file)
+    package.write_text("AIM = 1  # tune")
+    before = everything()
+    assert [score(tune, "bot", seat) for seat in ("default", "git:HEAD", '{"aim": 7}')] == [1, 2, 7]
+    assert everything() == before
 
 
 def test_a_bot_that_reads_its_values_gets_those_of_its_commit(tune):
@@ -100,7 +129,7 @@ def test_a_faster_clock_reaches_a_revision_that_marks_it(tune):
     assert score(tune, "bot.py", "git:HEAD", "--speed", 10, *SOLO) == 20
     assert score(tune, "bot.py", "git:HEAD", *SOLO) == 200
     ran = tune("play", "bot.py", "--seat", "git:HEAD~1", "--speed", 10, *SOLO)
-    assert (ran.out, "has no mark for the speed" in ran.err) == ("300\n", True)
+    assert (ran.status, "has no mark for the speed" in ran.err) == (2, True)
 
 
 def test_a_study_keeps_the_commit_that_it_began_against(tune, a_changed_result):
@@ -127,7 +156,10 @@ def test_submodules_are_those_of_the_commit(tune, monkeypatch):
     commit()
     commit("lib", weights_py="AIM = 2")
     assert [score(tune, "bot.py", seat, *SOLO) for seat in ("default", "git:HEAD")] == [2, 1]
-    git("submodule", "deinit", "-f", "lib")
+    git("mv", "lib", "vendor")
+    assert score(tune, "bot.py", "git:HEAD", *SOLO) == 1
+    shutil.rmtree("vendor")
+    shutil.rmtree(".git/modules")
     ran = tune("play", "bot.py", "--seat", "git:HEAD", *SOLO)
     assert (ran.status, "the submodule lib is not checked out" in ran.err) == (2, True)
 

@@ -33,6 +33,16 @@ def test_a_verdict_stops_early_on_a_large_gain_and_its_interval_still_covers_the
     assert coverage([(each.interval, 200) for each in found])[0] >= 0.95
 
 
+def test_an_open_verdict_that_goes_on_finds_a_small_gain_and_its_interval_covers_the_truth():
+    stopped, gone_on = (
+        [calibration.early_verdict(calibration.TrueGain(60), seed, 100, goes_on) for seed in range(60)]
+        for goes_on in (False, True)
+    )
+    assert sum(each.result == "better" for each in stopped) < 30
+    assert sum(each.result == "better" for each in gone_on) >= 57
+    assert coverage([(each.interval, 60) for each in gone_on])[0] >= 0.9
+
+
 def test_the_skewed_bound_is_that_of_plain_dirichlet_sampling():
     rng = np.random.default_rng(0)
     leads = np.append(rng.normal(1, 1, 80), -30)

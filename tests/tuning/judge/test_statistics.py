@@ -69,12 +69,13 @@ def test_the_floor_is_above_the_truth_as_often_as_it_says():
     assert np.mean(np.array(floors) > 0.2) == pytest.approx(0.025, abs=0.004)
 
 
-@pytest.mark.parametrize(("error", "least"), [(0.025, 0.024), (0.00625, 0.004)])
-def test_the_looks_together_spend_no_more_than_one_test(error, least):
-    looks = np.arange(1, statistics.LOOKS + 1)
-    scores = np.random.default_rng(0).normal(size=(1_000_000, len(looks))).cumsum(axis=1) / np.sqrt(looks)
+@pytest.mark.parametrize(("error", "least"), [(0.025, 0.022), (0.00625, 0.004)])
+def test_the_looks_together_spend_no_more_than_one_test_with_all_the_further_games(error, least):
+    looks = range(1, statistics.LAST_LOOK + 1)
+    samples = np.array([statistics.samples_at_look(100, look) for look in looks])
+    steps = np.random.default_rng(0).normal(size=(1_000_000, len(looks))) * np.sqrt(np.diff(samples, prepend=0))
     bounds = [-scipy.special.ndtri(statistics.error_at_look(error, look)) for look in looks]
-    assert least < np.mean((scores > bounds).any(axis=1)) < 1.02 * error
+    assert least < np.mean((steps.cumsum(axis=1) / np.sqrt(samples) > bounds).any(axis=1)) < error
 
 
 def test_a_seats_share_counts_ties_half_and_a_void_game_not_at_all():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import tuning
 from sim.process import clock, program
 from sim.process.launch import Launch
 from sim.process.program import Program, TimedOut
@@ -117,9 +118,28 @@ def test_an_open_verdict_says_how_many_games_it_needs_and_how_to_play_them(tune,
     target = project()
     write(referee_sh='a=$("$1"); b=$("$2"); echo $((a + $3 / 7 % 32)) $((b + $3 / 999 % 32 + $3 % 3 * a % 2))')
     ran = tune("start", target, "--games", 20, "--speed", 50, "--jobs", 2)
-    needed = tune("status", "s", "--json").json["verdict"]["games_needed"]
-    (line,) = [line for line in ran.out.splitlines() if f"about {needed:,} more games" in line]
-    assert tune(*shlex.split(line.partition(": tune ")[2]), "--json").json["games"] == needed
+    first = tuning.load("s").verdict
+    (line,) = [line for line in ran.out.splitlines() if f"about {first.games_needed:,} more games" in line]
+    command = shlex.split(line.partition(": tune ")[2])
+    summary = tune(*command, "--json").json
+    later = tuning.load("s")
+    assert (summary["games"], later.state, later.verdict.attempt) == (20, "finished", 1)
+    assert first.games < later.verdict.games <= int(command[-1])
+    assert later.verdict.wins >= first.wins
+    assert later.study.best_trial.user_attrs["games"] == later.verdict.games
+    limits()
+    assert tune(*command, "--json").json["verdict"] == summary["verdict"]
+    assert not Path("limits").exists()
+
+
+def test_a_program_that_no_clock_reaches_never_meets_a_faster_bot(tune, priced):
+    priced(5, 0.1)
+    target = project(rest='[[opponent]]\ncommand = "echo 10"')
+    assert "has no mark for the speed" in tune("compare", target, "default", "cmd:echo 10", "--speed", 5).err
+    assert "held_out = true" in tune("start", target, "--games", 20, "--speed", 5).err
+    ran = tune("start", target, "--games", 20, "--confirm-games", 12)
+    assert "no faster clock reaches echo 10" in ran.err
+    assert limits() == ["100"]
 
 
 def test_a_clock_that_shortens_nothing_is_named(tune, priced):

@@ -259,6 +259,39 @@ def test_a_knob_that_the_bot_never_reads_is_named_and_keeps_its_value(tune):
     assert params["idle"] == 1.0
 
 
+RARE_ENDING = """ending = random.random() < 0.01
+    return [(seat["x"] if ending else random.random()) for seat in seats]"""
+
+
+@pytest.mark.parametrize("match", ["", "symmetric = true", "players = 1"])
+def test_a_knob_that_decides_only_a_rare_game_is_not_put_back(tune, a_changed_result, monkeypatch, match):
+    monkeypatch.setattr("tuning.study.unread.FIRST_SEEDS", 1)
+    summary = tune(
+        "start", python_game(RARE_ENDING, match=match), "--games", 2000, "--confirm-games", 12, "--json"
+    ).json
+    assert summary["params"]["x"] != 0.2
+    assert "unread" not in summary["verdict"]
+
+
+def test_after_a_long_search_a_silent_knob_is_only_named(tune, a_changed_result, monkeypatch):
+    game = python_game("return [random.random() for seat in seats]")
+    assert tune("start", game, "--games", 100, "--json").json["verdict"]["unread"] == ["x"]
+    monkeypatch.setattr("tuning.study.unread.MOST_GAMES", 99)
+    ran = tune("start", game, "--games", 100, "--confirm-games", 12, "--name", "long")
+    assert "no value of x changed any of a few games" in ran.out
+    assert tune("export", "long", "--force").json["x"] != 0.2
+
+
+def test_only_a_search_shows_its_running_estimate_and_says_what_it_is(tune, monkeypatch):
+    for name in ("QUIET_SECONDS", "PLAIN_SECONDS"):
+        monkeypatch.setattr(f"tuning.display.progress.{name}", -1)
+    game = python_game('return [seat["x"] + random.random() for seat in seats]')
+    lines = tune("start", game, "--games", 2000, "--confirm-games", 100).err.splitlines()
+    with_figure = [line for line in lines if "Elo" in line]
+    assert any(line.startswith("Verdict at") for line in lines)
+    assert all(line.startswith("Stage") and "running estimate: " in line for line in with_figure)
+
+
 def test_check_stops_at_the_first_time_out(tune):
     ran = tune("check", shell_target("echo >> tries; sleep 99", match='timeout = "1s"'), "--jobs", 1)
     assert ran.status == 1

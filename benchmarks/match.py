@@ -29,7 +29,7 @@ def play(game: str, commands: list[str], seed: int, swap: bool) -> tuple[float, 
     """The first command's score, each command's seconds per answer, and any faults."""
     table, order = GAMES[game].table(seed), -1 if swap else 1
     with ExitStack() as cleanup:
-        seats = [ProgramSeat(Launch(shlex.split(command)), cleanup) for command in commands]
+        seats = [ProgramSeat(Launch(shlex.split(command)), cleanup, is_timed=True) for command in commands]
         faults = play_at_table(table, seats[::order], PATIENCE)
     mine, theirs = table.scores()[::order]
     blamed = [f"{commands[::order][fault.seat or 0]} {fault.reason}" for fault in faults]

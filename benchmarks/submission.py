@@ -29,7 +29,7 @@ def self_play(program: Launch, games: int) -> Iterator[tuple[Table, list[float]]
     for seed in range(games):
         table = GAME_OF["puzzle-eval"].table(seed)
         with ExitStack() as cleanup:
-            seats = [ProgramSeat(program, cleanup), ProgramSeat(program, cleanup)]
+            seats = [ProgramSeat(program, cleanup, is_timed=True) for _ in range(2)]
             play_at_table(table, seats, time_scale=0)
         yield table, seats[0].seconds + seats[1].seconds
 

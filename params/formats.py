@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import tomlkit
@@ -20,8 +21,13 @@ def constant_name(knob: str) -> str:
     return re.sub(r"^(?=\d)|\W", "_", knob, flags=re.ASCII).upper()
 
 
+@cache
 def variable_name(knob: str) -> str:
     return f"TUNE_{constant_name(knob)}"
+
+
+def as_variables(values: Values) -> dict[str, str]:
+    return {variable_name(name): as_text(value) for name, value in values.items()}
 
 
 def decimal(number: float) -> str:

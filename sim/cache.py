@@ -10,7 +10,14 @@ from pathlib import Path
 import platformdirs
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED_KERNELS = ("sim/machine/*.py", "sim/contest/duct.py", "sim/contest/tree.py")
+SHARED_KERNELS = (
+    "sim/machine/*.py",
+    "sim/contest/duct.py",
+    "sim/contest/tree.py",
+    "sim/contest/asking.py",
+    "sim/contest/lines.py",
+    "sim/contest/records.py",
+)
 
 
 @cache

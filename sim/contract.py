@@ -103,6 +103,20 @@ class Outcomes:
             faults += [replace(fault, row=row) for fault in result[1]]
         return Outcomes(scores, faults, seconds=seconds)
 
+    @staticmethod
+    def joined(parts: Sequence["Outcomes"], seats: int) -> "Outcomes":
+        if len(parts) == 1:
+            return parts[0]
+        firsts = np.cumsum([0, *(len(part.scores) for part in parts)]).tolist()
+        faults = [
+            replace(each, row=each.row + first)
+            for part, first in zip(parts, firsts, strict=False)
+            for each in part.faults
+        ]
+        seconds = [np.full(len(part.scores), np.nan) if part.seconds is None else part.seconds for part in parts]
+        scores = np.vstack([np.empty((0, seats)), *(part.scores for part in parts)])
+        return Outcomes(scores, faults, seconds=np.concatenate([np.empty(0), *seconds]))
+
     def with_failed_scores(self, failures: Sequence[float]) -> "Outcomes":
         """A seat forfeits if its score is not a finite number, or is one of the `failures`."""
         scores = self.scores.copy()

@@ -3,17 +3,20 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from params.errors import InputError, blaming
-from params.formats import variable_name
 from params.marks.source import SourceFile
-from params.schema import Values, as_text
+from params.schema import Values
+from sim.build import cpp_shortcut, rust_shortcut
 from sim.build.copying import copy_of
 from sim.build.languages import ROWS, Words, default_commands
 from sim.build.marked import MarkedBot
+from sim.build.precompiled import Precompiled, opening_of
 from sim.build.project import Project
-from sim.build.shortcut import reading_at_start_up
 from sim.build.workshop import Build, Workshop
 from sim.build.workspace import Recipe
 from sim.config import BotSection
@@ -21,6 +24,7 @@ from sim.contract import Player
 from sim.process.commands import split_command
 from sim.process.launch import Launch
 
+SHORTCUTS = {ROWS["cpp"]: cpp_shortcut.reading_at_start_up, ROWS["rust"]: rust_shortcut.reading_at_start_up}
 MOST_SHORTCUTS_TRIED = 12  # at a build each
 
 
@@ -28,10 +32,6 @@ class BuildError(Exception):
     def __init__(self, problems: dict[int, str]) -> None:
         """By the place of each player whose set does not compile."""
         self.problems = problems
-
-
-def as_variables(values: Values) -> dict[str, str]:
-    return {variable_name(name): as_text(value) for name, value in values.items()}
 
 
 def _without(values: Values, names: frozenset[str]) -> Values:
@@ -72,15 +72,27 @@ def recipe_of(
     return Recipe(project, marked.folder, *commands, runs_in, sources, bool(section.build), dependants)
 
 
+def _precompiled(marked: MarkedBot) -> Precompiled | None:
+    if marked.language != ROWS["cpp"] or len(marked.listed) > 1:
+        return None
+    first = marked.listed[0]
+    code, source = marked.codes[first], marked.sources.get(first)
+    changing = [mark.literal.start for mark in (*source.marks, *source.clocks)] if source else []
+    opening = opening_of(code[: min(changing, default=len(code))].rpartition(b"\n")[0])
+    return Precompiled(opening) if opening else None
+
+
 class SourceBot:
     def __init__(self, marked: MarkedBot, recipe: Recipe, has_own_commands: bool) -> None:
         self.marked = marked
         self.recipe = recipe
         self.has_own_commands = has_own_commands
         self.workshop = Workshop(recipe, marked.with_values, is_warm=False)
-        self._warm = Workshop(recipe, marked.with_values, is_warm=True)
+        self.warm_recipe = replace(recipe, precompiled=None if has_own_commands else _precompiled(marked))
+        self._warm = Workshop(self.warm_recipe, marked.with_values, is_warm=True)
         self._shortcut: Workshop | None = None
         self.free_knobs: frozenset[str] = frozenset()  # that the short cut reads at start-up
+        self.missing_returns: list[str] = []  # the compiler's warnings of them
         self._has_built_knobs = True  # among those that are searched
 
     @staticmethod
@@ -89,6 +101,13 @@ class SourceBot:
         commands = commands_of(marked, section)
         project = copy_of(marked, section, commands, runs_in, inputs)
         return SourceBot(marked, recipe_of(project, marked, section, commands, runs_in), section.command is not None)
+
+    def explained(self, message: str) -> str:
+        """What was said of a failure, with the user's own paths and with what is known of its cause."""
+        if self.missing_returns and "was killed by signal" in message:
+            advice = "That is often harmless without optimisation, as on CodinGame, but crashes with -O2. Add a return."
+            message = "\n".join([message, *self.missing_returns[:3], advice])
+        return self.recipe.project.explained(message)
 
     def _sets(self, players: Sequence[Player]) -> list[Values]:
         return [self.marked.values_at(player.values, player.speed) for player in players]
@@ -103,8 +122,17 @@ class SourceBot:
             problems = {place: build.problem for place, build in builds.items() if build.problem}
             if problems:
                 raise BuildError(problems)
-            # The variables also tell an engine that is kept alive from one that another set left in the same folder.
-            yield [builds[place].workspace.launch(as_variables(own)) for place, own in enumerate(self._sets(players))]
+            yield [builds[place].launch for place in range(len(players))]
+
+    def rows_to_build_at(self, players: Sequence[Player]) -> set[int]:
+        """Those games, after the first, in which a seat needs another build than in the game before."""
+        rows: set[int] = set()
+        for player in players:
+            if probes := player.probes:
+                built = self.marked.knobs.keys() - (self.free_knobs if player.searching else ())
+                table = probes.table[:, [knob.name in built for knob in probes.knobs]]
+                rows.update((np.flatnonzero((table[1:] != table[:-1]).any(axis=1)) + 1).tolist())
+        return rows
 
     def _to_build(self, players: Sequence[Player]) -> dict[Workshop, dict[int, Values]]:
         """What is built in, by each player's place."""
@@ -134,7 +162,7 @@ class SourceBot:
 
     @property
     def has_shortcut(self) -> bool:
-        return self.marked.language == ROWS["cpp"] and bool(self.recipe.build)
+        return self.marked.language in SHORTCUTS and bool(self.recipe.build)
 
     def take_shortcut(self, searched: Sequence[str], player: Player) -> bool:
         """Whether it can read any of these. Those that it cannot, such as an array's size, are found by halving."""
@@ -152,9 +180,11 @@ class SourceBot:
         sources = {
             path: self.marked.sources.get(path) or SourceFile(project.path(path)) for path in self.marked.reached
         }
+        assert self.marked.language
+        reading_at_start_up = SHORTCUTS[self.marked.language]
         if reading_at_start_up(sources, free, {}) is None:
             return False
-        shortcut = Workshop(self.recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {}, True)
+        shortcut = Workshop(self.warm_recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {}, True)
         with shortcut.built([_without(values, free)]) as (build,):
             builds = not build.problem
         if builds:
@@ -175,3 +205,5 @@ class SourceBot:
         self._warm.close()
         self.workshop.close()
         self.recipe.project.close()
+        if self.warm_recipe.precompiled:
+            self.warm_recipe.precompiled.close()

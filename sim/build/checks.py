@@ -39,6 +39,7 @@ def check_start(bot: SourceBot, values: Values) -> None:
     """The starting values build, and the command runs what was built."""
     with bot.workshop.built([bot.marked.values_at(values)]) as (build,):
         _check_built(bot, build)
+        bot.missing_returns = [line for line in build.workspace.printed if "[-Wreturn-type]" in line]
         may_miss_marks = bot.has_own_commands and bot.marked.sources
         if may_miss_marks and not _names_its_own(bot, build.workspace) and not _needs_its_own(bot, build.workspace):
             raise InputError(
@@ -111,7 +112,10 @@ def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, changed: C
             lines.setdefault(f"{source.path}, line {mark.line}", []).append(by_name.pop(mark.name))
     places = list(lines)
     size = 1 if thorough else max(1, math.ceil(len(places) / MOST_GROUPS))
-    workspace = Workspace(bot.recipe)  # the same one throughout, because a program may hold its folder's path
+    groups = [places[at : at + size] for at in range(0, len(places), size)]
+    tried = [group for group in groups if any(knob.name in changed for place in group for knob in lines[place])]
+    # The same one throughout, because a program may hold its folder's path.
+    workspace = Workspace(bot.warm_recipe if len(tried) > 1 else bot.recipe)
     made: dict[str, str] = {}
 
     def program(values: Values) -> str:
@@ -131,9 +135,8 @@ def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, changed: C
         return any(program(base) != program(base | moved(group, end)) for base in bases for end in (1, 0))
 
     try:
-        for group in (places[at : at + size] for at in range(0, len(places), size)):
-            is_tried = any(knob.name in changed for place in group for knob in lines[place])
-            if is_tried and not arrives(group):
+        for group in tried:
+            if not arrives(group):
                 raise InputError(
                     f"{group[0]}: the build makes the same program whatever {lines[group[0]][0].name} is. Check that "
                     "the bot uses it, and that the build reads this file. Or take the mark off."

@@ -27,12 +27,14 @@ class Language:
     hint: str = ""  # for a build that fails
 
 
+CPP_FLAGS = ("-std=gnu++20", "-O2", "-pthread")
+QUICK_JAVAC = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none")  # it runs for only a moment
 IMPORTED = r"(?m)^.*\b(import|from|require|mod)\b.*\b{stem}\b"
 INCLUDED = r"""#\s*include\s*["<]([^">]*/)?{name}[">]"""
 ROWS = {
     "cpp": Language(
         "C++",
-        ("g++", "-std=gnu++20", "-O2", "-pthread", "-w", SOURCES, "-o", BOT),
+        ("g++", *CPP_FLAGS, SOURCES, "-o", BOT),
         (BOT,),
         "g++",
         INCLUDED,
@@ -48,7 +50,7 @@ ROWS = {
     ),
     "java": Language(
         "Java",
-        ("javac", "-encoding", "UTF-8", "-nowarn", "-sourcepath", "{root}", "-d", OUT, SOURCES),
+        ("javac", *QUICK_JAVAC, "-encoding", "UTF-8", "-nowarn", "-sourcepath", "{root}", "-d", OUT, SOURCES),
         ("java", "-cp", OUT, "{main}"),
         "default-jdk",
         r"\b{stem}\b",

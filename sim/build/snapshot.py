@@ -4,6 +4,7 @@ import ast
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 import threading
 import zipfile
@@ -51,6 +52,13 @@ def command_hash(words: Iterable[str], folder: Path) -> str:
         for path in filter(_is_readable, (system.program_file(folder / part) for part in _parts(word))):
             digest.update(content_hash(path))
     return digest.hexdigest()[:16]
+
+
+def installed_hash(command: Sequence[str], folder: Path) -> str | None:
+    """Of a program on PATH that is given no file to run, and so is itself what plays."""
+    files = (system.program_file(folder / part) for word in command for part in _parts(word))
+    program = None if any(map(_is_readable, files)) else shutil.which(command[0])
+    return content_hash(Path(program)).hex()[:16] if program and _is_readable(Path(program)) else None
 
 
 def content_hash(path: Path) -> bytes:

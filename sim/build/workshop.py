@@ -2,15 +2,18 @@
 
 import queue
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from params.schema import Values
 from sim.build.workspace import Recipe, Workspace
 from sim.process import clock
+from sim.process.launch import Launch
 
 SPARE = 3  # warm work folders beyond those in play: for the start, and for the next pair
 MOST_FRESH = 32  # work folders that are kept while they are not in play: enough for any comparison
@@ -31,6 +34,11 @@ class Build:
     is_done: bool = False
     problem: str | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def launch(self) -> Launch:
+        """The variable tells an engine that is kept alive from one that another set left in the same folder."""
+        return self.workspace.launch({"EVALTUNE_BUILD": uuid.uuid4().hex})
 
 
 class Workshop:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import time
+import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,8 +13,9 @@ from pathlib import Path
 
 from params.errors import InputError
 from sim.build.languages import OUT, Words
+from sim.build.precompiled import Precompiled
 from sim.build.project import Project, files_under, set_date
-from sim.build.running import build_problem
+from sim.build.running import run_build
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
 from sim.process.system import system
@@ -21,6 +23,8 @@ from sim.process.system import system
 SECOND = 10**9  # in nanoseconds, as all dates here are
 CLOCK_TICK = SECOND // 50  # by which a file's date may lag behind the clock
 OWN_IMPORTS = Path(__file__).with_name("own_imports.py")
+CODINGAME_JS = Path(__file__).with_name("codingame.js")
+NODE_ENDINGS = (".js", ".mjs", ".cjs", ".ts")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Recipe:
     sources: tuple[Path, ...]  # every file of its language
     goes_by_dates: bool = False  # the build is the user's own, and may skip what looks up to date
     dependants: Mapping[Path, frozenset[Path]] = field(default_factory=dict)  # of each file that a set may change
+    precompiled: Precompiled | None = None  # never for a program that is judged
 
 
 def digest(*parts: object) -> str:
@@ -45,6 +50,7 @@ class Workspace:
         self._written: dict[Path, bytes] = {}
         self._dated: set[Path] = set()  # in the copy
         self._began = 0  # its first build
+        self.printed: list[str] = []  # by its last build
         self._newest = 0  # no file of the last build is later
 
     @cached_property
@@ -76,10 +82,14 @@ class Workspace:
         copy = self._copy
         trees = {str(tree): str(copy.path(tree)) for tree in copy.spellings.values()}
         left_out = [str(path) for path in copy.left_out if path.is_dir() and not copy.path(path).exists()]
-        (hook := copy.home / ".python").mkdir()
+        (hook := copy.home / ".hooks").mkdir()
         install = f"\nOwnImports({trees!a}, {[*left_out, str(copy.home)]!a}).install()\n"
         (hook / "sitecustomize.py").write_bytes(OWN_IMPORTS.read_bytes() + install.encode())
         variables = copy.relocated_variables()
+        if any(path.suffix.lower() in NODE_ENDINGS for path in self._recipe.sources):
+            prelude = Path(shutil.copyfile(CODINGAME_JS, hook / "codingame.cjs")).as_posix()
+            options = variables.get("NODE_OPTIONS", os.environ.get("NODE_OPTIONS", ""))
+            variables["NODE_OPTIONS"] = f'--require "{prelude}" {options}'.strip()
         search_path = variables.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
         return variables | {"PYTHONPATH": os.pathsep.join(filter(None, [str(hook), search_path]))}
 
@@ -104,22 +114,30 @@ class Workspace:
         """Returns the problem, if there is one, with the user's own paths in it."""
         recipe = self._recipe
         changed = {path: content for path, content in rewritten.items() if self._written.get(path) != content}
-        for path in self.programs():  # an engine may still be running from one
-            path.unlink()
+        self._clear_programs_away()
         self._write(changed)
         if not recipe.build:
             return None
         shutil.rmtree(self._out, ignore_errors=True)
-        self._out.mkdir()
+        self._out.mkdir(exist_ok=True)
         self._began = self._began or self._out.stat().st_mtime_ns
-        launch = self._launch(recipe.build, recipe.folder)
+        quicker = recipe.precompiled.flags() if recipe.precompiled else ()
+        launch = self._launch((*recipe.build, *quicker), recipe.folder)
         try:
             check_executable(launch.command[0], self.path(recipe.folder))
         except InputError as error:
             return str(error)
-        problem = build_problem(launch)
+        problem, self.printed = run_build(launch)
         self._newest = max(self._newest, time.time_ns())
         return problem and self._copy.explained(problem)
+
+    def _clear_programs_away(self) -> None:
+        """An engine may still be running from one. Windows then lets it be moved, but not removed or replaced."""
+        bin_ = self._copy.home / ".old"
+        for path in self.programs():
+            bin_.mkdir(exist_ok=True)
+            path.rename(bin_ / uuid.uuid4().hex)
+        shutil.rmtree(bin_, ignore_errors=True)
 
     def _write(self, changed: Mapping[Path, bytes]) -> None:
         """Some makes, and Python, compare whole seconds. So what has changed gets a second that nothing else has."""
@@ -154,7 +172,7 @@ class Workspace:
 
     def products(self) -> list[Path]:
         """All the files that its builds have written."""
-        hook = self._copy.home / ".python"
+        hook = self._copy.home / ".hooks"
         return self._made_among(path for path in files_under(self._copy.home) if not path.is_relative_to(hook))
 
     def named(self) -> list[Path]:

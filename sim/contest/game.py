@@ -12,7 +12,7 @@ class Game(ABC):
     targets: Mapping[str, Callable[[str, "Game"], Description]]  # by name. `tune bot` plays the first that fits.
 
     @abstractmethod
-    def table(self, seed: int) -> Table:
+    def table(self, seed: int, is_recorded: bool = True) -> Table:
         """A new game, in the contest's text protocol."""
 
     @abstractmethod

@@ -2,9 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
+import numpy as np
+
+from sim.contest.records import (
+    ANSWERED,
+    ASK,
+    LONGEST_ANSWER,
+    NOT_ASKED,
+    OVER,
+    PLAY_ON,
+    PLAY_TURN,
+    SEAT,
+    SILENT,
+    START,
+    WRITE_PROMPTS,
+)
 from sim.contract import Frame
+from sim.machine.native import native
+from sim.machine.records import Array
 
 FIRST_TURN_SECONDS = 1.0
 TURN_SECONDS = 0.1
@@ -14,23 +31,92 @@ GameRecord = dict[str, Any]
 
 
 class Table(ABC):
-    """One game in progress, in the contest's text protocol."""
+    """One game in progress. Its rules and its text protocol are compiled, in the module `referee`."""
 
-    over: bool
-    faults: list[str | None]  # by seat: why it was disqualified
-    record: GameRecord  # in the form that `tune replay` reads
+    referee: ClassVar[str]
+    layout: ClassVar[np.dtype[np.void]]  # of the game's state
+    expected: ClassVar[str]  # completes "answered 'this', ..."
+
+    def __init__(self, seed: int, is_recorded: bool = True) -> None:
+        self.state, self.seats = self.new_state(seed), np.zeros(2, SEAT)
+        self._referee = native(self.referee, "referee")
+        self._arguments = seed, self.state.ctypes.data, self.seats.ctypes.data
+        self._is_recorded = is_recorded
+        self.over = False
+        self._order(START)
+        self.record = self.new_record(seed) if is_recorded else {}  # in the form that `tune replay` reads
+
+    def new_state(self, seed: int) -> Array:
+        return np.zeros(1, self.layout)
 
     @abstractmethod
-    def prompts(self) -> list[str | None]:
-        """Each seat's input for this turn; None for a seat that is not asked."""
+    def new_record(self, seed: int) -> GameRecord: ...
 
     @abstractmethod
     def play(self, answers: Sequence[str | None]) -> None:
-        """None is a time-out, from a seat that was asked."""
+        """Advances, and records the turn."""
 
     @abstractmethod
     def scores(self) -> list[int]:
         """Higher wins; negative for a bot that failed."""
+
+    def _order(self, order: int) -> int:
+        answer = self._referee(order, *self._arguments)
+        self.over = answer == OVER
+        return answer
+
+    def write_prompts(self) -> None:
+        """Again, for a state that was changed from outside."""
+        self._order(WRITE_PROMPTS)
+
+    def prompt(self, number: int) -> str:
+        seat = self.seats[number]
+        return seat["prompt"][: seat["prompt_length"]].tobytes().decode()
+
+    def prompts(self) -> list[str | None]:
+        """Each seat's input for this turn; None for a seat that is not asked."""
+        return [self.prompt(number) or None for number in range(len(self.seats))]
+
+    def hear(self, number: int, answer: str | None) -> None:
+        """None is a time-out, from a seat that was asked."""
+        seat = self.seats[number]
+        if seat["state"] != NOT_ASKED:
+            data = (answer or "").encode(errors="replace")[:LONGEST_ANSWER]
+            seat["answer"][: len(data)] = np.frombuffer(data, np.uint8)
+            seat["state"], seat["answer_length"] = SILENT if answer is None else ANSWERED, len(data)
+
+    def _answer(self, number: int) -> str | None:
+        seat = self.seats[number]
+        if seat["state"] != ANSWERED:
+            return None
+        return seat["answer"][: seat["answer_length"]].tobytes().decode(errors="replace")
+
+    def advance(self, answers: Sequence[str | None]) -> None:
+        for number, answer in enumerate(answers):
+            self.hear(number, answer)
+        self._order(PLAY_TURN)
+
+    def seats_to_see_to(self) -> Iterator[int]:
+        """Plays the game to its end. It waits at each seat that the referee cannot ask itself, until that is heard."""
+        while not self.over:
+            number = self._order(ASK if self._is_recorded else PLAY_ON)
+            if number >= 0:
+                yield number
+            elif not self.over:
+                self.play(list(map(self._answer, range(len(self.seats)))))
+
+    def results(self) -> list[int]:
+        return self.seats["result"].tolist()
+
+    @property
+    def faults(self) -> list[str | None]:
+        """By seat: why it was disqualified."""
+
+        def fault(answer: str | None) -> str:
+            return "gave no answer" if answer is None else f"answered {answer[:60]!r}, {self.expected}"
+
+        disqualified = self.seats["is_disqualified"].tolist()
+        return [fault(self._answer(number)) if is_out else None for number, is_out in enumerate(disqualified)]
 
 
 class Bot(Protocol):

@@ -88,7 +88,7 @@ class BuiltInTarget(Target, Description):
     def _with_programs(self, effort: str, players: Sequence[Player], seed: int) -> GameResult:
         with ExitStack() as cleanup:
             entrants = [self._entrant(player, seat, effort, cleanup) for seat, player in enumerate(players)]
-            return refereed_game(self.game.table(seed), entrants, OUTSIDE_TIME_SCALE)
+            return refereed_game(self.game.table(seed, is_recorded=False), entrants, OUTSIDE_TIME_SCALE)
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         if self.seats_programs and any(player.log or not player.is_a_set for player in players):

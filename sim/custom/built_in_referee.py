@@ -1,14 +1,15 @@
 """`[match] game`: the user's bot under a built-in game's referee."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from params.errors import InputError, shown, suggestion
 from sim.config import Config, MatchSection
 from sim.contest.seats import refereed_game
-from sim.contract import GameResult, Player
+from sim.contract import GameResult
 from sim.games import GAMES
-from sim.referees.base import ProgramReferee
+from sim.referees.base import ProgramReferee, Setup
+from sim.referees.hosting import Game, Host, Hosts
 
 
 class GameKeys(MatchSection):
@@ -24,14 +25,24 @@ class GameKeys(MatchSection):
             raise InputError(f"match.players: {self.game} is a game for two. Set it to 2.")
 
 
+@dataclass
+class BuiltInHost(Host[None]):
+    name: str
+    time_scale: float
+    timeout: float
+
+    def game(self, game: Game[None]) -> GameResult:
+        table = GAMES[self.name].table(game.seed, is_recorded=False)
+        return refereed_game(table, game.bots, self.time_scale, self.timeout)
+
+
 class BuiltInReferee(ProgramReferee[GameKeys]):
     keys = GameKeys
     bears_load = True
 
-    def prepare(self) -> None:
-        GAMES[self.match.game].table(0).play([None, None])
+    def __init__(self, setup: Setup[GameKeys]) -> None:
+        super().__init__(setup)
+        self.hosts = Hosts(BuiltInHost(self.match.game, self.match.time_scale, setup.timeout))
 
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
-        table = GAMES[self.match.game].table(seed)
-        with self.launches(players) as (bots, _):
-            return refereed_game(table, bots, self.match.time_scale, self.setup.timeout)
+    def prepare(self) -> None:
+        GAMES[self.match.game].table(0)

@@ -1,6 +1,7 @@
 """From a tune.toml, a marked source file or a function to the description of a target."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -147,7 +148,10 @@ def _describe_source(path: Path, match: MatchOptions, kinds: Kinds) -> Descripti
     keys = {key: value for key, value in vars(match).items() if value is not None}
     keys |= {"time_scale": LENIENT_TIME_SCALE} if match.game else {}
     if match.game and match.game.startswith(CODINGAME):
-        keys["codingame"] = keys.pop("game").removeprefix(CODINGAME).split(os.pathsep)
+        class_path = keys.pop("game").removeprefix(CODINGAME)
+        if with_league := re.fullmatch(r"(.+)@(\d{1,9})", class_path):
+            class_path, keys["league"] = with_league[1], int(with_league[2])
+        keys["codingame"] = class_path.split(os.pathsep)
     document = {"name": file_stem(path.stem), "match": keys, "bot": {"source": str(path)}}
     config = _parsed(document, kinds, path) if keys.keys() - {"players"} else validated(Config, document)
     marked = MarkedBot.read([path], path.resolve().parent)

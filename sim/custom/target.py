@@ -16,11 +16,11 @@ from sim.build import checks
 from sim.build.bot import SourceBot
 from sim.build.marked import MarkedBot
 from sim.build.running import build_in_place
-from sim.build.snapshot import Snapshot, command_hash, sources_named
+from sim.build.snapshot import Snapshot, command_hash, installed_hash, sources_named
 from sim.build.versions import Present, Versions
 from sim.build.workshop import seconds_waited
 from sim.config import Config, MatchSection
-from sim.contract import FORFEIT, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
+from sim.contract import FORFEIT, Fault, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
 from sim.custom.efforts import Efforts
 from sim.process import clock
 from sim.process.commands import check_executable
@@ -116,9 +116,20 @@ class CustomTarget(Target):
         ladder = tuple((name, 2**step / (2 ** len(self.efforts) - 1)) for step, name in enumerate(self.efforts))
         self.plan = Plan(DEFAULT_SECONDS, ladder, self.at_speed(self.efforts[-1], 1))
         self._programs = self._programs_hash()
+        self._installed = {
+            f"installed {key}": found
+            for key, command in origin.commands.items()
+            if not key.endswith(".build") and (found := installed_hash(command, origin.folder))
+        }
 
     def _explained(self, message: str) -> str:
-        return self._source.recipe.project.explained(message) if self._source else message
+        return self._source.explained(message) if self._source else message
+
+    def _explained_fault(self, fault: Fault) -> Fault:
+        if fault.seat is None:
+            return fault
+        stderr = self._explained(f"{fault.reason}\n{fault.stderr}").split("\n", fault.reason.count("\n") + 1)[-1]
+        return replace(fault, stderr=stderr.strip())
 
     def _present(self) -> Present:
         origin, marked = self._origin, self._origin.marked
@@ -176,6 +187,7 @@ class CustomTarget(Target):
         return {
             "programs": self._programs,
             "imports": self._snapshot.imports_version(),
+            **self._installed,
             "failure": "" if failure is None else json.dumps(failure),
             **(checks.fingerprint(self._source, values) if self._source else {}),
             **self._referee.fingerprint(values),
@@ -307,10 +319,7 @@ class CustomTarget(Target):
         seated = self._at_effort(players, effort)
         waited = seconds_waited()
         outcomes = self._snapshot.unmixed(lambda: self._referee.play(seated, self._efforts[effort].written, seeds))
-        faults = [
-            fault if fault.seat is None else replace(fault, stderr=self._explained(fault.stderr))
-            for fault in outcomes.faults
-        ]
+        faults = list(map(self._explained_fault, outcomes.faults))
         outcomes = replace(outcomes, faults=faults, build_seconds=seconds_waited() - waited)
         if not self.minimise:
             return outcomes

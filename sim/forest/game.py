@@ -12,10 +12,10 @@ class Forest(Game):
     name = "forest"
     targets = TARGETS
 
-    def table(self, seed: int) -> Table:
+    def table(self, seed: int, is_recorded: bool = True) -> Table:
         from sim.forest import protocol
 
-        return protocol.Table(seed)
+        return protocol.Table(seed, is_recorded)
 
     def bot(self, player: Player, effort: str) -> Bot:
         from sim.forest import bot

@@ -4,25 +4,16 @@ from numba import carray
 
 from sim.contest import duct
 from sim.contest.tree import TREE
-from sim.forest.notation import COMPLETE, GROW, SEED, WAIT
 from sim.forest.records import BOT, STATE, WORK
 from sim.forest.rules import (
-    action,
-    apply_both,
-    completable,
     final_scores,
-    growable,
     play_turn,
-    seed_range,
     set_up,
-    sowers,
-    vacant,
 )
 from sim.forest.search import chosen_action, move_root, search
 from sim.machine.chance import scrambled
 from sim.machine.jit import kernel
 from sim.machine.records import Array, Pointer
-from sim.machine.words import trailing_zeros
 
 
 @kernel
@@ -60,36 +51,3 @@ def think(
         move_root(game, bot, own_states, work, tree)
     search(steps, bot, own_states, work, tree)
     return duct.best_action(tree, 0)
-
-
-@kernel
-def start_game(games: Array, seed: int) -> None:
-    set_up(games[0], seed)
-
-
-@kernel
-def advance(games: Array, first: int, second: int, ends_game: bool) -> tuple[int, int]:
-    """Play a turn of legal actions. Returns the final scores as they would stand."""
-    if ends_game:
-        apply_both(games[0], first, second)
-    else:
-        play_turn(games[0], first, second)
-    return final_scores(games[0])
-
-
-@kernel
-def list_actions(games: Array, player: int, actions: Array) -> int:
-    """Write every legal action in the referee's order of kinds, and return how many there are."""
-    state = games[0]
-    actions[0], count = WAIT, 1
-    ready = growable(state, player, 0) | growable(state, player, 1) | growable(state, player, 2)
-    for kind, trees in ((COMPLETE, completable(state, player)), (GROW, ready), (SEED, sowers(state, player))):
-        while trees:
-            source = trailing_zeros(trees)
-            trees &= trees - 1
-            targets = seed_range(state, player, source) & vacant(state) if kind == SEED else 1
-            while targets:
-                actions[count] = action(kind, source, trailing_zeros(targets))
-                targets &= targets - 1
-                count += 1
-    return count

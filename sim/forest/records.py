@@ -20,6 +20,15 @@ STATE = layout(
     ("nutrients", np.int64),
 )
 
+MOST_ACTIONS = 1024
+TABLE = layout(
+    ("state", STATE),
+    ("turns", np.int64),
+    ("action_counts", np.int64, (2,)),
+    ("actions", np.int64, (2, MOST_ACTIONS)),  # that each player was offered
+    ("shuffler", np.uint32, (625,)),  # as `python_shuffle` takes it
+)
+
 # `steps` is the effort: actions simulated per turn. With none, the bot plays its rollout rules without searching.
 BOT = layout(("steps", np.int64), *knob_fields(SCHEMA))
 

@@ -1,4 +1,4 @@
-"""A bot's search as a file of machine code, which loads without numba.
+"""A bot's search, or a referee, as a file of machine code, which loads without numba.
 
 Importing numba and loading its cache takes most of the second that a bot has for its first turn. So the search is
 compiled once, as a C function, and later runs link that with llvmlite alone.
@@ -46,7 +46,7 @@ def _target_machine() -> Any:
 def _compiled(module_name: str, name: str) -> bytes:
     import numba
 
-    print("Compiling the bot (once per installation)...", file=sys.stderr)
+    print(f"Compiling {module_name} (once per installation)...", file=sys.stderr)
     function = getattr(importlib.import_module(module_name), name)
     annotations = [each.annotation for each in inspect.signature(function).parameters.values()]
     signature = numba.int64(*(numba.int64 if each is int else numba.types.voidptr for each in annotations))
@@ -78,13 +78,19 @@ def _linked(module_name: str, name: str) -> Any:
     return engine
 
 
+@cache
 def native(module_name: str, name: str) -> Callable[..., int]:
     """That function, compiled. It takes integers and numpy arrays, which arrive as pointers. It releases the GIL."""
     with _linking:
         address = _linked(module_name, name).get_function_address(SYMBOL)
 
+    @cache
+    def typed(count: int) -> Callable[..., int]:
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * count)(address)
+
     def call(*arguments: Any) -> int:
-        words = [each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments]
-        return ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(words))(address)(*words)
+        return typed(len(arguments))(
+            *[each.ctypes.data if isinstance(each, np.ndarray) else each for each in arguments]
+        )
 
     return call

@@ -11,7 +11,9 @@ import sys
 import tempfile
 import threading
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -38,7 +40,8 @@ GIT_PLACES = (
 IN_USE = "in-use"  # a file in a scratch folder, whose lock its process holds
 
 _starting = threading.Lock()
-_left_to_parent = threading.Event()
+_parents_scratch: list[Path] = []  # in a helper
+_environment: ContextVar[dict[str, str] | None] = ContextVar("environment", default=None)
 
 
 def _scratch_parent() -> str:
@@ -77,9 +80,9 @@ def _keeper(pid: int) -> tuple[str, Path, "subprocess.Popen[bytes]", FileLock]:
     return mark, folder, keeper, lock
 
 
-def leave_to_parent() -> None:
+def leave_to_parent(scratch: Path) -> None:
     """For a helper of ours. It carries its parent's mark, and so will the programs that it starts."""
-    _left_to_parent.set()
+    _parents_scratch.append(scratch)
 
 
 def passed_environment() -> dict[str, str]:
@@ -95,21 +98,29 @@ def passed_environment() -> dict[str, str]:
 
 
 def marked_environment() -> dict[str, str]:
-    environment = passed_environment()
-    if _left_to_parent.is_set():
+    if (environment := _environment.get()) is not None:
         return environment
+    if _parents_scratch:
+        return passed_environment()
     with _starting:
-        return environment | {_keeper(os.getpid())[0]: "1"}
+        return passed_environment() | {_keeper(os.getpid())[0]: "1"}
+
+
+@contextmanager
+def one_environment() -> Iterator[None]:
+    """Works it out once for all the programs that this thread starts inside, since that takes as long as a start."""
+    token = _environment.set(marked_environment())
+    try:
+        yield
+    finally:
+        _environment.reset(token)
 
 
 def scratch_folder() -> Path:
+    if _parents_scratch:
+        return _parents_scratch[0]
     with _starting:
         return _keeper(os.getpid())[1]
-
-
-def notes_folder() -> Path | None:
-    """Where the sweeper looks for process groups, since macOS hides some programs' environments."""
-    return None if _left_to_parent.is_set() else scratch_folder()
 
 
 def start_on_its_own(

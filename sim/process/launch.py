@@ -1,12 +1,18 @@
 """How to start a program, and where to write down what it says."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from params.errors import printable
 
-TAIL = 2_000  # bytes of stderr kept
+TAIL = 2_000  # characters of stderr that are shown
+KEPT = 1 << 16  # bytes of it that are searched for the cause of a crash
+CAUSE = re.compile(r"\w*(Error|Exception)\b|^panic:|^fatal error|panicked at|^terminate called|Assertion")
+STACK_FRAME = re.compile(r"\s+(at|File) ")
+PROMPT_SECONDS = 0.005  # an answer that comes within this needs no look at the machine's load
 LARGEST_LOG = 100_000_000  # bytes
 SENT, ANSWERED, STDERR, REMARK = "<", ">", "!", "-"
 
@@ -38,16 +44,37 @@ class Launch:
     log: Log | None = None
 
 
+def with_cause(stderr: str, shown: int) -> str:
+    """Its last characters. Before them comes the line that says why it crashed, if a long stack has pushed that out."""
+    earlier, end = stderr[:-shown], stderr[-shown:]
+
+    def causes(text: str) -> list[str]:
+        return [line for line in text.splitlines() if CAUSE.search(line) and not STACK_FRAME.match(line)]
+
+    if not earlier or causes(end) or not (found := causes(stderr)):
+        return end.strip()
+    return f"{found[-1][:300]}\n...\n{end.strip()}"
+
+
+class Descriptors(NamedTuple):
+    """Of a program's pipes, at this end."""
+
+    input: int
+    output: int
+    errors: int
+
+
 class Tail:
     """The end of a program's stderr."""
 
     def __init__(self, log: Log | None) -> None:
         self._log = log
-        self._kept = b""
+        self._kept = bytearray()
         self._unlogged = b""  # the start of a line
 
     def add(self, data: bytes) -> None:
-        self._kept = (self._kept + data)[-TAIL:]
+        self._kept += data
+        del self._kept[:-KEPT]
         if self._log:
             self._unlogged += data
             end = len(self._unlogged) if len(self._unlogged) > 1 << 16 else self._unlogged.rfind(b"\n") + 1
@@ -63,7 +90,7 @@ class Tail:
 
     def text(self) -> str:
         self.drain()
-        return self._kept.decode(errors="replace").strip()
+        return with_cause(self._kept.decode(errors="replace"), TAIL)
 
     def finish(self) -> None:
         if self._log:

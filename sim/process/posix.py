@@ -1,5 +1,6 @@
 """Programs on Linux and macOS."""
 
+import itertools
 import os
 import re
 import select
@@ -9,13 +10,15 @@ import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO
 
 import psutil
 
-from sim.process.launch import Launch, Log, Tail
+from sim.process.launch import Descriptors, Launch, Log, Tail
+from sim.process.load import LISTS_CHILDREN, descendants
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 PYTHON = "python3"
@@ -23,6 +26,7 @@ PROGRAM_ENDING = ""
 ESCAPE = "\\"  # in a command
 CAN_LINK = True
 CHUNK = 1 << 16
+ENTRY = 16  # characters, in the register of groups
 
 Stream = int | IO[bytes]
 
@@ -57,37 +61,79 @@ def sweeper_command(script: Path, mark: str, folder: str) -> list[str]:
     return ["sh", "-c", 'read -r _; exec "$@"', "sh", sys.executable, "-P", str(script), mark, folder]
 
 
+class _Register:
+    """The process groups that are alive, in a file for the sweeper, since macOS hides some programs' environments."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = os.open(folder / f"{os.getpid()}.groups", os.O_WRONLY | os.O_CREAT)
+        self._free: list[int] = []
+        self._places = itertools.count()
+
+    def add(self, group: int) -> int:
+        """Returns its place."""
+        try:
+            place = self._free.pop()
+        except IndexError:
+            place = next(self._places)
+        self._write(place, f"{group:{ENTRY}}")
+        return place
+
+    def remove(self, place: int) -> None:
+        self._write(place, " " * ENTRY)
+        self._free.append(place)
+
+    def _write(self, place: int, entry: str) -> None:
+        with suppress(OSError):
+            os.pwrite(self._file, entry.encode(), place * ENTRY)
+
+
+_register_in = cache(_Register)
+
+
+def _descendants(pid: int) -> list[int]:
+    if LISTS_CHILDREN:
+        return descendants(pid)
+    with suppress(psutil.Error):  # this reads every process of the machine
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    return []
+
+
 class Group:
     """A process with all that it starts."""
 
-    def __init__(self, launch: Launch, streams: Sequence[Stream], keep: Sequence[int], notes: Path | None) -> None:
-        """It inherits the descriptors in `keep`. While it lives, a file in `notes` tells the sweeper of it."""
+    def __init__(
+        self,
+        launch: Launch,
+        environment: Mapping[str, str],
+        streams: Sequence[Stream],
+        keep: Sequence[int],
+        scratch: Path,
+    ) -> None:
+        """It inherits the descriptors in `keep`."""
         stdin, stdout, stderr = streams
         self.process = subprocess.Popen(
             launch.command,
+            bufsize=0,
             cwd=launch.folder,
-            env=launch.environment,
+            env=environment,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
             pass_fds=keep,
         )
-        self._note = notes and notes / f"{self.process.pid}.group"
-        if self._note:
-            with suppress(OSError):
-                self._note.touch()
+        self._register = _register_in(scratch)
+        self._places = [self._register.add(self.process.pid)]
 
     def kill(self) -> None:
-        if self.process.poll() is None:
-            with suppress(psutil.Error):  # a child may have left the group
-                for child in psutil.Process(self.process.pid).children(recursive=True):
-                    with suppress(psutil.Error):
-                        child.kill()
+        # A child may have left the group.
+        for child in _descendants(self.process.pid) if self.process.poll() is None else ():
+            with suppress(OSError):
+                os.kill(child, signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
-        if self._note:
-            self._note.unlink(missing_ok=True)
+        with suppress(IndexError):  # two threads may come here
+            self._register.remove(self._places.pop())
 
 
 class PipeTail(Tail):
@@ -115,6 +161,7 @@ class Pipes:
         self._output = process.stdout.fileno()
         os.set_blocking(self._input, False)
         self.stderr = PipeTail(process.stderr.fileno(), log)
+        self.descriptors: Descriptors | None = Descriptors(self._input, self._output, self.stderr.descriptor)
         self._tails = {tail.descriptor: tail for tail in (self.stderr, *others) if isinstance(tail, PipeTail)}
         self._unsent = b""
         self._poller = select.poll()

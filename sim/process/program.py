@@ -2,24 +2,23 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
 
 from sim.process import clock
-from sim.process.custody import marked_environment, notes_folder
-from sim.process.launch import ANSWERED, SENT, Launch, Tail
+from sim.process.custody import marked_environment, scratch_folder
+from sim.process.launch import ANSWERED, PROMPT_SECONDS, SENT, Descriptors, Launch, Tail
 from sim.process.load import longest_wait, seconds_waiting
 from sim.process.system import system
 
 MAX_OUTPUT = 1_000_000  # bytes of unread stdout
 POLL_SECONDS = 0.02
-PROMPT_SECONDS = 0.005  # an answer that comes within this needs no look at the machine's load
 
 
 class _Owner:
@@ -45,13 +44,13 @@ class TimedOut(ProgramError):
 
 @contextlib.contextmanager
 def _started(launch: Launch, streams: Sequence[system.Stream], keep: Sequence[int] = ()) -> Iterator[system.Group]:
-    marked = replace(launch, environment=marked_environment() | dict(launch.environment))
+    environment = marked_environment() | dict(launch.environment)
     owner = _owner.get() or _Owner()
     with owner.lock:
         if owner.ended:
             raise ProgramError("was not started, as the run is over")
         try:
-            group = system.Group(marked, streams, keep, notes_folder())
+            group = system.Group(launch, environment, streams, keep, scratch_folder())
         except OSError as error:
             raise ProgramError(f"could not start: {error.strerror} ({launch.command[0]})") from None
         owner.groups.add(group)
@@ -63,7 +62,9 @@ def _started(launch: Launch, streams: Sequence[system.Stream], keep: Sequence[in
 
 
 def ending_of(status: int) -> str:
-    return f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
 
 
 class Program:
@@ -73,10 +74,10 @@ class Program:
         self._running = contextlib.ExitStack()
         self._process = self._running.enter_context(_started(launch, [subprocess.PIPE] * 3, keep)).process
         self._pipes = system.Pipes(self._process, launch.log, also_drain)
-        self.stderr = self._pipes.stderr
+        self.pid, self.stderr = self._process.pid, self._pipes.stderr
         self._log = launch.log
         self._asked = clock.now()  # kept up to date only for the log
-        self._unread = b""
+        self._unread = bytearray()
         self._ended = False
         self._used = False
 
@@ -125,20 +126,35 @@ class Program:
             if clock.now() > deadline:
                 raise TimedOut
 
+    def has_line(self) -> bool:
+        """That has already been read from its pipe."""
+        return b"\n" in self._unread
+
     def read_line(self, deadline: float) -> str:
         while b"\n" not in self._unread and not self._ended:
             self._pump(deadline)
         if not self._unread:
             raise ProgramError(f"{self.how_it_ended(clock.now() + 0.1)} without answering")
-        data, _, self._unread = self._unread.partition(b"\n")
-        line = data.decode(errors="replace").removesuffix("\r")
+        end = self._unread.find(b"\n") + 1 or len(self._unread)
+        line = self._unread[:end].decode(errors="replace").removesuffix("\n").removesuffix("\r")
+        del self._unread[:end]
         if self._log:
             self._log.write(ANSWERED, line, clock.now() - self._asked)
         return line
 
-    def read_answer(self, count: int, seconds: float) -> tuple[list[str], float]:
+    def idle_pipes(self) -> Descriptors | None:
+        """For compiled code to talk through: only if nothing is under way, and nothing is to be logged."""
+        return None if self._log or self._unread or self._ended or self._pipes.unsent else self._pipes.descriptors
+
+    def take_over(self, unsent: bytes, received: bytes) -> None:
+        """An exchange that such code has begun."""
+        self._unread += received
+        if unsent:
+            self._write(unsent)
+
+    def read_answer(self, count: int, seconds: float, waited: float = 0) -> tuple[list[str], float]:
         """So many lines within a time limit, and the time that they took. Waiting for a core does not count."""
-        began = clock.now()
+        began = clock.now() - waited
         waiting, excused = None, 0.0
         deadline = began + min(seconds, PROMPT_SECONDS)
         while not self._has_lines(count, deadline):
@@ -153,10 +169,12 @@ class Program:
 
     def _has_lines(self, count: int, deadline: float) -> bool:
         """Or has ended. Lines that are there count, however late this process is to look."""
-        with contextlib.suppress(TimedOut):
+        try:
             while self._unread.count(b"\n") < count and not self._ended:
                 self._pump(deadline)
-        return self._ended or self._unread.count(b"\n") >= count
+            return True
+        except TimedOut:
+            return self._unread.count(b"\n") >= count
 
     def exchange(self, line: bytes, seconds: float) -> str:
         """Send a line, and read the one line that answers it."""
@@ -190,7 +208,13 @@ class Program:
 
 
 def run_to_files(
-    launch: Launch, source: Path, output: Path, errors: Path, deadline: float, largest: int | None = None
+    launch: Launch,
+    source: Path,
+    output: Path,
+    errors: Path,
+    deadline: float,
+    largest: int | None = None,
+    tick: Callable[[], None] = lambda: None,
 ) -> int:
     """Returns its exit status. `largest` limits the bytes of each of the two files."""
     with (
@@ -205,6 +229,7 @@ def run_to_files(
         waiter.start()
         while waiter.is_alive():
             waiter.join(POLL_SECONDS)
+            tick()
             if largest and max(os.fstat(file.fileno()).st_size for file in (stdout, stderr)) > largest:
                 raise ProgramError(f"wrote more than the limit of {largest // 10**6} MB")
             if waiter.is_alive() and clock.now() > deadline:

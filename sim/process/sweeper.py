@@ -29,7 +29,7 @@ if __name__ == "__main__":
     for _ in range(MOST_SWEEPS):
         if not sweep(sys.argv[1]):
             break
-    for note in Path(sys.argv[2]).glob("*.group"):
-        with contextlib.suppress(OSError):
-            os.killpg(int(note.stem), signal.SIGKILL)
+    for group in (each for register in Path(sys.argv[2]).glob("*.groups") for each in register.read_text().split()):
+        with contextlib.suppress(OSError, ValueError):
+            os.killpg(int(group), signal.SIGKILL)
     shutil.rmtree(sys.argv[2], ignore_errors=True)

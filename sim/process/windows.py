@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from ctypes import wintypes
+from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -20,7 +21,7 @@ from typing import IO
 import mslex
 import psutil
 
-from sim.process.launch import Launch, Log, Tail
+from sim.process.launch import Descriptors, Launch, Log, Tail
 
 assert sys.platform == "win32"
 
@@ -94,10 +95,12 @@ def start_apart(
     command: Sequence[str], folder: str | None, environment: Mapping[str, str], stdin: Stream, output: Stream
 ) -> "subprocess.Popen[bytes]":
     """It outlives this process and its terminal."""
+    start = partial(subprocess.Popen, command, cwd=folder, env=environment, stdin=stdin, stdout=output, stderr=output)
     flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(
-        command, cwd=folder, env=environment, stdin=stdin, stdout=output, stderr=output, creationflags=flags
-    )
+    try:  # an SSH login ends all that is in its job
+        return start(creationflags=flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+    except PermissionError:  # the job lets nothing leave
+        return start(creationflags=flags)
 
 
 def sweeper_command(script: Path, mark: str, folder: str) -> list[str]:
@@ -109,7 +112,14 @@ def sweeper_command(script: Path, mark: str, folder: str) -> list[str]:
 class Group:
     """A process with all that it starts."""
 
-    def __init__(self, launch: Launch, streams: Sequence[Stream], keep: Sequence[int], notes: Path | None) -> None:
+    def __init__(
+        self,
+        launch: Launch,
+        environment: Mapping[str, str],
+        streams: Sequence[Stream],
+        keep: Sequence[int],
+        scratch: Path,
+    ) -> None:
         """It inherits the handles in `keep`."""
         name, *arguments = launch.command
         # Windows would look for it from this process's folder, and only as an .exe.
@@ -120,7 +130,7 @@ class Group:
         self.process = subprocess.Popen(
             [program or shutil.which(name) or name, *arguments],
             cwd=launch.folder,
-            env=launch.environment,
+            env=environment,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
@@ -192,6 +202,7 @@ class Pipes:
     def __init__(self, process: "subprocess.Popen[bytes]", log: Log | None, others: Iterable[Tail]) -> None:
         assert process.stdin and process.stdout
         self._process = process
+        self.descriptors: Descriptors | None = None  # they cannot be polled
         self._is_closed = False
         self._incoming: queue.Queue[bytes] = queue.Queue(16)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()

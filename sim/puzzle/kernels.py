@@ -105,19 +105,6 @@ def choose(bots: Pointer, games: Pointer, works: Pointer, trees: Pointer, lines:
 
 
 @kernel
-def start_game(games: Array, seed: int) -> None:
-    set_up(games[0], seed)
-
-
-@kernel
-def advance(games: Array, first_move: int, second_move: int) -> tuple[bool, int, int]:
-    """Play a turn. Returns whether the game is over, and each seat's result if it is."""
-    game = games[0]
-    play_turn(game, first_move, second_move)
-    return is_over(game), result(game, 0), result(game, 1)
-
-
-@kernel
 def drop_all(grids: Array, drops: Array, after: Array, outcomes: Array, repeats: int) -> None:
     """Play each (a, b, move) on its grid, and store the grid after it and (points, chain length)."""
     for _ in range(repeats):

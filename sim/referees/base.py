@@ -1,22 +1,21 @@
 """What a kind of referee is: the part of a user's target that turns players and a seed into scores."""
 
-import json
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from params.schema import Schema, Values, as_text
-from sim.build.bot import BuildError, SourceBot, as_variables
+from params.schema import Schema, Values
+from sim.build.bot import BuildError, SourceBot
 from sim.build.snapshot import Snapshot
 from sim.build.versions import Versions
 from sim.config import Config, MatchSection, seconds_in
-from sim.contract import FORFEIT, Fault, GameResult, Outcomes, Player, Seeds, TimedResult
-from sim.process.custody import scratch_folder
+from sim.contract import FORFEIT, Fault, Outcomes, Player, Seeds
 from sim.process.launch import Launch, Log
+from sim.referees.hosting import Batch, Hosts
 
 Keys = TypeVar("Keys", bound=MatchSection)
 
@@ -45,10 +44,6 @@ class Setup(Generic[Keys]):
 
     def launch(self, key: str) -> Launch:
         return self.snapshot.launch(Launch(self.commands[key], str(self.folder / self.match.folder_of(key))))
-
-    def referee_launch(self, players: Sequence[Player]) -> Launch:
-        log = players[0].log
-        return replace(self.launch("match.referee"), log=Log(log, "referee") if log else None)
 
     @contextmanager
     def programs(self, players: Sequence[Player]) -> Iterator[list[Launch]]:
@@ -107,46 +102,48 @@ class Referee(ABC, Generic[Keys]):
 
 
 class ProgramReferee(Referee[Keys]):
-    """A referee that plays one game at a time between programs."""
+    """A referee of games between programs. It builds them, and its `hosts` run the games."""
 
     seats_programs = True
     deterministic = False
+    passes_values = True  # to the bots, as `[bot] params` says
+    hosts: Hosts[Any]
 
-    @abstractmethod
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult | TimedResult: ...
+    def details(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Sequence[object]:
+        """By game: what its host needs, beside the programs and the seed."""
+        return [None] * len(seeds)
+
+    def close(self) -> None:
+        self.hosts.close()
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
-        def game(seated: Sequence[Player], seed: int) -> GameResult | TimedResult:
-            try:
-                return self.game(seated, effort, seed)
-            except BuildError as error:
-                faults = [
-                    Fault(seat, "did not compile", problem.partition("\n")[2] or problem)
-                    for seat, problem in error.problems.items()
-                ]
-                return [FORFEIT if seat in error.problems else 0.0 for seat in range(len(seated))], faults
+        source = self.setup.source
+        edges = sorted({0, len(seeds), *(source.rows_to_build_at(players) if source else ())})
+        runs = (slice(*ends) for ends in pairwise(edges))
+        played = [self._with_one_build([player.part(rows) for player in players], effort, seeds[rows]) for rows in runs]
+        return Outcomes.joined(played, len(players))
 
-        return Outcomes.one_by_one(players, seeds, game)
+    def _with_one_build(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
+        try:
+            with self.batch(players, effort, seeds) as batch:
+                return self.hosts.play(batch)
+        except BuildError as error:
+            problems = error.problems
+        scores = [FORFEIT if seat in problems else 0.0 for seat in range(len(players))]
+        faults = [Fault(seat, "did not compile", text.partition("\n")[2] or text) for seat, text in problems.items()]
+        return Outcomes.one_by_one(players, seeds, lambda *_: (scores, faults))
 
     @contextmanager
-    def launches(self, players: Sequence[Player]) -> Iterator[tuple[list[Launch], Path]]:
-        """How to start each seat with its values, and a folder that lasts as long as the game."""
-        with (
-            self.setup.programs(players) as programs,
-            tempfile.TemporaryDirectory(dir=scratch_folder(), ignore_cleanup_errors=True) as scratch,
-        ):
-            launches = [
-                program if player.command else self._given(program, player.values, Path(scratch, f"params{seat}.json"))
-                for seat, (player, program) in enumerate(zip(players, programs, strict=True))
-            ]
-            yield launches, Path(scratch)
-
-    def _given(self, bot: Launch, values: Values, file: Path) -> Launch:
-        if self.setup.config.bot.params == "args":
-            return replace(
-                bot, command=[*bot.command, *(f"--{name}={as_text(value)}" for name, value in values.items())]
+    def batch(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Iterator[Batch[Any]]:
+        """For games that need no other build than the first. Raises BuildError."""
+        setup = self.setup
+        with setup.programs([player.in_game(0) for player in players]) as programs:
+            yield Batch(
+                players,
+                programs,
+                seeds,
+                self.details(players, effort, seeds),
+                setup.config.bot.params if self.passes_values else None,
+                setup.source.free_knobs if setup.source else frozenset(),
+                {key: setup.launch(f"match.{key}") for key in self.match.commands()},
             )
-        if self.setup.config.bot.params == "file":
-            file.write_text(json.dumps(values), encoding="utf-8")
-            return replace(bot, environment={**bot.environment, "TUNE_PARAMS": str(file)})
-        return replace(bot, environment={**bot.environment, **as_variables(values)})

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from params.errors import InputError
 from sim.config import Config, MatchSection
-from sim.contract import FORFEIT, VOID, Fault, GameResult, Player
+from sim.contract import FORFEIT, VOID, Fault, GameResult
 from sim.process import clock
-from sim.process.launch import Launch
 from sim.process.program import Program, ProgramError
 from sim.process.system import system
 from sim.referees.base import ProgramReferee, Setup
+from sim.referees.hosting import Game, Host, Hosts
 from sim.referees.scores import labelled_score, read_result, score_pattern
 
 SEAT = re.compile(r"\{[pP]([1-8])\}|%P([1-8])%")
@@ -78,12 +78,10 @@ def _solo_score(output: str, stderr: str, match: CommandKeys) -> tuple[list[floa
     return read_result(output, 1, match.score_line)
 
 
-def scored_game(
-    template: Launch, bots: Sequence[Launch], seed: int, setup: Setup[CommandKeys], scratch: Path
-) -> GameResult:
+def scored_game(game: Game[None], match: CommandKeys, timeout: float) -> GameResult:
     """The referee starts the bots and prints the result."""
-    deadline = clock.now() + setup.timeout
-    match = setup.match
+    deadline = clock.now() + timeout
+    template, bots, scratch = game.other("referee"), game.bots, game.scratch
     solo = len(bots) == 1
     referee = None
     failed_alone = scratch / "failed" if solo else None
@@ -96,7 +94,7 @@ def scored_game(
         for tail in tails:
             cleanup.callback(tail.finish)
         try:
-            command = list(filled(template.command, [str(path) for path, _ in launchers], seed))
+            command = list(filled(template.command, [str(path) for path, _ in launchers], game.seed))
             referee = cleanup.enter_context(Program(replace(template, command=command), tails))
             output, ending = referee.read_all(deadline)
             if ending:
@@ -117,9 +115,18 @@ def scored_game(
     return [FORFEIT if seat in reasons else score for seat, score in enumerate(scores)], faults
 
 
+@dataclass
+class CommandHost(Host[None]):
+    match: CommandKeys
+    timeout: float
+
+    def game(self, game: Game[None]) -> GameResult:
+        return scored_game(game, self.match, self.timeout)
+
+
 class CommandReferee(ProgramReferee[CommandKeys]):
     keys = CommandKeys
 
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
-        with self.launches(players) as (bots, scratch):
-            return scored_game(self.setup.referee_launch(players), bots, seed, self.setup, scratch)
+    def __init__(self, setup: Setup[CommandKeys]) -> None:
+        super().__init__(setup)
+        self.hosts = Hosts(CommandHost(self.match, setup.timeout))

@@ -9,8 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from params.errors import InputError, shown
-from params.files import read_bytes
+from params.files import read_bytes, write_atomically
 from sim.build.snapshot import Signature, signature
+from sim.process.custody import scratch_folder
 
 MOST_INPUTS, MOST_BYTES = 100_000, 1_000_000_000
 # What Windows, macOS and editors leave beside files. Hidden ones match no pattern anyway.
@@ -24,12 +25,14 @@ class Input:
     content: bytes
     seen: Signature
 
-    def file(self, scratch: Path) -> Path:
+    def file(self) -> Path:
         """The user's own while it is unchanged, since a scorer may look beside it. Else a copy."""
         if signature(self.path) == self.seen:
             return self.path
-        (copy := scratch / "input" / self.path.name).parent.mkdir()
-        copy.write_bytes(self.content)
+        copy = scratch_folder() / f"input-{hashlib.sha256(self.content).hexdigest()}" / self.path.name
+        if not copy.exists():
+            copy.parent.mkdir(exist_ok=True)
+            write_atomically(copy, self.content)
         return copy
 
 

@@ -4,18 +4,21 @@ import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 from params.errors import InputError
 from sim.config import Config
-from sim.contract import FORFEIT, Fault, GameResult, Player
+from sim.contract import FORFEIT, Fault, GameResult
 from sim.process import clock
 from sim.process.launch import Launch
 from sim.process.program import Program, ProgramError
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.command import CommandKeys, filled, seats_named, void_game
+from sim.referees.hosting import Game, Host, Hosts
 
 PATIENCE_SECONDS = 5
+ORDER = re.compile(r"###(Input|Output|Error) (\d)(?: (\d{1,6}))?\s*")
 
 
 class RelayKeys(CommandKeys):
@@ -59,10 +62,17 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
             for busy, bot in enumerate(bots):
                 programs[busy] = cleanup.enter_context(Program(bot))
             busy, listener = None, None
+            prompt: list[str] = []  # it goes in one piece, or each line would wake the bot
             referee = cleanup.enter_context(Program(Launch(list(filled(template.command, [], seed)), template.folder)))
             referee.send(f"###Seed {seed}\n" * send_seed + f"###Start {seats}\n")
             while not (line := referee.read_line(deadline)).startswith("###End"):
-                if order := re.fullmatch(r"###(Input|Output|Error) (\d)(?: (\d{1,6}))?\s*", line):
+                order = ORDER.fullmatch(line)
+                if not order and listener is not None:
+                    prompt.append(f"{line}\n")
+                if prompt and listener is not None and (order or not referee.has_line()):
+                    programs[listener].send("".join(prompt))
+                    prompt.clear()
+                if order:
                     seat = int(order[2])
                     if seat >= seats:
                         raise ProgramError(f"named a seat that is not there: {line!r}")
@@ -72,8 +82,6 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
                         answer = programs[seat].read_line(deadline)
                         busy = None
                         referee.send(answer + "\n")
-                elif listener is not None:
-                    programs[listener].send(line + "\n")
                 if clock.now() > deadline:
                     raise ProgramError("timed out")
             return _finishing_order(line, seats), []
@@ -92,20 +100,26 @@ def _finishing_order(line: str, seats: int) -> list[float]:
     return [-float(places[str(seat)]) for seat in range(seats)]
 
 
+@dataclass
+class RelayHost(Host[None]):
+    timeout: float
+    send_seed: bool
+
+    def game(self, game: Game[None]) -> GameResult:
+        return relayed_game(game.other("referee"), game.bots, game.seed, self.timeout, self.send_seed)
+
+
 class RelayReferee(ProgramReferee[RelayKeys]):
     keys = RelayKeys
 
     def __init__(self, setup: Setup[RelayKeys]) -> None:
         super().__init__(setup)
-        self._send_seed = bool(self.match.send_seed)
-        if self.match.send_seed is None:
-            self._send_seed = takes_seed_line(setup.launch("match.referee"), self.match.players)
-            if not self._send_seed:
+        send_seed = self.match.send_seed
+        if send_seed is None:
+            send_seed = takes_seed_line(setup.launch("match.referee"), self.match.players)
+            if not send_seed:
                 self.notes.append(
                     "the referee does not take a ###Seed line, so it is left out, and the referee chooses its own "
                     "games. To decide that yourself, say send_seed = true or false in [match]."
                 )
-
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
-        with self.launches(players) as (bots, _):
-            return relayed_game(self.setup.referee_launch(players), bots, seed, self.setup.timeout, self._send_seed)
+        self.hosts = Hosts(RelayHost(setup.timeout, send_seed))

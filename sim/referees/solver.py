@@ -3,19 +3,23 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from params.errors import InputError, blaming, printable, shown
 from sim.config import Config, MatchSection
-from sim.contract import FORFEIT, Fault, Player, TimedResult
+from sim.contract import FORFEIT, Fault, Player, Seeds, TimedResult
 from sim.process import clock
-from sim.process.launch import ANSWERED, REMARK, SENT, STDERR, TAIL, Launch, Log
+from sim.process.launch import ANSWERED, KEPT, REMARK, SENT, STDERR, TAIL, Launch, with_cause
 from sim.process.program import ProgramError, ending_of, run_to_files
 from sim.referees.base import ProgramReferee, Setup
-from sim.referees.inputs import Input, read_inputs
+from sim.referees.hosting import Game, Host, Hosts
+from sim.referees.inputs import read_inputs
 from sim.referees.scores import labelled_score, lone_number, score_pattern
 
 LARGEST_OUTPUT = 200_000_000  # bytes
@@ -59,7 +63,7 @@ class Unsolved(Exception):
     def __init__(self, reason: str, stderr: str, seconds: float) -> None:
         """The reason completes a sentence that starts with the solver's name."""
         self.reason = reason
-        self.stderr = stderr[-TAIL:].strip()
+        self.stderr = with_cause(stderr[-KEPT:], TAIL)
         self.seconds = seconds
 
 
@@ -81,70 +85,40 @@ def _with_paths(launch: Launch, source: Path, answer: Path) -> Launch:
     return replace(launch, command=words)
 
 
-class SolverReferee(ProgramReferee[SolverKeys]):
-    keys = SolverKeys
-    relative = True
-    bears_load = True
+class Problem(NamedTuple):
+    name: str
+    file: Path
 
-    def __init__(self, setup: Setup[SolverKeys]) -> None:
-        super().__init__(setup)
-        self._pattern = score_pattern(self.match.score)
-        if self.match.scorer is not None and "{output}" not in self.match.scorer:
-            self.notes.append("match.scorer names no {output}, so it gets the solver's answer on stdin.")
-        with blaming("match.inputs"):
-            self._inputs, repeats = read_inputs(self.match.inputs, setup.folder)
-        if repeats:
-            self.notes.append(f"{repeats:,} inputs are copies of others, and are left out.")
-        self.start_names = [each.name for each in self._inputs]
-        self.identity = [hashlib.sha256(each.content).hexdigest() for each in self._inputs]
-        self._try_the_defaults()
 
-    def _try_the_defaults(self) -> None:
-        player = Player(self.setup.plain_values())
-        problems = []
-        for problem in self._inputs[:INPUTS_TRIED]:
-            try:
-                first = self._solved(player, problem)[:2]
-                has_clock = self.setup.source and self.setup.source.marked.clocks
-                if self.setup.config.bot.deterministic is None and not has_clock:
-                    self.deterministic = first == self._solved(player, problem)[:2]
-                return
-            except Unsolved as error:
-                problems.append(f"On {problem.name} it {error.reason}.\n{error.stderr}".strip())
-        raise InputError(
-            printable(f"the solver got no score on any of the first inputs. Correct it, or [match]. {problems[0]}")
-        )
+@dataclass
+class SolverHost(Host[Problem]):
+    match: SolverKeys
+    timeout: float
 
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> TimedResult:
-        problem = self._inputs[seed % len(self._inputs)]
+    def game(self, game: Game[Problem]) -> TimedResult:
         try:
-            score, _, seconds = self._solved(players[0], problem)
+            score, _, seconds = self.solved(game)
         except Unsolved as error:
-            return [FORFEIT], [Fault(0, f"{error.reason}, on {problem.name}", error.stderr)], error.seconds
+            return [FORFEIT], [Fault(0, f"{error.reason}, on {game.detail.name}", error.stderr)], error.seconds
         return [score], [], seconds
 
-    def _solved(self, player: Player, problem: Input) -> tuple[float, str, float]:
+    def solved(self, game: Game[Problem]) -> tuple[float, str, float]:
         """The score, the answer, and the solver's seconds."""
-        with self.launches([player]) as ((solver,), scratch):
-            source = problem.file(scratch)
-            answer = scratch / "answer.txt"
-            if solver.log:
-                solver.log.write(REMARK, f"solves {problem.name}")
-                solver.log.write(SENT, problem.content[:LONGEST_LOGGED].decode(errors="replace"))
-            stdout = scratch / "solver.txt" if any("{output}" in word for word in solver.command) else answer
-            solved = self._run(_with_paths(solver, source, answer), source, stdout, "exit_codes")
-            if solved.failure:
-                raise Unsolved(solved.failure, solved.stderr, solved.seconds)
-            text = solved.stdout if stdout == answer else _read(answer)
-            scored = None
-            if self.match.scorer is not None:
-                answer.touch()
-                scorer = replace(
-                    self.setup.launch("match.scorer"), log=Log(player.log, "scorer") if player.log else None
-                )
-                scored = self._run(
-                    _with_paths(scorer, source, answer), answer, scratch / "score.txt", "scorer_exit_codes"
-                )
+        (solver,), (name, source), scratch = game.bots, game.detail, game.scratch
+        answer = scratch / "answer.txt"
+        if solver.log:
+            solver.log.write(REMARK, f"solves {name}")
+            solver.log.write(SENT, _read(source)[:LONGEST_LOGGED])
+        stdout = scratch / "solver.txt" if any("{output}" in word for word in solver.command) else answer
+        solved = self._run(_with_paths(solver, source, answer), source, stdout, "exit_codes")
+        if solved.failure:
+            raise Unsolved(solved.failure, solved.stderr, solved.seconds)
+        text = solved.stdout if stdout == answer else _read(answer)
+        scored = None
+        if self.match.scorer is not None:
+            answer.touch()
+            scorer = _with_paths(game.other("scorer"), source, answer)
+            scored = self._run(scorer, answer, scratch / "score.txt", "scorer_exit_codes")
         try:
             return self._accepted(self._score_in(solved, scored)), text, solved.seconds
         except ProgramError as error:
@@ -155,7 +129,7 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         began = clock.now()
         failure = None
         try:
-            status = run_to_files(launch, source, output, errors, began + self.setup.timeout, LARGEST_OUTPUT)
+            status = run_to_files(launch, source, output, errors, began + self.timeout, LARGEST_OUTPUT)
             if status not in getattr(self.match, codes_key):
                 failure = ending_of(status) + f" (match.{codes_key} lists those that mean success)" * (status >= 0)
         except ProgramError as error:
@@ -171,14 +145,14 @@ class SolverReferee(ProgramReferee[SolverKeys]):
 
     def _score_in(self, solved: Run, scored: Run | None) -> float:
         """A scorer may print a bare number. From a solver, that would be its answer."""
-        match = self.match
+        match, pattern = self.match, score_pattern(self.match.score)
         run = scored or solved
         try:
             if run.failure:
                 raise ProgramError(run.failure)
-            score = labelled_score(self._pattern, run.stderr, run.stdout)
+            score = labelled_score(pattern, run.stderr, run.stdout)
             if score is None and match.solver_may_score:
-                score = labelled_score(self._pattern, solved.stderr, solved.stdout)
+                score = labelled_score(pattern, solved.stderr, solved.stdout)
             if score is None and scored and not match.score:
                 score = lone_number(run.stdout)
             if score is None:
@@ -194,3 +168,48 @@ class SolverReferee(ProgramReferee[SolverKeys]):
         if self.match.failure_below is not None and score < self.match.failure_below:
             raise ProgramError(f"was given {score:g}, which is less than match.failure_below")
         return score
+
+
+class SolverReferee(ProgramReferee[SolverKeys]):
+    keys = SolverKeys
+    relative = True
+    bears_load = True
+
+    def __init__(self, setup: Setup[SolverKeys]) -> None:
+        super().__init__(setup)
+        if self.match.scorer is not None and "{output}" not in self.match.scorer:
+            self.notes.append("match.scorer names no {output}, so it gets the solver's answer on stdin.")
+        with blaming("match.inputs"):
+            self._inputs, repeats = read_inputs(self.match.inputs, setup.folder)
+        if repeats:
+            self.notes.append(f"{repeats:,} inputs are copies of others, and are left out.")
+        self.start_names = [each.name for each in self._inputs]
+        self.identity = [hashlib.sha256(each.content).hexdigest() for each in self._inputs]
+        host = SolverHost(self.match, setup.timeout)
+        self.hosts = Hosts(host)
+        self._try_the_defaults(host)
+
+    def details(self, players: Sequence[Player], effort: str, seeds: Seeds) -> list[Problem]:
+        inputs = (self._inputs[seed % len(self._inputs)] for seed in seeds.tolist())
+        return [Problem(each.name, each.file()) for each in inputs]
+
+    def _try_the_defaults(self, host: SolverHost) -> None:
+        players = [Player(self.setup.plain_values())]
+
+        def score_and_answer(seed: int) -> tuple[float, str]:
+            with self.batch(players, "", np.array([seed])) as batch, ExitStack() as cleanup:
+                return host.solved(Game(batch, 0, players, cleanup))[:2]
+
+        problems = []
+        for seed, problem in enumerate(self._inputs[:INPUTS_TRIED]):
+            try:
+                first = score_and_answer(seed)
+                has_clock = self.setup.source and self.setup.source.marked.clocks
+                if self.setup.config.bot.deterministic is None and not has_clock:
+                    self.deterministic = first == score_and_answer(seed)
+                return
+            except Unsolved as error:
+                problems.append(f"On {problem.name} it {error.reason}.\n{error.stderr}".strip())
+        raise InputError(
+            printable(f"the solver got no score on any of the first inputs. Correct it, or [match]. {problems[0]}")
+        )

@@ -11,12 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Schema, Value, Values
+from sim.build.running import build_watcher
 from sim.config import MAX_SPEED
 from sim.contract import Description, Player, Target
 from sim.custom.loading import MatchOptions
 from sim.process.program import owning_programs
 from sim.registry import describe, describe_python
-from tuning.display.progress import Progress
+from tuning.display.progress import BuildProgress, Progress
 from tuning.playing import interrupts
 from tuning.playing.arena import Arena
 from tuning.playing.faults import Culprit, FaultLog
@@ -187,10 +188,14 @@ def match_keys(settings: Settings) -> MatchKeys:
 
 @contextmanager
 def opened_target(
-    target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, needs_knobs: bool = True
+    target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, quiet: bool, needs_knobs: bool = True
 ) -> Iterator[Target]:
-    with owning_programs(), closing(described(target, knobs, keys, needs_knobs).open()) as loaded:
-        yield loaded
+    token = build_watcher.set(BuildProgress(quiet))
+    try:
+        with owning_programs(), closing(described(target, knobs, keys, needs_knobs).open()) as loaded:
+            yield loaded
+    finally:
+        build_watcher.reset(token)
 
 
 @contextmanager

@@ -136,7 +136,7 @@ def compare(
         raise InputError("--elo0 must be below --elo1, and both within 1000 of zero.")
     progress = Progress(quiet)
     given = list(map(named_set, sets))
-    with opened_store(storage) as store, opened_target(target, knobs, match, needs_knobs=False) as loaded:
+    with opened_store(storage) as store, opened_target(target, knobs, match, quiet, needs_knobs=False) as loaded:
         effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
         if sprt and (loaded.seats == 1 or len(sets) > 2):
             raise InputError("--sprt tests the Elo between two sets, and not a solo target or more sets. Use --games.")

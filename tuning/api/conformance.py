@@ -15,7 +15,7 @@ def check_target(target: PathLike, *, games: int = 16) -> None:
     not on the batch that it is in; each game can have values of its own; and a target that says its seats are
     symmetric is so.
     """
-    with opened_target(target, None, {}) as loaded:
+    with opened_target(target, None, {}, quiet=True) as loaded:
         if problem := _broken_promise(loaded, SeedStream("compare", 0, starts=loaded.starts).take(games)):
             raise InputError(f"{target}: {problem}.")
 

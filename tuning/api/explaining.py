@@ -57,7 +57,7 @@ def explain(
         if not stored.judgements:
             raise InputError(f"The study '{study}' has no verdict yet. Finish it with the command that started it.")
         keys = match if target else match_keys(settings)
-        with opened_target(target or settings.target, knobs, keys) as loaded:
+        with opened_target(target or settings.target, knobs, keys, quiet) as loaded:
             if changed_parts(settings.fingerprint, loaded.fingerprint(settings.start)):
                 raise InputError(
                     f"The bot or the referee has changed since the study '{study}'. "

@@ -52,7 +52,7 @@ def scan(
 ) -> Scan:
     """Play each value of one knob against the base set, on the same seeds. `output` is a file for its page."""
     progress = Progress(quiet)
-    with opened_store(storage) as store, opened_target(target, knobs, match) as loaded:
+    with opened_store(storage) as store, opened_target(target, knobs, match, quiet) as loaded:
         moved = loaded.schema[knob]
         effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
         if output:

@@ -28,7 +28,7 @@ def bot(
     rules = game_named(game)
     player = rules.bot(_chosen_player(rules, params, target, effort, storage), effort or "contest")
     if warm:
-        rules.table(0).play([None, None])  # the referee's kernels too
+        rules.table(0)  # the referee too
     else:
         _serve(player, watches_clock=effort is None)
 

@@ -92,7 +92,7 @@ def start(
         )
     with (
         opened_store(storage) as store,
-        opened_target(target, knobs, match) as loaded,
+        opened_target(target, knobs, match, quiet) as loaded,
         closing(Progress(quiet)) as progress,
     ):
         if speed is not None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import threading
 import uuid
 from collections import deque
 
@@ -11,6 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from params.errors import printable
+from sim.build.running import BuildWatcher
 from sim.contract import Target
 from sim.process import clock
 from tuning.display import text
@@ -80,7 +82,7 @@ class Progress(Watcher):
         self.close()
         warn(message)
 
-    def tick(self, games: int, arena: Arena) -> None:
+    def tick(self, games: int, arena: Arena | None) -> None:
         now, self._arena, self._games = clock.now(), arena, self._games + games
         if now - self._history[-1][0] > DRAW_SECONDS:
             self._history.append((now, self._games))
@@ -200,3 +202,24 @@ class Progress(Watcher):
         if phase.games or phase.seconds or phase.so_far:
             lines.append(f"Faults in all: {self._faults() or 'none'}")
         return lines
+
+
+class BuildProgress(BuildWatcher):
+    """For the builds that a command waits for before its games. Later ones are part of a phase that shows itself."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._progress = Progress(quiet)
+        self._thread = threading.current_thread()
+        self._builds = 0
+        self._phase = Phase("")
+        self._progress.begins(self._phase)
+
+    def building(self) -> None:
+        if threading.current_thread() is self._thread:
+            self._phase.name = f"Building the bot (build {self._builds + 1})"
+            self._progress.tick(0, None)
+
+    def built(self) -> None:
+        if threading.current_thread() is self._thread:
+            self._builds += 1
+            self._progress.close()

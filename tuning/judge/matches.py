@@ -126,8 +126,10 @@ def period_of(played: Played) -> int | None:
     kinds = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
     commonest = np.bincount(kinds).max()
     for period in range(2, min(LONGEST_CYCLE, len(seeds) // 3) + 1) if len(seeds) - commonest >= 20 else ():
-        _, firsts, groups = np.unique(seeds % period, return_index=True, return_inverse=True)
-        if (kinds == kinds[firsts][groups]).all():
+        starts = seeds % period
+        by_start = np.empty(period, int)
+        by_start[starts] = kinds
+        if (by_start[starts] == kinds).all():
             return period
     return None
 

@@ -12,9 +12,11 @@ from params.errors import RunError, printable, without_passwords
 from params.schema import Schema, Values
 from sim.contract import FROM_PYTHON, GIT, Fault, Player, Target
 from sim.games import GAME_OF
+from sim.process.launch import with_cause
 from sim.process.system import system
 from tuning.playing.workers import Games
 
+LINES_SHOWN = 8  # of stderr
 MAX_FAULT_SHARE = 0.2
 GAMES_BEFORE_JUDGING = 25  # or 5, if every one of them failed
 
@@ -42,7 +44,8 @@ class FaultCount(BaseModel, frozen=True):
 
     def described(self) -> str:
         lines = [f"Faults by {self.who}: {self.count}. The latest: it {self.reason}."]
-        lines += [f"  stderr | {line[-200:]}" for line in self.stderr.splitlines()[-8:]]
+        last_lines = "\n".join(self.stderr.split("\n")[-LINES_SHOWN:])
+        lines += [f"  stderr | {line[:400]}" for line in with_cause(self.stderr, len(last_lines)).splitlines()]
         return printable("\n".join([*lines, f"  To repeat that game: {self.repeat}"] if self.repeat else lines))
 
 

@@ -192,6 +192,11 @@ class Draft:
         self.notes.append(
             "The arena's script now gets each bot as the path of a program. Have it run that path as it is."
         )
+        if build := settings.get("cmd_bot_setup") or settings.get("cmd_build"):
+            self.notes.append(
+                f"The arena builds its bots with {build}, which is not taken over. To tune the same program, give its "
+                "flags in the build of [bot], with a command."
+            )
         if "{SEED}" not in command:
             self.notes.append(
                 "The command takes no seed, so games cannot be paired. Pass it {seed}, and have the script use it."

@@ -16,6 +16,7 @@ from tuning.study.budget import Budget
 PARTS = {
     "programs": "the code of the game, the bot or the referee",
     "imports": "a file that the game or the bot imports",
+    "installed": "a program that is found on PATH",
     "failure": "match.failure",
     "built": "the program that the build makes",
     "commands": "bot.build or bot.command",

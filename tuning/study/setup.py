@@ -8,7 +8,7 @@ from pathlib import Path
 
 from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Schema, Values
-from sim.build.snapshot import command_hash
+from sim.build.snapshot import command_hash, installed_hash
 from sim.contract import Opponent, Player, Target
 from tuning.records.settings import Choices, PoolOpponent, Settings
 from tuning.search.registry import METHODS
@@ -86,6 +86,7 @@ def _fingerprint(target: Target, start: Values, opponents: list[PoolOpponent]) -
     for opponent in opponents:
         if opponent.command:
             parts[f"opponent {opponent.name}"] = command_hash(opponent.command, Path(opponent.folder or "."))
+            parts[f"installed {opponent.name}"] = installed_hash(opponent.command, Path(opponent.folder or ".")) or ""
         elif opponent.version:
             parts[f"opponent {opponent.name}"] = target.version_hash(opponent.player)
     return parts

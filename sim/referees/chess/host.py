@@ -1,14 +1,16 @@
-"""The helper process that referees one job's games, so that no two jobs wait for one Python lock."""
+"""One job's games, and the engines that it keeps between them."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import chess
 import chess.pgn
 
-from sim.process import clock, custody
-from sim.process.helper import connection_to_parent
+from sim.contract import FORFEIT, Fault, GameResult
+from sim.process import clock
 from sim.process.launch import Launch
 from sim.process.program import ProgramError
+from sim.referees import hosting
 from sim.referees.chess.adjudication import Adjudicator, ending_by_law
 from sim.referees.chess.engine import Engine, last_score
 from sim.referees.chess.limits import Clocks, parsed_limit
@@ -42,16 +44,17 @@ class Stable:
 
 
 class Game:
-    def __init__(self, request: Request, stable: Stable) -> None:
+    def __init__(self, request: Request, launches: Sequence[Launch], stable: Stable) -> None:
         self._request = request
         self._rules = request["rules"]
         self._stable = stable
-        fen, self._moves = request["opening"] or random_opening(request["seed"], self._rules["chess960"])
+        fen, moves = request["opening"] or random_opening(request["seed"], self._rules["chess960"])
+        self._moves = list(moves)
         self._board = chess.Board(fen, chess960=self._rules["chess960"])
         self._position = "position startpos" if fen == chess.STARTING_FEN else f"position fen {fen}"
         for move in self._moves:
             self._board.push_uci(move)
-        self._launches = [seat["launch"] for seat in request["seats"]]
+        self._launches = launches
         self._engines: dict[int, Engine] = {}
         self._side = 0  # that is being waited for
         self._has_recovered = False  # the engine that lost on time can play on
@@ -131,7 +134,7 @@ class Game:
             "TerminationDetails": ending["reason"],
         }
         for side, (colour, seat) in enumerate(zip(("White", "Black"), self._request["seats"], strict=True)):
-            name = self._engines[side].name if side in self._engines else seat["launch"].command[0]
+            name = self._engines[side].name if side in self._engines else self._launches[side].command[0]
             tags[colour] = f"{name} {seat['label']}".strip()
             if seat["values"]:
                 tags[f"{colour}Options"] = ", ".join(f"{name}={text}" for name, text in seat["values"].items())
@@ -139,13 +142,17 @@ class Game:
         return game
 
 
-def serve() -> None:
-    custody.leave_to_parent()
-    stable = Stable()
-    connection = connection_to_parent()
-    while True:
-        connection.send(Game(connection.recv(), stable).played())
+class ChessHost(hosting.Host[Request]):
+    keeps_time_itself = True
 
+    def __init__(self) -> None:
+        self._stable = Stable()
 
-if __name__ == "__main__":
-    serve()
+    def game(self, game: hosting.Game[Request]) -> GameResult:
+        ending = Game(game.detail, game.bots, self._stable).played()
+        loser, stderr = ending["loser"], ending["stderr"]
+        if loser is None:
+            return [0.5, 0.5], []
+        scores = [1.0, 1.0]
+        scores[loser] = 0.0 if stderr is None else FORFEIT
+        return scores, [] if stderr is None else [Fault(loser, ending["reason"], stderr)]

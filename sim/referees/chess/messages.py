@@ -1,14 +1,11 @@
-"""What goes between the referee and its helper."""
+"""What goes between the referee and its hosts."""
 
 from typing import TypedDict
-
-from sim.process.launch import Launch
 
 Opening = tuple[str, list[str]]  # a position in FEN, and moves from there
 
 
 class Seat(TypedDict):
-    launch: Launch
     settings: dict[str, str]
     values: dict[str, str]
     label: str  # after the engine's name, in PGN

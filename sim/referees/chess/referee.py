@@ -1,13 +1,11 @@
-"""`game = "chess"`: checks the engines and the book, and hands each game to a helper process."""
+"""`game = "chess"`: checks the engines and the book, and hands each game to a host."""
 
 import hashlib
 import json
-import math
 import os
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -15,15 +13,13 @@ from params.errors import InputError, blaming
 from params.files import is_empty_or
 from params.schema import Value, Values, as_text
 from sim.config import Config
-from sim.contract import FORFEIT, GIT, VOID, Fault, GameResult, Player
-from sim.process.helper import Helper, HelperLost
-from sim.process.launch import Launch
-from sim.process.pool import Pool
+from sim.contract import GIT, Player, Seeds
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.chess.discovery import Declared
 from sim.referees.chess.keys import LIMIT, ChessKeys
 from sim.referees.chess.limits import parsed_limit
-from sim.referees.chess.messages import DrawRule, Ending, Opening, Request, ResignRule, Rules, Seat
+from sim.referees.chess.messages import DrawRule, Opening, Request, ResignRule, Rules, Seat
+from sim.referees.hosting import Hosts
 
 SHARED_SETTINGS = ("hash", "threads", "uci_chess960")  # of bot.options, those that other engines get too
 LONGEST_OPENING = 40  # plies
@@ -46,6 +42,7 @@ def _most_threads(config: Config) -> int:
 
 class ChessReferee(ProgramReferee[ChessKeys]):
     keys = ChessKeys
+    passes_values = False  # they are set as options
 
     def __init__(self, setup: Setup[ChessKeys]) -> None:
         super().__init__(setup)
@@ -54,7 +51,9 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         self.cores_per_game = _most_threads(config)
         is_timed = any(parsed_limit(text or match.limit).timed for text in ("", *self._limits.values()))
         self.deterministic = not is_timed and self.cores_per_game == 1
-        self._hosts: Pool[Helper[Ending]] = Pool(partial(Helper, ["-m", "sim.referees.chess.host"]))
+        from sim.referees.chess.host import ChessHost  # it needs the extra
+
+        self.hosts = Hosts(ChessHost())
         self._book: list[Opening] = []
         self._rules = Rules(
             draw=cast(DrawRule, match.draw.model_dump()) if match.draw else None,
@@ -143,10 +142,7 @@ class ChessReferee(ProgramReferee[ChessKeys]):
     def _options(self, values: Mapping[str, Value]) -> Values:
         return {name: value for name, value in values.items() if self._is_option(name)}
 
-    def close(self) -> None:
-        self._hosts.close()
-
-    def _seat(self, player: Player, launch: Launch) -> Seat:
+    def _seat(self, player: Player) -> Seat:
         settings = _as_texts(self.setup.config.bot.options)
         if player.command:
             values = {}
@@ -156,7 +152,7 @@ class ChessReferee(ProgramReferee[ChessKeys]):
         else:
             values = _as_texts(self._options(player.values))
             label = self._label(player) if self._rules["pgn"] else ""
-        return Seat(launch=launch, settings=settings, values=values, label=label)
+        return Seat(settings=settings, values=values, label=label)
 
     def _label(self, player: Player) -> str:
         if player.version:
@@ -166,19 +162,14 @@ class ChessReferee(ProgramReferee[ChessKeys]):
             return "default"
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:8]
 
-    def game(self, players: Sequence[Player], effort: str, seed: int) -> GameResult:
-        opening = self._book[seed % len(self._book)] if self._book else None
-        limit = self._limits.get(effort) or self.match.limit
-        try:
-            with self.setup.programs(players) as engines, self._hosts.member() as host:
-                seats = list(map(self._seat, players, engines))
-                host.send(Request(seats=seats, seed=seed, opening=opening, limit=limit, rules=self._rules))
-                ending = host.receive(math.inf)  # the helper times every wait for an engine
-        except HelperLost as error:
-            return [VOID, VOID], [Fault(None, error.reason, error.stderr)]
-        loser, stderr = ending["loser"], ending["stderr"]
-        if loser is None:
-            return [0.5, 0.5], []
-        scores = [1.0, 1.0]
-        scores[loser] = 0.0 if stderr is None else FORFEIT
-        return scores, [] if stderr is None else [Fault(loser, ending["reason"], stderr)]
+    def details(self, players: Sequence[Player], effort: str, seeds: Seeds) -> list[Request]:
+        return [
+            Request(
+                seats=[self._seat(player.in_game(row)) for player in players],
+                seed=seed,
+                opening=self._book[seed % len(self._book)] if self._book else None,
+                limit=self._limits.get(effort) or self.match.limit,
+                rules=self._rules,
+            )
+            for row, seed in enumerate(seeds.tolist())
+        ]

@@ -15,8 +15,15 @@ public class Host {
     static final String LIBRARIES = "(com\\.google|org\\.apache|org\\.aopalliance|javax|jakarta)\\..*";
 
     public static void main(String[] classPath) throws Exception {
-        InputStream in = new BufferedInputStream(new FileInputStream(FileDescriptor.in));
-        PrintStream out = new PrintStream(new FileOutputStream(FileDescriptor.out), true, "UTF-8");
+        // What the referee says goes in one piece, when it begins to wait for an answer.
+        OutputStream pipe = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16);
+        PrintStream out = new PrintStream(pipe, false, "UTF-8");
+        InputStream in = new BufferedInputStream(new FileInputStream(FileDescriptor.in) {
+            @Override public int read(byte[] buffer, int offset, int length) throws IOException {
+                out.flush();
+                return super.read(buffer, offset, length);
+            }
+        });
         System.setOut(System.err);  // a referee's own prints and logs are no messages
         URL[] urls = new URL[classPath.length];
         for (int place = 0; place < urls.length; place++) urls[place] = new File(classPath[place]).toURI().toURL();
@@ -51,6 +58,7 @@ public class Host {
         try {
             loader.loadClass(MAIN).getMethod("start", InputStream.class, PrintStream.class).invoke(null, neverClosed, out);
         } catch (InvocationTargetException error) {
+            out.flush();
             fail(error.getCause());
         } catch (ClassNotFoundException | LinkageError error) {
             fail(error);

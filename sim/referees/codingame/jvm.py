@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from params.errors import InputError
-from sim.build.running import build_problem
+from sim.build.running import run_build
 from sim.cache import cache_folder, source_hash
 from sim.process import clock
 from sim.process.launch import Launch
@@ -27,7 +27,6 @@ JVM_OPTIONS = (
     "-XX:+DisplayVMOutputToStderr",
     "-XX:-UsePerfData",
     "-Dfile.encoding=UTF-8",
-    "-Dgame.mode=multi",
 )
 
 
@@ -45,6 +44,13 @@ class Answer:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Ending:
+    scores: list[float]
+    summary: list[str]  # the referee's words on the last turn of which it said any
+    tooltips: dict[int, list[str]]  # and on each seat
+
+
 Ask = Callable[[Turn], Answer | None]  # None: it gave none in time
 
 
@@ -54,7 +60,7 @@ class RefereeFailed(Exception):
         self.stderr = stderr
 
 
-def host_launch(class_path: Sequence[Path], league: int, folder: Path) -> Launch:
+def host_launch(class_path: Sequence[Path], league: int, folder: Path, mode: str = "multi") -> Launch:
     """Compiles the host, if that has not been done."""
     if not (shutil.which("java") and shutil.which("javac")):
         raise InputError("it needs java and javac. Install a JDK (on Debian: apt install default-jdk).")
@@ -63,11 +69,11 @@ def host_launch(class_path: Sequence[Path], league: int, folder: Path) -> Launch
         if not (built / "done").exists():
             # For the oldest Java, since another may run it later.
             javac = ["javac", "-nowarn", "-source", "8", "-target", "8", "-d", ".", str(HOST)]
-            problem = build_problem(Launch(javac, str(built)))
+            problem = run_build(Launch(javac, str(built))).problem
             if problem:
                 raise InputError(problem)
             (built / "done").touch()
-    options = [*JVM_OPTIONS, f"-Dleague.level={league}", "-cp", str(built)]
+    options = [*JVM_OPTIONS, f"-Dgame.mode={mode}", f"-Dleague.level={league}", "-cp", str(built)]
     return Launch(["java", *options, "Host", *map(str, class_path)], str(folder))
 
 
@@ -79,12 +85,13 @@ class Jvm:
         except ProgramError as error:
             raise RefereeFailed(str(error), "") from None
         self._timeout = timeout
+        self._unsent: list[str] = []
 
     def close(self) -> None:
         self._program.close()
 
-    def play(self, seats: int, seed: int, ask: Ask, afresh: bool) -> list[float]:
-        """Each seat's score. Raises RefereeFailed."""
+    def play(self, seats: int, seed: int, ask: Ask, afresh: bool) -> Ending:
+        """Raises RefereeFailed."""
         try:
             self._send("PLAY_AFRESH" if afresh else "PLAY")
             self._send("INIT", str(seats), f"seed={seed}")
@@ -92,16 +99,21 @@ class Jvm:
         except ProgramError as error:
             raise RefereeFailed(str(error), self._program.stderr.text()) from None
 
-    def _to_the_end(self, seats: int, ask: Ask) -> list[float]:
+    def _to_the_end(self, seats: int, ask: Ask) -> Ending:
         said: dict[str, list[str]] = {}
+        tooltips: dict[int, list[str]] = {}
         self._send("GET_GAME_INFO")
         while True:
             name, lines = self._receive()
-            said[name] = lines
+            if lines or name != "SUMMARY":
+                said[name] = lines
+            if name == "TOOLTIP":
+                for words, seat in zip(lines[::2], lines[1::2], strict=False):
+                    tooltips |= {int(seat): [words]} if seat.isdecimal() else {}
             if name == "FAIL":
                 raise RefereeFailed("failed", "\n".join([*lines, *self._trace()]))
             if name == "OVER":
-                return _scores(said.get("SCORES", []), seats)
+                return Ending(_scores(said.get("SCORES", []), seats), said.get("SUMMARY", []), tooltips)
             if name == "NEXT_PLAYER_INFO":
                 turn = _turn(lines, said.get("NEXT_PLAYER_INPUT", []), seats)
                 self._pass_on(ask(turn), with_time="MONITORING" in said)
@@ -122,9 +134,13 @@ class Jvm:
         return self._program.stderr.text().splitlines()[-1:]
 
     def _send(self, name: str, *lines: str) -> None:
-        self._program.send("".join(f"{line}\n" for line in (f"[[{name}] {len(lines)}]", *lines)))
+        """It goes with whatever follows, once an answer is wanted."""
+        self._unsent += [f"[[{name}] {len(lines)}]", *lines]
 
     def _receive(self) -> tuple[str, list[str]]:
+        if self._unsent:
+            self._program.send("\n".join([*self._unsent, ""]))
+            self._unsent.clear()
         deadline = clock.now() + self._timeout
         header = None
         while not header:

@@ -35,12 +35,12 @@ def action_values(trees, sun, nutrients):
 def test_the_search_finds_the_best_action_of_a_solved_endgame(seed):
     trees, sun, nutrients = endgame(seed)
     table = Table(0)
-    state = table._games[0]
+    state = table.state["state"][0]
     state["soil"], state["day"], state["nutrients"], state["trees"] = BOARD, 23, nutrients, 0
     state["sun"], state["score"], state["asleep"] = (sun, 0), (50, 0), (0, 1)
-    table.record["richness"] = [1] * 37
     for cell, size in trees:
         state["trees"][0, size] |= 1 << BITS[cell]
+    table.write_prompts()
     chosen = Bot(Player(SCHEMA.defaults()), "fast").answer(iter(table.prompts()[0].splitlines()).__next__, None)
     values = action_values(trees, sun, nutrients)
     spent = {"GROW": 7 + 3, "SEED": 0}.get(chosen.split()[0])

@@ -27,7 +27,7 @@ class BothSeats:
     """Asks the submission and the built-in bot, and plays on only if they agree."""
 
     def __init__(self, program, values, cleanup):
-        self.seats = ProgramSeat(program, cleanup), OwnSeat(Bot(Player(values, bot="eval"), "contest"))
+        self.seats = ProgramSeat(program, cleanup, is_timed=True), OwnSeat(Bot(Player(values, bot="eval"), "contest"))
 
     def ask(self, prompt, seconds):
         submitted, own = (seat.ask(prompt, seconds).strip() for seat in self.seats)

@@ -1,0 +1,35 @@
+"""What the compiled referee and Python share of a seat, and the orders that Python gives. Nothing here needs numba."""
+
+import numpy as np
+
+from sim.machine.records import layout
+
+LONGEST_PROMPT, LONGEST_ANSWER, STDERR_ROOM = 16_384, 4_096, 16_384  # bytes
+
+# A seat's `state` in this turn.
+TO_ASK, WAITED_FOR, ANSWERED, SILENT, NOT_ASKED = range(5)
+
+SEAT = layout(
+    ("state", np.int64),
+    ("has_answered", np.int64),  # in any turn
+    ("is_disqualified", np.int64),
+    ("result", np.int64),  # once the game is over
+    ("prompt_length", np.int64),
+    ("answer_length", np.int64),
+    ("seconds_left", np.float64),  # for the whole game
+    # While it `is_wired`, the referee talks to the program itself.
+    ("is_wired", np.int64),
+    ("input", np.int64),
+    ("polled", np.int32, (4,)),  # two of C's `struct pollfd`: for its stdout, and for its stderr
+    ("sent", np.int64),  # of the prompt
+    ("waited", np.float64),  # for this answer
+    ("stderr_length", np.int64),
+    ("now", np.int64, (2,)),  # C's `struct timespec`
+    ("prompt", np.uint8, (LONGEST_PROMPT,)),
+    ("answer", np.uint8, (LONGEST_ANSWER,)),
+    ("stderr", np.uint8, (STDERR_ROOM,)),
+)
+
+# Orders. The last two return the number of a seat that Python must see to, if there is one.
+START, WRITE_PROMPTS, PLAY_TURN, ASK, PLAY_ON = range(5)
+NOBODY, OVER = -1, -2

@@ -81,6 +81,8 @@ def referees() -> None:
     first, second = map(float, tune("play", "bot.py", "--game", "puzzle", *seats, "--log", "game.txt").split())
     assert first > second
     assert "player 2 > 0 1 [" in Path("game.txt").read_text()
+    found = json.loads(tune("compare", "bot.py", *seats[1::2], "--game", "puzzle", "--games=20", "--jobs=2", "--json"))
+    assert (found["wins"], found["faults"]) == (20, [])
     referee = f'"{sys.executable}" referee.py {{p1}} {{p2}}'
     assert tune("play", "bot.py", "--referee", referee, *seats).split() == ["1", "1"]
 

@@ -17,6 +17,10 @@ KEYWORDS = {"if", "elif", "else", "while", "for", "in", "and", "or", "not", "ret
 NOT_WEIGHTS = re.compile(
     r"(?i)^([ijknxy]|(max|min)_?[a-z]|inf\w*|eps\w*|mod|pi|rows|cols|seed|d[xy])$|(^|grid_?|field_?|board_?)(width|height)$|size|mask|count$"
 )
+NOT_WEIGHING = re.compile(rb"(?i)seed|rand|rng|hash|xor|splitmix|zobrist|<<|>>|\^|%|\bfor\b|0x")  # on the line
+LARGEST_WEIGHT = 1_000_000
+# The grammar ends a macro at its first comment, so it misreads all the rows of such a table.
+MACRO_ROW = re.compile(rb"\\[ \t]*\r?\n[ \t]*[A-Z]\w*\([ \t]*[A-Za-z_]\w*[ \t]*,")
 TIME_WORDS = re.compile(
     r"(?i)time|clock|elapsed|deadline|duration|budget|milli|micro|nano|chrono|second|(\b|_|\d)(ms|us|ns|secs?|tl)(\b|_)"
 )
@@ -49,6 +53,7 @@ class Finder:
 
     def marks(self) -> list[Mark]:
         garbled = {line for span in self._syntax.errors for line in range(self._line(span[0]), self._line(span[1]) + 1)}
+        garbled |= {self._line(row.end()) for row in MACRO_ROW.finditer(self._code)}
         plain = {mark.line: mark for mark in plain_marks(self._code, self._path, garbled)} if garbled else {}
         found = {
             mark.literal.start: replace(mark, literal=replace(mark.literal, language=self._syntax.language))
@@ -182,22 +187,26 @@ class Finder:
         return "_".join(dict.fromkeys(words[:1] + (called or words)[-1:])) or "knob"
 
     def likely_weights(self) -> list[tuple[int, str]]:
-        """The lines that give a name a number, or multiply by one, other than the usual sizes and counters."""
+        """The lines that name a number, multiply by one or list some, other than sizes, counters and generators."""
+        texts = self._code.splitlines()
         scores: dict[int, int] = {}
         for each in filter(_is_tunable, self._syntax.outside_tables()):
-            if (
-                each.name
-                and not each.literal.is_switch
-                and not NOT_WEIGHTS.search(each.name)
-                and each.literal.text not in ("0", "1", "-1", "0.0")
-            ):
-                line = self._line(each.literal.start)
-                multiplies = b"*" in self._code[max(0, each.literal.start - 3) : each.literal.stop + 3]
-                if each.is_plain or multiplies:
-                    scores[line] = max(
-                        scores.get(line, 0), 2 * ("." in each.literal.text) + each.is_plain + (not each.scope)
-                    )
-        return self._quoted(sorted(scores, key=lambda line: -scores[line]))
+            line = self._line(each.literal.start)
+            if _may_weigh(each) and not NOT_WEIGHING.search(texts[line - 1].partition(b"//")[0]):
+                scores[line] = max(scores.get(line, 0), self._likeness(each))
+        return self._quoted(sorted(filter(scores.get, scores), key=lambda line: -scores[line]))
+
+    def _likeness(self, candidate: Candidate) -> int:
+        """0 for a number that is used as no weight is."""
+        literal = candidate.literal
+        before = self._code[max(0, literal.start - 3) : literal.start].strip()
+        after = self._code[literal.stop : literal.stop + 3].strip()
+        multiplies = before.endswith(b"*") or after.startswith(b"*")
+        adds_up = before.endswith((b"+=", b"-="))
+        if not (candidate.is_plain or candidate.is_listed or multiplies or adds_up):
+            return 0
+        signs = [candidate.is_plain, candidate.is_listed, not candidate.scope]
+        return (3 if "." in literal.text else 1) + sum(signs)
 
     def likely_clocks(self) -> list[tuple[int, str]]:
         """The lines that speak of time, and have a number that is no mere 0 or 1."""
@@ -226,6 +235,17 @@ def _numbered(names: Sequence[str], families: Sequence[Span | None]) -> list[str
         numbered.append(f"{name}_{sum(seen[each] for each in kin)}" if is_repeated else name)
         seen[name, family] += 1
     return numbered
+
+
+def _may_weigh(candidate: Candidate) -> bool:
+    literal = candidate.literal
+    if not literal.is_number or (candidate.is_plain and NOT_WEIGHTS.search(candidate.name or "")):
+        return False
+    try:
+        size = abs(float(literal.value))
+    except InputError:
+        return False
+    return size <= LARGEST_WEIGHT and (size not in (0, 1) or literal.text == "1.0")
 
 
 def _is_tunable(candidate: Candidate) -> bool:

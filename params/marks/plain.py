@@ -14,6 +14,7 @@ COMMENT = re.compile(rf"(?i){STRING}|(?P<opener>//+|/\*+|#(?!\s*define)|(?:--+|;
 DECLARATION = re.compile(
     r"#\s*define\s+(?P<macro>\w+)\s"
     r"|(?<!\w)(?P<name>[A-Za-z_]\w*)\s*(?::[^=:]+)?(?::?=|\{)"  # name = 1, NAME: i32 = 1, name := 1, name{1}
+    r"|^\s*[A-Z]\w*\(\s*(?P<row>[A-Za-z_]\w*)\s*,"  # X(name, 1), in a macro that is a table
     r"|(?<!\w)(?P<field>[A-Za-z_]\w*)[\"']?\s*:"
 )
 LITERAL = re.compile(
@@ -21,6 +22,7 @@ LITERAL = re.compile(
     r"|(?:(?<=[=:(,{\[])\s*-\s+|(?<![\w.)\]])[-+]|(?<![\w.]))(?:0[xX][\da-fA-F]+|(?:\d[\d_']*(?:\.[\d_]*)?|\.\d+)(?:[eE][-+]?\d[\d_]*)?)"
     r"(?:[iuf](?:8|16|32|64|128|size)|[fFdDlLuU]{0,3})(?![\w.])"
 )
+NO_BREAK_SPACE = "\u00a0".encode()
 MAX_LINE = 2_000
 
 
@@ -58,7 +60,7 @@ def plain_marks(code: bytes, path: object, only: Container[int] | None = None) -
     offset = 0
     for number, line in enumerate(code.splitlines(keepends=True), 1):
         mark = None
-        text = line.decode("latin-1").rstrip("\r\n \t")  # a character a byte
+        text = line.replace(NO_BREAK_SPACE, b"  ").decode("latin-1").rstrip("\r\n \t")  # a character a byte
         if only is None:
             with blaming(f"{path}, line {number}"):
                 mark = _mark_on(text, number, offset)

@@ -47,6 +47,7 @@ Span = tuple[int, int]
 LARGE_TABLE = 64  # entries and commas
 DEEPEST_ALIAS = 3
 WORD = re.compile(r"[^\W\d]\w*")
+NUMBERS = re.compile(r"[\[{(]\s*[-+]?[\d.][\w.]*\s*(,\s*[-+]?[\d.][\w.]*\s*)+,?\s*[\]})]")
 MACRO_OPENING = b"int x = "  # the grammar leaves a macro's body as text, so it is parsed again after this
 
 
@@ -56,6 +57,7 @@ class Candidate:
     name: str | None  # of the declaration, field or variable that it is part of
     places: tuple[int, ...]  # in the tables and calls between it and that name
     is_plain: bool  # it is that name's value or an entry of its table, and not a term of an expression
+    is_listed: bool  # it is a whole entry of a table that has several numbers
     is_fixed: bool
     binding: Span  # of the outermost declaration or assignment
     owner: str  # the name that this outermost one gives
@@ -148,6 +150,7 @@ class Syntax:
         self._nodes = sorted([*self._roles["literal"], *self._macros], key=lambda node: node.start_byte)
         self._examined: dict[Node, list[Candidate]] = {}
         self._places: dict[Node, dict[Node, int]] = {}  # by table
+        self._lists_of_numbers: dict[Node, bool] = {}
 
     def _note(self, captures: dict[str, list[Node]]) -> None:
         for role, nodes in captures.items():
@@ -221,11 +224,20 @@ class Syntax:
             name,
             tuple(route.places),
             is_plain=route.is_plain and route.binding is not None,
+            is_listed=self._is_listed(node),
             is_fixed=route.is_fixed,
             binding=(outermost or node).byte_range,
             owner=(outermost and name_in(self._targets[outermost][0])) or "",
             scope=self._scope_name(node),
         )
+
+    def _is_listed(self, node: Node) -> bool:
+        table = next((each for each in ancestors(node) if not self._is("wrapper", each)), None)
+        if not table or not self._is("table", table):
+            return False
+        if table not in self._lists_of_numbers:
+            self._lists_of_numbers[table] = bool(NUMBERS.fullmatch(text_of(table)))
+        return self._lists_of_numbers[table]
 
     def _sign_of(self, number: Node) -> Node | None:
         """By the tokens alone, since a grammar sees no expressions in a macro: one that follows no operand."""

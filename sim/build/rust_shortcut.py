@@ -52,7 +52,14 @@ def _as_function(item: Node) -> list[Edit]:
     name, kind, value = (item.child_by_field_name(field) for field in ("name", "type", "value"))
     assert name and value
     static_kind = re.sub(r"&(?!\s*')", "&'static ", text_of(kind))
+    lasting: list[Edit] = []  # what a constant refers to lives for ever
+    if value.type == "reference_expression":
+        lasting = [
+            (value.start_byte, value.start_byte + 1, b"&*Box::leak(Box::new("),
+            (value.end_byte, value.end_byte, b"))"),
+        ]
     return [
+        *lasting,
         (item.start_byte, item.start_byte, b"#[allow(non_snake_case)] #[inline] "),
         (keyword.start_byte, keyword.end_byte, b"fn"),
         (name.end_byte, value.start_byte, BEFORE_VALUE.format(kind=static_kind).encode()),

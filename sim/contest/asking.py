@@ -12,8 +12,8 @@ from numba import types
 from sim.contest.records import ANSWERED, LONGEST_ANSWER, NOBODY, STDERR_ROOM, TO_ASK, WAITED_FOR
 from sim.machine.jit import inline, routine
 from sim.machine.records import Array, Record
-from sim.process.launch import PROMPT_SECONDS, TAIL
 
+STDERR_KEPT = STDERR_ROOM // 4
 NEWLINE, RETURN = b"\n\r"
 STDOUT, STDOUT_EVENTS, STDERR, STDERR_EVENTS = range(4)  # in `polled`
 
@@ -39,9 +39,9 @@ else:
     def drain_stderr(seat: Record) -> int:
         """Only its end is kept. Returns what `read` does."""
         if seat.stderr_length > STDERR_ROOM // 2:
-            for place in range(TAIL):
-                seat.stderr[place] = seat.stderr[seat.stderr_length - TAIL + place]
-            seat.stderr_length = TAIL
+            for place in range(STDERR_KEPT):
+                seat.stderr[place] = seat.stderr[seat.stderr_length - STDERR_KEPT + place]
+            seat.stderr_length = STDERR_KEPT
         free = seat.stderr[seat.stderr_length :]
         count = c_read(seat.polled[STDERR], free.ctypes.data, len(free))
         seat.stderr_length += max(0, count)
@@ -49,13 +49,13 @@ else:
 
     @routine
     def has_answered(seat: Record, began: float) -> bool:
-        """With one line and no more. A bot's stderr would wake the referee at every word, so it is watched only once
-        the bot may be stuck on it."""
+        """With one line and no more. A bot's stderr would wake the referee at every word, so it is watched only
+        while it floods."""
         watched = 1
-        while seconds_now(seat) - began < PROMPT_SECONDS:
+        while seconds_now(seat) - began < seat.patience:
             c_poll(seat.polled.ctypes.data, watched, 1)
             if not seat.polled[STDOUT_EVENTS] >> 16:
-                watched = 2 if drain_stderr(seat) else 1
+                watched = 2 if drain_stderr(seat) >= seat.flood else 1
                 continue
             free = seat.answer[seat.answer_length :]
             count = c_read(seat.polled[STDOUT], free.ctypes.data, len(free))
@@ -75,8 +75,10 @@ else:
         seat.state, seat.answer_length = WAITED_FOR, 0
         seat.sent = max(0, c_write(seat.input, seat.prompt.ctypes.data, seat.prompt_length))
         is_answered = seat.sent == seat.prompt_length and has_answered(seat, began)
-        seat.waited = min(PROMPT_SECONDS, seconds_now(seat) - began)  # any more was a pause of this process
+        seat.waited = min(seat.patience, seconds_now(seat) - began)  # any more was a pause of this process
         if is_answered:
+            while drain_stderr(seat) >= seat.flood and seconds_now(seat) - began < seat.patience:
+                pass
             seat.state = ANSWERED
             seat.seconds_left -= seat.waited
             seat.answer_length -= 1
@@ -89,7 +91,7 @@ def seat_for_python(seats: Array) -> int:
     """Asks the seats in turn, so that a game needs one core, until one is not wired or does not simply answer."""
     for number in range(len(seats)):
         seat = seats[number]
-        if seat.state == TO_ASK and seat.is_wired and seat.seconds_left > PROMPT_SECONDS:
+        if seat.state == TO_ASK and seat.is_wired and seat.seconds_left > seat.patience:
             exchange(seat)
         if seat.state in (TO_ASK, WAITED_FOR):
             return number

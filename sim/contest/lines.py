@@ -21,17 +21,27 @@ def put(seat: Record, character: int) -> None:
 
 
 @routine
-def put_number(seat: Record, number: int, after: int) -> None:
-    """`after` is the character that follows it."""
+def put_digits(seat: Record, number: int) -> None:
     if number < 0:
         put(seat, MINUS)
     size, power = abs(number), 1
     while power * 10 <= size:
         power *= 10
-    while power > 1:
+    while power:
         put(seat, ZERO + size // power % 10)
         power //= 10
-    put(seat, ZERO + size % 10)
+
+
+@inline
+def put_number(seat: Record, number: int, after: int) -> None:
+    """`after` is the character that follows it. Most numbers have one digit or two."""
+    if 0 <= number < 100:
+        tens = number // 10
+        put(seat, ZERO + tens)
+        seat.prompt_length -= 0 if tens else 1
+        put(seat, ZERO + number - 10 * tens)
+    else:
+        put_digits(seat, number)
     put(seat, after)
 
 

@@ -19,6 +19,8 @@ SEAT = layout(
     ("seconds_left", np.float64),  # for the whole game
     # While it `is_wired`, the referee talks to the program itself.
     ("is_wired", np.int64),
+    ("patience", np.float64),  # the seconds after which it hands over to Python
+    ("flood", np.int64),  # bytes of stderr in one read that show more to be coming
     ("input", np.int64),
     ("polled", np.int32, (4,)),  # two of C's `struct pollfd`: for its stdout, and for its stderr
     ("sent", np.int64),  # of the prompt

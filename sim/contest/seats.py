@@ -10,7 +10,7 @@ from sim.contest.table import FIRST_TURN_SECONDS, TURN_SECONDS, Bot, Table
 from sim.contract import FORFEIT, Fault, GameResult
 from sim.machine.records import Record
 from sim.process import clock
-from sim.process.launch import ANSWERED, PROMPT_SECONDS, SENT, Launch, Log
+from sim.process.launch import ANSWERED, FLOOD, PROMPT_SECONDS, SENT, Launch, Log
 from sim.process.load import OneCore
 from sim.process.program import Program, ProgramError
 
@@ -71,6 +71,7 @@ class ProgramSeat:
         """Lets the compiled referee talk to it, if nothing is under way."""
         if self._program and not self._is_timed and (pipes := self._program.idle_pipes()):
             record["is_wired"], record["input"] = True, pipes.input
+            record["patience"], record["flood"] = PROMPT_SECONDS, FLOOD
             record["polled"] = pipes.output, READABLE, pipes.errors, READABLE
 
     def unwire(self, record: Record) -> None:

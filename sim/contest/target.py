@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "c0870e5e5f4522fc", "forest": "5c11ec3c88c4c705"}
+RELEASED_CODE = {"puzzle": "6d8798f68058dac2", "forest": "0fef1cc57be7e7ef"}
 
 Memory = TypeVar("Memory")
 

@@ -13,6 +13,7 @@ KEPT = 1 << 16  # bytes of it that are searched for the cause of a crash
 CAUSE = re.compile(r"\w*(Error|Exception)\b|^panic:|^fatal error|panicked at|^terminate called|Assertion")
 STACK_FRAME = re.compile(r"\s+(at|File) ")
 PROMPT_SECONDS = 0.005  # an answer that comes within this needs no look at the machine's load
+FLOOD = 4_096  # bytes of stderr in one read. A program that writes so fast must not wait for its pipe.
 LARGEST_LOG = 100_000_000  # bytes
 SENT, ANSWERED, STDERR, REMARK = "<", ">", "!", "-"
 

@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -17,7 +18,7 @@ from typing import IO
 
 import psutil
 
-from sim.process.launch import Descriptors, Launch, Log, Tail
+from sim.process.launch import FLOOD, Descriptors, Launch, Log, Tail
 from sim.process.load import LISTS_CHILDREN, descendants
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -26,6 +27,7 @@ PROGRAM_ENDING = ""
 ESCAPE = "\\"  # in a command
 CAN_LINK = True
 CHUNK = 1 << 16
+CHAT_SECONDS = 0.002
 ENTRY = 16  # characters, in the register of groups
 
 Stream = int | IO[bytes]
@@ -141,12 +143,12 @@ class PipeTail(Tail):
         super().__init__(log)
         os.set_blocking(descriptor, False)
         self.descriptor = descriptor
-        self.is_open = True
+        self.is_open, self.floods = True, False
 
     def drain(self) -> None:
         with suppress(BlockingIOError):
             data = os.read(self.descriptor, CHUNK)
-            self.is_open = bool(data)
+            self.is_open, self.floods = bool(data), len(data) >= FLOOD
             self.add(data)
 
 
@@ -164,6 +166,9 @@ class Pipes:
         self.descriptors: Descriptors | None = Descriptors(self._input, self._output, self.stderr.descriptor)
         self._tails = {tail.descriptor: tail for tail in (self.stderr, *others) if isinstance(tail, PipeTail)}
         self._unsent = b""
+        self._is_chatty = False  # the last wait ended for a little stderr
+        self._stdout_poller = select.poll()
+        self._stdout_poller.register(self._output, select.POLLIN)
         self._poller = select.poll()
         for descriptor in (self._output, *self._tails):
             self._poller.register(descriptor, select.POLLIN)
@@ -193,7 +198,11 @@ class Pipes:
 
     def read(self, seconds: float) -> bytes | None:
         """What has come on stdout: empty at its end, and None if nothing has."""
-        has_output = False
+        if self._is_chatty and not self._unsent:  # else each word that it logs would wake this process
+            began = time.perf_counter()
+            self._stdout_poller.poll(1000 * min(seconds, CHAT_SECONDS))
+            seconds = max(0, seconds - (time.perf_counter() - began))
+        has_output = self._is_chatty = False
         for descriptor, _ in self._poller.poll(1000 * seconds):
             if descriptor == self._output:
                 has_output = True
@@ -201,6 +210,7 @@ class Pipes:
                 self.write(b"")
             else:
                 self._tails[descriptor].drain()
+                self._is_chatty = not self._tails[descriptor].floods
                 if not self._tails[descriptor].is_open:
                     self._poller.unregister(descriptor)
         return os.read(self._output, CHUNK) if has_output else None

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,13 @@ def knobs(name, text):
         ("a.c", "int f() {\n s += n * 4; // tune\n s -= m * 4; // tune: n\n}", {"f_n": 4, "n": 4}),
         ("a.c", "int a = 4; // tune: n\nint b = 4; // tune: n", {"n": 4}),
         ("a.sh", "W=1 # tune\nW=1 # tune\nV=$(($(f)-2)) # tune", {"w_0": 1, "w_1": 1, "v": 2}),
+        (
+            "a.cpp",
+            "#define KNOBS(X) \\\n X(base, int, 3, 1, 6) /* tune: at=1 */ \\\n"
+            " X(scale, double, -2, -9, 9) /* tune: at=1 */\n",
+            {"base": 3, "scale": -2.0},
+        ),
+        ("a.cpp", "int c\u00a0= 2; // tune", {"c": 2}),
         ("a.lua", "local w = 3 -- tune: 0..5", {"w": 3}),
         ("a.ml", "let w = max 1 3 (* tune: at=2 *)", {"w": 3}),
         ("a.kt", "val w: Double = 3 // tune: 0..5", {"w": 3.0}),
@@ -99,6 +107,23 @@ def test_marks_give_these_knobs(name, text, expected):
     assert {name: repr(keys["default"]) for name, keys in knobs(name, text).items()} == {
         name: repr(value) for name, value in expected.items()
     }
+
+
+def test_weights_in_tables_and_expressions_are_suggested_and_a_generators_numbers_are_not():
+    lines = [
+        "const START: u32 = 73519842;",
+        "fn judge(turn: i32) -> i32 {",
+        "let weights = if turn < 8 {",
+        "vec![4, 9, 25]",
+        "} else { vec![] };",
+        "total += count(near) * 6;",
+        "total -= 40;",
+        "state = state * 48271 % 65537;",
+        "let rng_seed = 42; }",
+    ]
+    with pytest.raises(InputError) as refusal:
+        knobs("a.rs", "\n".join(lines))
+    assert re.findall(r"a.rs:(\d+):", str(refusal.value)) == ["4", "6", "7"]
 
 
 def test_a_narrow_type_is_a_fence():

@@ -18,7 +18,7 @@ from benchmarks.kills import WAYS, stress
 from benchmarks.running import free_port
 from sim.process import clock, custody
 from tests.conftest import wait_until
-from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials
+from tests.helpers import DATA, PIG, SHORT, python_game, restore, rows, shell_target, stored_trials, write
 from tuning.search.method import SEARCH_VERSION
 
 # A game that waits while the file `hold` exists, so that a test decides how long a study runs.
@@ -143,6 +143,38 @@ def test_a_changed_bot_or_schema_is_never_mixed_in(tune):
     assert fresh["knobs"][0]["start"] == found["params"]["x"]
 
 
+def test_a_study_goes_on_once_its_folder_has_been_moved(tune, monkeypatch):
+    Path("here").mkdir()
+    monkeypatch.chdir("here")
+    write(
+        bot_sh="W=5 # tune: 0..9\necho $W",
+        old_sh="W=4\necho $W",
+        rival_sh="echo 3",
+        referee_sh="for bot; do $bot; done",
+    )
+    write(
+        tune_toml='name = "s"\n[match]\nreferee = "sh referee.sh {p1} {p2}"\n'
+        '[bot]\nsource = "bot.sh"\ncommand = "sh bot.sh"'
+    )
+    start = ("start", ".", "--against", "old.sh", "--against", "cmd:sh rival.sh", "--games", 20, "--confirm-games", 12)
+    assert tune(*start).status == 0
+    monkeypatch.chdir(Path.cwd().rename(Path.cwd().with_name("there")))
+    summary = tune(*start, "--extend", "--json").json
+    assert (summary["games"], summary["faults"]) == (40, [])
+
+
+def test_a_bot_on_path_that_was_installed_anew_is_not_mixed_in(tune, monkeypatch, tmp_path_factory):
+    bot = tmp_path_factory.mktemp("bin") / "my-bot"
+    monkeypatch.setenv("PATH", str(bot.parent), prepend=os.pathsep)
+    bot.write_text("#!/bin/sh\necho $TUNE_AIM")
+    bot.chmod(0o755)
+    file = Path(shell_target("for bot; do $bot; done"), "tune.toml")
+    file.write_text(file.read_text().replace("sh bot.sh", "my-bot"))
+    assert tune("start", ".", "--games", 20, "--confirm-games", 12).status == 0
+    bot.write_text("#!/bin/sh\necho $((9 - TUNE_AIM))")
+    assert "a program that is found on PATH: changed" in tune("start", ".", "--extend").err
+
+
 def test_a_store_from_a_newer_release_is_refused_untouched(tune):
     rows("create table evaltune_format as select 99 as version")
     before = Path("studies.db").read_bytes()
@@ -192,7 +224,7 @@ def test_a_signal_that_lands_in_a_finaliser_still_stops_the_command(spawn):
     script = (
         "import os, time, tuning.cli.main as cli\n"
         "class Dying:\n    def __del__(self): os.kill(os.getpid(), 15); time.sleep(60)\n"
-        "cli.app = lambda *_, **__: (Dying() is None, time.sleep(60))\ncli.main()"
+        "cli.app = lambda *_, **__: (Dying() is None, [time.sleep(0.01) for _ in range(6000)])\ncli.main()"
     )
     command = spawn("-c", script, program=[sys.executable])
     assert command.wait() == 130

@@ -77,7 +77,9 @@ def test_psyleagues_paths_become_one_program_a_seat(tune, seats):
         play_sh='echo "{\\"ranks\\": [$((9 - $("$1"))), $((9 - $("$2")))], \\"errors\\": [0, 0]}"',
         bot_py="aim = 5  # tune: 0..9\nprint(aim)",
     )
-    assert tune("init", "--from", "psyleague.cfg", "--from", "bot.py").status == 0
+    with open("psyleague.cfg", "a") as file:
+        file.write('\ncmd_bot_setup = "g++ -march=native %SRC% -o %DIR%/%NAME%.exe"')
+    assert "builds its bots with g++ -march=native" in tune("init", "--from", "psyleague.cfg", "--from", "bot.py").out
     assert tune("play", ".", *STRONGER).out.split() == ["0", "-4"]
 
 

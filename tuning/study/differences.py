@@ -39,7 +39,12 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         return {knob.name: replace(knob, help="", limits=None) for knob in settings.knobs}
 
     def opponents(settings: Settings) -> Mapping[str, object]:
-        pool = {opponent.name: opponent.model_dump(exclude={"folder"}) for opponent in settings.opponents}
+        pool = {
+            each.name: each.model_dump(
+                exclude={"folder", "version"} if Path(each.version).is_absolute() else {"folder"}
+            )
+            for each in settings.opponents
+        }
         return {name: opponent | {"values": {}} if name == "start" else opponent for name, opponent in pool.items()}
 
     # A search stops at the first score that may mark a failure, so it can go on once it is told what that means.

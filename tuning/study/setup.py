@@ -1,5 +1,6 @@
 """From a command's options to a study's settings."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
@@ -100,13 +101,25 @@ def _origin(choices: Choices, is_given: bool, sets: SetResolver, old: Settings |
     return sets.values(choices.origin or "default")
 
 
+def _moved(opponent: PoolOpponent, old_target: str, new_target: str) -> PoolOpponent:
+    """A file or folder that is gone may have been moved with the target. Its fingerprint tells if it is the same."""
+
+    def now(path: str) -> str:
+        if os.path.exists(path) or not all(map(os.path.isabs, (path, old_target, new_target))):
+            return path
+        return os.path.normpath(os.path.join(new_target, os.path.relpath(path, old_target)))
+
+    places = {"folder": opponent.folder and now(opponent.folder), "version": now(opponent.version)}
+    return opponent.model_copy(update=places)
+
+
 def _pool(
     choices: Choices, target: Target, sets: SetResolver, old: Settings | None, start: Values
 ) -> list[PoolOpponent]:
     if choices.against and target.seats == 1:
         raise InputError(f"{target.name} has one player, so it cannot play --against anyone. Leave that out.")
     if old and choices.against and choices.against == old.choices.against:
-        return old.opponents
+        return [_moved(opponent, old.target, target.reference) for opponent in old.opponents]
     kept = [each for each in target.opponents if each.held_out or not choices.against]
     return [_pool_opponent(opponent, start) for opponent in [*map(sets.opponent, choices.against), *kept]]
 

@@ -15,6 +15,8 @@ public class RefereeMain {
     public static void start(InputStream input, PrintStream out) throws IOException {
         String vice = Files.exists(Paths.get("vice")) ? Files.readAllLines(Paths.get("vice")).get(0) : "";
         gamesPlayed++;
+        if (vice.equals("solo") && !"solo".equals(System.getProperty("game.mode"))) throw new NullPointerException();
+        if (vice.equals("two leagues") && Integer.getInteger("league.level") > 2) throw new NullPointerException();
         if (vice.equals("dies") && gamesPlayed == 4) Runtime.getRuntime().halt(9);
         if (vice.equals("leaks")) for (int part = 0; part < 280; part++) leaked.add(new byte[1 << 20]);
         Scanner in = new Scanner(input);
@@ -33,7 +35,13 @@ public class RefereeMain {
             send(out, "NEXT_PLAYER_INFO", "" + seat, "1", "20000");
             if (in.nextLine().startsWith("[[SET_PLAYER_TIMEOUT]")) continue;
             Long.parseLong(in.nextLine());
-            scores[seat] += Integer.getInteger("league.level") * Integer.parseInt(in.nextLine());
+            String answer = in.nextLine();
+            if (!answer.matches("-?\\d+")) {
+                send(out, "SUMMARY", "$" + seat + " sent an invalid action: " + answer);
+                scores[seat] = -1;
+                break;
+            }
+            scores[seat] += Integer.getInteger("league.level") * Integer.parseInt(answer);
         }
         String[] lines = new String[scores.length];
         for (int seat = 0; seat < scores.length; seat++) lines[seat] = seat + " " + scores[seat];

@@ -79,10 +79,28 @@ def test_a_source_file_plays_the_full_rules_of_a_jar(tune, game):
     assert ran.out.split() == [str(3 * 19 * 2), str(3 * 19)]
 
 
+def test_a_rejected_move_shows_the_referees_words_and_a_negative_score_is_no_fault(tune, game):
+    game()
+    write(bot_py="import sys\nfor _ in sys.stdin: print(-5, flush=True)")
+    seats = ("--seat", "default", "--seat", "cmd:sh -c 'while read _; do echo JUMP; done'")
+    ran = tune("play", "bot.py", "--game", "codingame:game.jar", *seats)
+    assert ran.out.split() == ["-95", "failed"]
+    assert "Player 2 had a move rejected by the referee: $1 sent an invalid action: JUMP." in ran.err
+
+
+def test_a_league_can_be_given_with_the_game(tune, game):
+    game("two leagues")
+    write(bot_py="import sys\nfor _ in sys.stdin: print(1, flush=True)")
+    seats = ("--seat", "default", "--seat", "default")
+    assert "GAME.jar@2" in tune("play", "bot.py", "--game", "codingame:game.jar", *seats).err
+    assert tune("play", "bot.py", "--game", "codingame:game.jar@2", *seats).out.split() == ["6", "6"]
+
+
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
         (lambda: Path("vice").write_text("random"), "another game on the same seed"),
+        (lambda: Path("vice").write_text("solo"), "this is a solo game"),
         (lambda: zipfile.ZipFile("game.jar", "w").close(), "ClassNotFoundException"),
         (lambda: Path("game.jar").write_text("no zip"), "Give the jar of a game built on CodinGame's SDK"),
         (lambda: Path("game.jar").unlink(), "there is no 'game.jar'"),

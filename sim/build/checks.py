@@ -4,7 +4,9 @@ import math
 import os
 import shlex
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from params.schema import Knob, Values
 from sim.build.bot import SourceBot
 from sim.build.snapshot import OUTPUTS, content_hash
 from sim.build.workshop import Build
-from sim.build.workspace import Workspace, digest
+from sim.build.workspace import Recipe, Workspace, digest
 from sim.process import clock
 from sim.process.commands import check_executable
 from sim.process.custody import scratch_folder
@@ -22,6 +24,7 @@ from sim.process.program import Program, ProgramError
 
 TRIAL_SECONDS = 3
 MOST_GROUPS = 8  # of marks that are tried before a study, at a build each
+FEWEST_GROUPS_A_CORE = 2  # since each core also builds the start
 
 
 def _check_built(bot: SourceBot, build: Build) -> Launch:
@@ -101,8 +104,44 @@ def _code_in(workspace: Workspace) -> list[Path]:
     return [path for path in workspace.products() if path.parent in folders or not folders]
 
 
+class MarkTrial:
+    """Builds in one work folder throughout, because a program may hold its folder's path."""
+
+    def __init__(self, bot: SourceBot, recipe: Recipe, knobs: Sequence[Knob], start: Values) -> None:
+        self._bot, self._knobs, self._start = bot, knobs, start
+        self._workspace = Workspace(recipe)
+        self._made: dict[str, str] = {}
+
+    def _program(self, values: Values) -> str:
+        key = digest(self._bot.marked.values_at(values))
+        if key not in self._made:
+            problem = self._workspace.build(self._bot.marked.with_values(values))
+            self._made[key] = key if problem else digest(list(map(content_hash, _code_in(self._workspace))))
+        return self._made[key]
+
+    def _moved(self, knobs: Iterable[Knob], end: int) -> Values:
+        return {knob.name: knob.far_values(self._start[knob.name])[end] for knob in knobs}
+
+    def _arrives(self, group: Sequence[Knob]) -> bool:
+        # A knob may matter only while another is away from its start.
+        others = self._moved((knob for knob in self._knobs if knob not in group), 1)
+        bases = (self._start, self._start | others)
+        return any(
+            self._program(base) != self._program(base | self._moved(group, end)) for base in bases for end in (1, 0)
+        )
+
+    def first_lost(self, groups: Sequence[Sequence[Knob]]) -> Knob | None:
+        """The first knob of a group that changes nothing."""
+        try:
+            return next((group[0] for group in groups if not self._arrives(group)), None)
+        finally:
+            self._workspace.close()
+
+
 def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool) -> None:
     """Two sets that give the same program show that a mark did not arrive. Only `changed` knobs count."""
+    from joblib import cpu_count
+
     if not bot.recipe.build:
         return
     by_name = {knob.name: knob for knob in knobs}
@@ -112,37 +151,25 @@ def check_marks(bot: SourceBot, knobs: Sequence[Knob], start: Values, changed: C
             lines.setdefault(f"{source.path}, line {mark.line}", []).append(by_name.pop(mark.name))
     places = list(lines)
     size = 1 if thorough else max(1, math.ceil(len(places) / MOST_GROUPS))
-    groups = [places[at : at + size] for at in range(0, len(places), size)]
-    tried = [group for group in groups if any(knob.name in changed for place in group for knob in lines[place])]
-    # The same one throughout, because a program may hold its folder's path.
-    workspace = Workspace(bot.warm_recipe if len(tried) > 1 else bot.recipe)
-    made: dict[str, str] = {}
+    groups = [[knob for place in places[at : at + size] for knob in lines[place]] for at in range(0, len(places), size)]
+    marked = [knob for group in groups for knob in group]
+    tried = [group for group in groups if any(knob.name in changed for knob in group)]
+    recipe = bot.warm_recipe if len(tried) > 1 else bot.recipe
+    cores = max(1, min(cpu_count(), len(tried) // FEWEST_GROUPS_A_CORE, MOST_GROUPS))
 
-    def program(values: Values) -> str:
-        key = digest(bot.marked.values_at(values))
-        if key not in made:
-            problem = workspace.build(bot.marked.with_values(values))
-            made[key] = key if problem else digest(list(map(content_hash, _code_in(workspace))))
-        return made[key]
+    def first_lost(core: int) -> Knob | None:
+        return MarkTrial(bot, recipe, marked, start).first_lost(tried[core::cores])
 
-    def moved(group: Sequence[str], end: int) -> Values:
-        return {knob.name: knob.far_values(start[knob.name])[end] for place in group for knob in lines[place]}
-
-    def arrives(group: Sequence[str]) -> bool:
-        # A knob may matter only while another is away from its start.
-        others = moved([place for place in places if place not in group], 1)
-        bases = (start, start | others)
-        return any(program(base) != program(base | moved(group, end)) for base in bases for end in (1, 0))
-
-    try:
-        for group in tried:
-            if not arrives(group):
-                raise InputError(
-                    f"{group[0]}: the build makes the same program whatever {lines[group[0]][0].name} is. Check that "
-                    "the bot uses it, and that the build reads this file. Or take the mark off."
-                )
-    finally:
-        workspace.close()
+    threads = ThreadPoolExecutor(cores)
+    others = [threads.submit(copy_context().run, first_lost, core) for core in range(1, cores)]
+    threads.shutdown(wait=False)
+    lost = [first_lost(0), *(each.result() for each in others)]
+    for place, (knob, *_) in lines.items():
+        if knob in lost:
+            raise InputError(
+                f"{place}: the build makes the same program whatever {knob.name} is. Check that the bot uses it, and "
+                "that the build reads this file. Or take the mark off."
+            )
 
 
 def fingerprint(bot: SourceBot, values: Values) -> dict[str, str]:

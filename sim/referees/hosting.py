@@ -20,6 +20,7 @@ import numpy as np
 from params.errors import TuneError
 from params.formats import as_variables
 from params.schema import as_text
+from sim.cache import ROOT
 from sim.contract import VOID, Fault, GameResult, Outcomes, Player, Seeds, TimedResult
 from sim.process import custody
 from sim.process.helper import Helper, HelperLost, connection_to_parent
@@ -99,7 +100,9 @@ class Host(ABC, Generic[Detail]):
 
 
 def _new_helper(host: Host[Detail]) -> Helper[Outcomes | TuneError]:
-    helper = Helper[Outcomes | TuneError](["-c", f"import {__name__} as it; it.serve()"])
+    # This process may have found evaltune in its working folder, or beside its script.
+    program = f"import sys; sys.path.append({str(ROOT)!a}); import {__name__} as it; it.serve()"
+    helper = Helper[Outcomes | TuneError](["-c", program])
     helper.send((custody.scratch_folder(), host))
     return helper
 

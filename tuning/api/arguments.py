@@ -188,7 +188,7 @@ def match_keys(settings: Settings) -> MatchKeys:
 
 @contextmanager
 def opened_target(
-    target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, quiet: bool, needs_knobs: bool = True
+    target: TargetLike, knobs: KnobsLike | None, keys: MatchKeys, quiet: bool = False, needs_knobs: bool = True
 ) -> Iterator[Target]:
     token = build_watcher.set(BuildProgress(quiet))
     try:

@@ -173,7 +173,7 @@ def play(
     """Play one game on its own `seed`, with a player for each seat. `log` is a file for all that is said in it."""
     if seed > LAST_SEED:
         raise InputError(f"A game's seed is at most {LAST_SEED}.")
-    with opened_store(storage) as store, opened_target(target, knobs, match, quiet=False, needs_knobs=False) as loaded:
+    with opened_store(storage) as store, opened_target(target, knobs, match, needs_knobs=False) as loaded:
         if len(seats) != loaded.seats:
             raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
         effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)

@@ -187,6 +187,13 @@ def test_a_study_knows_its_bot_by_what_is_built(tune):
     assert tune("play", folder, "--seat", '{"aim": 7}').out == "21\n"
 
 
+@pytest.mark.parametrize("idle", range(4))
+def test_an_idle_mark_is_found_wherever_it_stands_among_others(tune, idle):
+    source = "".join(f"{'static const ' if line == idle else ''}int k{line} = 1; // tune\n" for line in range(4))
+    ran = tune("start", project({"a.c": source + "int main() {}"}, "a.c"), *QUICK)
+    assert f"line {idle + 1}: the build makes the same program whatever k{idle} is" in ran.err
+
+
 def test_marks_in_a_file_that_nothing_brings_in_are_named(tune):
     folder = project({"a.cpp": MAIN, "b.cpp": "int fear = 3;  // tune"}, "a.cpp")
     assert "the marks in b.cpp are not tuned" in tune("params", folder).err

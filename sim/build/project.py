@@ -24,7 +24,8 @@ from sim.process.system import system
 
 COMPILED = (".o", ".obj", ".a", ".lib", ".so", ".dylib", ".dll", ".exe", ".gch", ".pch", ".class", ".jar")
 LONG_AGO = 315_705_600 * 10**9  # in 1980, since a zip file has no earlier date
-HOME = re.compile(r"copy-\w{8}")
+COPY_NAME = r"copy-\w{8}"
+HOME_FOLDER = ("~", "$HOME", "${HOME}", "$(HOME)")
 SOMETHING_MISSING = re.compile(r"(?i)no such file|not ?found|(cannot|can't|could not|unable to) (find|open)|no rule to")
 OWN_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "TUNE_CACHE", "TUNE_STORAGE")
 
@@ -87,13 +88,16 @@ def link_within(home: Path, path: Path, end: Path) -> None:
 
 
 def _spellings(tree: Path) -> set[str]:
-    """A shell, and so CMake, may know the folder by a path that leads through a link."""
+    """A shell, and so CMake, may know the folder by a path that leads through a link. A script may start from home."""
     paths = {tree}
     with suppress(ValueError):  # on Windows, of another drive
         typed = Path(os.path.normpath(os.path.join(os.environ.get("PWD", ""), os.path.relpath(tree))))
         if typed.is_absolute() and typed.resolve() == tree:
             paths.add(typed)
-    return {text for path in paths for text in (str(path), path.as_posix(), path.as_posix().replace(" ", "\\ "))}
+    texts = {text for path in paths for text in (str(path), path.as_posix(), path.as_posix().replace(" ", "\\ "))}
+    if Path.home().resolve() in tree.parents:
+        texts |= {f"{home}/{tree.relative_to(Path.home().resolve()).as_posix()}" for home in HOME_FOLDER}
+    return texts
 
 
 @dataclass(frozen=True)
@@ -175,7 +179,7 @@ class Project:
 
     def explained(self, message: str) -> str:
         """What a program said in any copy, with the user's own paths, and with advice if it missed a file."""
-        homes = re.escape(f"{self.home.parent}{os.sep}") + HOME.pattern
+        homes = re.escape(f"{self.home.parent}{os.sep}") + COPY_NAME
         message = re.sub(homes, "", message)
         needs_advice = SOMETHING_MISSING.search(message) and self.advice not in message
         return f"{message}\n{self.advice}" if needs_advice else message

@@ -81,17 +81,19 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
     has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
     for opponent in settings.opponents if has_work else ():
         target.pin(opponent.player)
-        _refuse_if_unequal(target, opponent, attempts[-1])
+        _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
     inheritance = _inheritance(StoredStudy.read(store, parent), settings) if parent and not request.is_queued else None
     return Opening(settings, row, not old, inheritance, has_work)
 
 
-def _refuse_if_unequal(target: Target, opponent: PoolOpponent, attempt: Attempt) -> None:
+def _refuse_if_unequal(target: Target, opponent: PoolOpponent, attempt: Attempt, begun: str | None) -> None:
+    """`begun` names a study whose plan is already stored."""
     name = f"The opponent {opponent.name}"
-    refuse_if_unequal(target, opponent.player, name, attempt.verdict_effort)
+    anew = f" To go on from the values of '{begun}', start a study of another --name --from it." if begun else ""
+    refuse_if_unequal(target, opponent.player, name, attempt.verdict_effort, anew)
     for stage in () if opponent.held_out else attempt.stages:
         keeping = " Or keep it for the verdict alone, with held_out = true in its [[opponent]]."
-        refuse_if_unequal(target, opponent.player, name, stage.effort, keeping)
+        refuse_if_unequal(target, opponent.player, name, stage.effort, keeping + anew)
 
 
 def _wait_for_verdict(store: Store, name: str, warn: Warn, insists: bool) -> None:

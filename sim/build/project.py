@@ -47,9 +47,9 @@ def files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in (*names, *linked))
 
 
-def copy_file(source: Path, copy: Path) -> None:
+def copy_file(source: Path | str, copy: Path | str) -> None:
     """It keeps its date, unless that is still to come."""
-    found = source.stat()
+    found, copy = os.stat(source), Path(copy)
     copy.parent.mkdir(parents=True, exist_ok=True)
     copy.unlink(missing_ok=True)
     shutil.copyfile(source, copy)
@@ -142,7 +142,7 @@ class Project:
 
     def copied(self) -> "Project":
         home = private_folder()
-        shutil.copytree(self.home, home, symlinks=True, dirs_exist_ok=True)
+        shutil.copytree(self.home, home, symlinks=True, copy_function=copy_file, dirs_exist_ok=True)
         return replace(self, home=home)
 
     @cached_property

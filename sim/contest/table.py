@@ -39,7 +39,7 @@ class Table(ABC):
 
     def __init__(self, seed: int, is_recorded: bool = True) -> None:
         self.state, self.seats = self.new_state(seed), np.zeros(2, SEAT)
-        self._referee = native(self.referee, "referee")
+        self._referee = native(self.referee, "referee", quiet=True)
         self._arguments = seed, self.state.ctypes.data, self.seats.ctypes.data
         self._is_recorded = is_recorded
         self.over = False

@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "6d8798f68058dac2", "forest": "0fef1cc57be7e7ef"}
+RELEASED_CODE = {"puzzle": "7a7f9c9b927736ca", "forest": "e62283b12a1cf569"}
 
 Memory = TypeVar("Memory")
 

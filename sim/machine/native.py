@@ -46,7 +46,6 @@ def _target_machine() -> Any:
 def _compiled(module_name: str, name: str) -> bytes:
     import numba
 
-    print(f"Compiling {module_name} (once per installation)...", file=sys.stderr)
     function = getattr(importlib.import_module(module_name), name)
     annotations = [each.annotation for each in inspect.signature(function).parameters.values()]
     signature = numba.int64(*(numba.int64 if each is int else numba.types.voidptr for each in annotations))
@@ -67,10 +66,12 @@ def _compiled(module_name: str, name: str) -> bytes:
 
 
 @cache
-def _linked(module_name: str, name: str) -> Any:
+def _linked(module_name: str, name: str, quiet: bool) -> Any:
     key = hashlib.sha256(repr((_processor(), llvmlite.__version__)).encode()).hexdigest()[:12]
     path = kernel_folder(module_name) / f"{module_name}.{name}.{key}.o"
     if not path.exists():
+        if not quiet:
+            print("Compiling the bot (once per installation)...", file=sys.stderr)
         write_atomically(path, _compiled(module_name, name))
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
     engine.add_object_file(str(path))
@@ -79,10 +80,10 @@ def _linked(module_name: str, name: str) -> Any:
 
 
 @cache
-def native(module_name: str, name: str) -> Callable[..., int]:
+def native(module_name: str, name: str, quiet: bool = False) -> Callable[..., int]:
     """That function, compiled. It takes integers and numpy arrays, which arrive as pointers. It releases the GIL."""
     with _linking:
-        address = _linked(module_name, name).get_function_address(SYMBOL)
+        address = _linked(module_name, name, quiet).get_function_address(SYMBOL)
 
     @cache
     def typed(count: int) -> Callable[..., int]:

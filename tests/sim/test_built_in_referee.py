@@ -88,7 +88,9 @@ def after(game, answer):
     return table.shown(), table.faults[0] is not None
 
 
-@given(ANSWERS | st.tuples(st.sampled_from(GAMES["forest"].table(1)._legal(0)), ANSWERS).map("".join))
+@given(
+    ANSWERS | st.tuples(st.deferred(lambda: st.sampled_from(GAMES["forest"].table(1)._legal(0))), ANSWERS).map("".join)
+)
 def test_the_forest_hears_what_a_regular_expression_does(answer):
     found = FOREST_ANSWER.fullmatch(answer)
     word, *cells = found[1].split() if found else [""]

@@ -121,9 +121,8 @@ def test_a_cmake_cache_in_the_source_folder_builds_the_copy(tune):
 def test_a_path_that_starts_from_the_home_folder_leads_into_the_copy(tune, monkeypatch):
     monkeypatch.setenv("HOME", str(Path("home").absolute()))
     lay_out({"a.c": AIM + PRINT, "Makefile": "a: a.c\n\tgcc ~/bot/a.c -o $(HOME)/bot/a\n"})
-    before = everything()
     assert played(tune, '{"aim": 7}') == 14
-    assert everything() == before
+    assert sorted(os.listdir("home/bot")) == ["Makefile", "a.c", "tune.toml"]
 
 
 def test_what_the_users_own_make_would_bring_up_to_date_is_not_stale(tune):

@@ -184,7 +184,9 @@ class SourceBot:
         reading_at_start_up = SHORTCUTS[self.marked.language]
         if reading_at_start_up(sources, free, {}) is None:
             return False
-        shortcut = Workshop(self.warm_recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {}, True)
+        is_usual_cpp = self.marked.language == ROWS["cpp"] and not self.has_own_commands
+        recipe = replace(self.warm_recipe, links_statically=is_usual_cpp)
+        shortcut = Workshop(recipe, lambda built_in: reading_at_start_up(sources, free, built_in) or {}, True)
         with shortcut.built([_without(values, free)]) as (build,):
             builds = not build.problem
         if builds:

@@ -1,8 +1,11 @@
-"""Most of a small C++ build goes to the standard headers. For the search and the checks, they are compiled once."""
+"""C++'s standard library is most of a small bot's build, and of its start. The search pays for each only once."""
 
+import os
 import re
 import shutil
+import subprocess
 import threading
+from functools import cache
 from pathlib import Path
 
 from sim.build.languages import CPP_FLAGS, Words
@@ -26,6 +29,13 @@ def opening_of(code: bytes) -> bytes:
         if STANDARD_HEADER.fullmatch(line):
             opening = b"\n".join([*lines, b""])
     return opening
+
+
+@cache
+def static_flags() -> Words:
+    """With the library inside it, a program starts a millisecond sooner. None where that is not installed."""
+    said = subprocess.run(["g++", "-print-file-name=libstdc++.a"], capture_output=True, check=False).stdout
+    return ("-static-libstdc++", "-static-libgcc") if os.path.isfile(said.strip()) else ()
 
 
 class Precompiled:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from params.errors import InputError
 from sim.build.languages import OUT, Words
-from sim.build.precompiled import Precompiled
+from sim.build.precompiled import Precompiled, static_flags
 from sim.build.project import Project, files_under, set_date
 from sim.build.running import run_build
 from sim.process.commands import check_executable
@@ -38,6 +38,7 @@ class Recipe:
     goes_by_dates: bool = False  # the build is the user's own, and may skip what looks up to date
     dependants: Mapping[Path, frozenset[Path]] = field(default_factory=dict)  # of each file that a set may change
     precompiled: Precompiled | None = None  # never for a program that is judged
+    links_statically: bool = False  # nor this
 
 
 def digest(*parts: object) -> str:
@@ -122,6 +123,7 @@ class Workspace:
         self._out.mkdir(exist_ok=True)
         self._began = self._began or self._out.stat().st_mtime_ns
         quicker = recipe.precompiled.flags() if recipe.precompiled else ()
+        quicker += static_flags() if recipe.links_statically else ()
         launch = self._launch((*recipe.build, *quicker), recipe.folder)
         try:
             check_executable(launch.command[0], self.path(recipe.folder))

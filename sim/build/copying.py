@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from params.errors import InputError, shown
-from params.files import MAX_BYTES, from_here
+from params.files import from_here, is_small_file
 from sim.build.languages import ROWS, Words
 from sim.build.marked import MarkedBot
 from sim.build.mentions import Mention, may_name_paths, names_in_words
@@ -76,7 +76,7 @@ def copy_of(
     for path in marked.reached:
         selection.take(path)
     for path in marked.neighbours:
-        if path not in selection.chosen.files and path.stat().st_size <= MAX_BYTES:
+        if path not in selection.chosen.files and is_small_file(path):
             selection.take_unless_excluded(path)
     selection.take_tool_settings(["node_modules"] if marked.language == ROWS["javascript"] else [])
     mentions = _in_commands(marked, commands, runs_in) if section.command else []

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from params.errors import InputError
-from params.files import MAX_BYTES, from_here
+from params.files import from_here, is_small_file
 from params.marks.comments import KnobKeys
 from params.marks.literals import Mark
 from params.marks.source import MarkedSource, SourceFile, knobs_of, limit_at, tell_files_apart
@@ -40,7 +40,7 @@ class MarkedBot:
         listed = list(sources)
         language = ROWS.get(language_key(listed) or "") if listed else None
         neighbours = source_files(folder, suffixes_like(listed)) if listed else []
-        codes = {path: path.read_bytes() for path in neighbours if path.stat().st_size <= MAX_BYTES}
+        codes = {path: path.read_bytes() for path in neighbours if is_small_file(path)}
         codes |= {path: source.code for path, source in sources.items()}
         reached = _brought_in(listed, codes, language)
         unlisted = [path for path, code in codes.items() if path not in sources and MAY_HAVE_MARKS.search(code)]
@@ -156,7 +156,7 @@ def _brought_in(listed: list[Path], codes: dict[Path, bytes], language: Language
         if language in (ROWS["c"], ROWS["cpp"]):  # a header may lie outside the folder
             for name in re.findall(rb'(?m)^\s*#\s*include\s*"([^"\n\0]+)"', code):
                 header = (path.parent / os.fsdecode(name)).resolve()
-                if header not in codes and os.path.isfile(header) and header.stat().st_size <= MAX_BYTES:
+                if header not in codes and is_small_file(header):
                     codes[header] = header.read_bytes()
                     seen.add(header)
                     reached.append(header)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from params.files import MAX_BYTES
+from params.files import is_small_file
 from params.marks.syntax import LANGUAGES
 
 SCRIPT = re.compile(
@@ -39,7 +39,7 @@ def may_name_paths(path: Path) -> bool:
 
 def names_in_file(path: Path) -> list[str]:
     """In source only what is quoted counts."""
-    if path.stat().st_size > MAX_BYTES:
+    if not is_small_file(path):
         return []
     text = path.read_text("utf-8", "replace")
     if "\0" in text:

@@ -201,10 +201,11 @@ class Selection:
 
     def take_what_is_small(self, folder: Path) -> None:
         """The smallest entries first, and none that is hidden."""
-        hidden = [path for path in entries(folder) if path.name.startswith(".")]
-        installations = list(filter(is_installation, entries(folder)))
+        paths = entries(folder)
+        hidden = [path for path in paths if path.name.startswith(".")]
+        installations = list(filter(is_installation, paths))
         self.chosen.add(Part(trees=[folder], folders={folder}, installations=installations, left_out=hidden))
-        shown_entries = (path for path in entries(folder) if not path.name.startswith(".") and not is_cache(path))
+        shown_entries = (path for path in paths if not path.name.startswith(".") and not is_cache(path))
         parts = [self._measured(path, SMALL) for path in shown_entries if path not in self._inputs]
         files = size = 0
         for part in sorted(parts, key=lambda part: len(part.files) / SMALL.files + part.size / SMALL.size):

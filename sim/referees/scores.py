@@ -112,6 +112,7 @@ def _only_reading(lines: list[str], seats: int) -> Reading | None:
     if not readings:
         return None
     first, *later = readings
+    _refuse_grouped_digits(first, lines)
     if _is_brutaltesters(first, lines):
         later = [each for each in later if "=" in lines[each.last] or _is_brutaltesters(each, lines)]
     if any(each.scores != first.scores for each in later):
@@ -133,22 +134,20 @@ def read_result(output: str, seats: int, score_line: int | None = None) -> tuple
     if score_line:
         found = _scores_from(lines[score_line - 1 if score_line > 0 else score_line :], 0, seats)
     else:
-        _refuse_grouped_digits(lines, seats)
         found = _only_reading(lines, seats)
     if not found:
         raise ProgramError(f"printed neither {seats} scores nor JSON with {seats} ranks, but {output.strip()[-120:]!r}")
     return found.scores, [score < 0 for score in found.scores]
 
 
-def _refuse_grouped_digits(lines: list[str], seats: int) -> None:
-    for first in _readings(lines, seats)[:1]:
-        line = lines[first.first].strip()
-        has_more = not first.is_bare or any(map(_leading_numbers, lines[first.last + 1 : first.last + 2]))
-        if has_more and GROUPED.fullmatch(line):
-            raise InputError(
-                f"The referee's line {shown(line)} could be one score or several. Print scores without spaces in "
-                f"them, or if these are several, say score_line = {first.first + 1} in [match]."
-            )
+def _refuse_grouped_digits(first: Reading, lines: list[str]) -> None:
+    line = lines[first.first].strip()
+    has_more = not first.is_bare or any(map(_leading_numbers, lines[first.last + 1 : first.last + 2]))
+    if has_more and GROUPED.fullmatch(line):
+        raise InputError(
+            f"The referee's line {shown(line)} could be one score or several. Print scores without spaces in "
+            f"them, or if these are several, say score_line = {first.first + 1} in [match]."
+        )
 
 
 Ranks = dict[str, list[float]]

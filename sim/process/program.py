@@ -227,14 +227,15 @@ def run_to_files(
         process = running.enter_context(_started(launch, streams)).process
         waiter = threading.Thread(target=process.wait, daemon=True)  # a wait with a time limit would only poll
         waiter.start()
-        while waiter.is_alive():
+        while True:
             waiter.join(POLL_SECONDS)
             tick()
             if largest and max(os.fstat(file.fileno()).st_size for file in (stdout, stderr)) > largest:
                 raise ProgramError(f"wrote more than the limit of {largest // 10**6} MB")
-            if waiter.is_alive() and clock.now() > deadline:
+            if not waiter.is_alive():
+                return process.returncode
+            if clock.now() > deadline:
                 raise TimedOut
-        return process.returncode
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.objectives import TableTarget
 from params.schema import Knob, Values, choice, integer, number, switch
-from sim.contract import Floats, Seeds
+from sim.contract import FORFEIT, Floats, Seeds
 
 
 def chance_of(seeds: Seeds, *tables: Floats) -> Floats:
@@ -74,6 +74,46 @@ class HarvestRace(Landscape):
 
     def lead(self, first: Floats, second: Floats) -> Floats:
         return super().lead(first, second) + 450 * np.tanh((second - first)[:, 0] / 2)
+
+
+class Crossing(Landscape):
+    """The bot crashes unless its first knob is below its second, and both have far to rise."""
+
+    def __init__(self) -> None:
+        knobs = _floats([10, 20, 40, 50, 60, 70], 0, 100)
+        super().__init__("crossing-6", knobs, lambda x: np.abs(x - [60, 85, 50, 40, 60, 55]) @ [3, 2, 2, 2, 2, 2])
+
+    def elo(self, values: Values) -> float:
+        return super().elo(values) if float(values["x0"]) < float(values["x1"]) else -self.headroom
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        crashed = np.column_stack([table[:, 0] >= table[:, 1] for table in tables])
+        return np.where(crashed, FORFEIT, super().scores(tables, seeds))
+
+
+class Disasters(Landscape):
+    """For one player, in points. The first knob adds to the usual score, and risks a rare loss of far more."""
+
+    seats = 1
+    symmetric = False
+    LOSS = 3000
+
+    def __init__(self) -> None:
+        knobs = _floats([0.4, 0.3, 0.5, 0.6, 0.4, 0.7])
+        super().__init__("disasters-6", knobs, lambda x: self.LOSS * self._risk(x) - self._usual(x))
+
+    @staticmethod
+    def _risk(table: Floats) -> Floats:
+        return 0.04 * table[:, 0] ** 3
+
+    @staticmethod
+    def _usual(table: Floats) -> Floats:
+        return 40 * table[:, 0] - 200 * ((table[:, 1:] - [0.5, 0.35, 0.4, 0.55, 0.6]) ** 2).sum(1)
+
+    def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
+        luck = 100 * chance_of(seeds, tables[0])
+        is_disaster = chance_of(seeds + 1, tables[0]) < self._risk(tables[0])
+        return (500 + self._usual(tables[0]) + luck - self.LOSS * is_disaster)[:, None]
 
 
 def _floats(start: Sequence[float] | Floats, low: float = 0, high: float = 1) -> list[Knob]:
@@ -188,4 +228,6 @@ LANDSCAPES: dict[str, Callable[[], Landscape]] = {
     "optimal-20": _optimal,
     "near-best-10": partial(_bowl, "near-best-10", 10, 10, 600, nearness=0.15),
     "harvest-race": HarvestRace,
+    "crossing-6": Crossing,
+    "disasters-6": Disasters,
 }

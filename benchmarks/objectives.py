@@ -22,6 +22,7 @@ class TableTarget(Target):
 
     efforts = ("only",)
     plan = Plan(60, (("only", 1.0),), "only", 1000)
+    built: set[bytes] | None = None  # the sets that have played, if each needs a build
 
     def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
         self.name = self.reference = name
@@ -40,7 +41,12 @@ class TableTarget(Target):
         tables = [
             each.probes.table if each.probes else np.tile(self.row(each.values), (len(seeds), 1)) for each in players
         ]
+        if self.built is not None:
+            self.built.update(row.tobytes() for table in tables for row in table)
         return Outcomes(self.scores(tables, seeds))
+
+    def build_seconds(self) -> float:
+        return 0.0 if self.built is None else 1.0
 
 
 @cache
@@ -107,6 +113,12 @@ class ForestRules(TableTarget):
         return self._forest.play(players, "tiny", seeds).scores
 
 
+def _puzzle(effort: str) -> Target:
+    target = load_target("puzzle-eval")
+    target.efforts = target.efforts[target.efforts.index(effort) :]
+    return target
+
+
 def _ten_times_wider(knob: Knob) -> Knob:
     start = float(knob.default)
     if knob.log:
@@ -115,27 +127,29 @@ def _ten_times_wider(knob: Knob) -> Knob:
 
 
 RANGES: dict[str, Callable[[Knob], Knob]] = {
-    "": lambda knob: knob,
     "wide": _ten_times_wider,
     "open": lambda knob: replace(knob, low=-math.inf, high=math.inf),
 }
 
 
 def objective(name: str) -> Target:
-    """A landscape, a board or `puzzle`, which is at depth 1. `NAME+wide` has wider ranges, and `NAME+open` none."""
+    """`NAME+wide` has wider ranges, `NAME+open` has none, and in `NAME+built` each set needs a build."""
     from benchmarks.landscapes import LANDSCAPES
 
-    name, _, ranges = name.partition("+")
+    name, _, variant = name.partition("+")
     makers: dict[str, Callable[[], Target]] = {
         **LANDSCAPES,
         **{board: partial(Board, board) for board in BOARDS},
         **{game: partial(SoloGame, game) for game in SOLO_GAMES},
         "forest-rules": ForestRules,
-        "puzzle": partial(load_target, "puzzle-eval"),
+        "puzzle-depth1": partial(_puzzle, "depth1"),
+        "puzzle-depth3": partial(_puzzle, "depth3"),
     }
     target = makers[name]()
-    target.schema = replace(
-        target.schema,
-        knobs=tuple(RANGES[ranges](knob) if knob.numeric and not knob.held else knob for knob in target.schema),
-    )
+    if variant == "built":
+        assert isinstance(target, TableTarget)
+        target.built = set()
+    elif variant:
+        knobs = (RANGES[variant](knob) if knob.numeric and not knob.held else knob for knob in target.schema)
+        target.schema = replace(target.schema, knobs=tuple(knobs))
     return target

@@ -20,6 +20,7 @@ from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Interval, Verdict
 from tuning.judge.statistics import LAST_LOOK
+from tuning.records.curves import CURVES
 from tuning.records.estimate import shown, strength_curve
 from tuning.records.journal import StageRecord, judgement_key
 from tuning.stages.ladder import run_stage
@@ -194,6 +195,22 @@ def running_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Int
     return found
 
 
+def curve_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Interval, float]]:
+    """Each point of each knob's curve but its start, and the truth there with the other knobs at the result."""
+    context = study_in_memory(landscape, [Budget(games)], seed)
+    result = run_stage(context, []).params
+    curves = context.journal.read(CURVES)
+    found = []
+    for curve in curves.knobs if curves else ():
+        start = context.settings.start[curve.name]
+        base = landscape.elo(result | {curve.name: start})
+        bands = map(Interval, curve.elo or (), curve.elo_low or (), curve.elo_high or ())
+        for value, band in zip(curve.values, bands, strict=True):
+            if value != start:
+                found.append((band, landscape.elo(result | {curve.name: value}) - base))
+    return found
+
+
 def explained(seed: int, games: int = 4000) -> list[tuple[Interval, float]]:
     landscape = LANDSCAPES["lopsided-6"]()
     start = landscape.schema.defaults()
@@ -282,6 +299,17 @@ def print_intervals(seeds: range) -> None:
         print(f"{name}: covers the truth in {coverage(pairs)[0]:.1%} of {len(pairs)}, at ±{coverage(pairs)[1]:.0f} Elo")
 
 
+def print_curves(seeds: range) -> None:
+    """With a hundredth of the studies on each landscape, of 2,000 games each."""
+    shares = []
+    for name, make in LANDSCAPES.items():
+        if make().seats == 2:
+            share, width = coverage([each for seed in seeds[::100] for each in curve_bands(make(), 2000, seed)])
+            shares.append(share)
+            print(f"{name}: the curves' bands cover the truth in {share:.0%}, at ±{width:.0f} Elo", flush=True)
+    print(f"On average: {np.mean(shares):.0%}")
+
+
 def main() -> None:
     parts = {
         "comparisons": print_comparisons,
@@ -289,6 +317,7 @@ def main() -> None:
         "early": print_early_verdicts,
         "open": print_open_verdicts,
         "intervals": print_intervals,
+        "curves": print_curves,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)

@@ -14,6 +14,7 @@ from sim.contract import Floats, Player, Probes, Seeds, Target
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.search.cma import Cma
+from tuning.search.method import Duels
 from tuning.search.optuna_methods import Tpe
 from tuning.search.space import Space
 from tuning.search.spsa import Schedule, Spsa
@@ -54,10 +55,10 @@ def spsa(c_end: float, r_end: float, problem: Problem, steps: int = SPSA_STEPS) 
         max(1, problem.samples // steps),
     )
     for _ in range(problem.samples // count):
-        proposal = method.ask(count, problem.new_seed(), 0)
-        first, second = method.duels(proposal)
+        first, second = method.ask(count, problem.new_seed())
         found = leads(problem.target, problem.player(first), problem.player(second), problem.seeds.take(count))
-        method.tell(proposal, first, second, found)
+        nobody = np.zeros((2, count), bool)
+        method.tell(Duels(first, second, found, failed=nobody, hung=nobody))
     return problem.values(method.recommend())
 
 

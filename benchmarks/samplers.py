@@ -1,6 +1,6 @@
-"""Elo gained at equal games, for the default search and its rivals.
+"""Elo gained at equal games, for the default search and its rivals, on the rows of suite.py.
 
-    python -m benchmarks.samplers [OBJECTIVE ...] [--by mirrored,SPSA] [--games 400,2000] [--seeds 12]
+    python -m benchmarks.samplers [OBJECTIVE ...] [--by mirrored,SPSA] [--games 2000] [--seeds 8]
 
 `--by extended` is the default search in ten parts, each judged as `--extend` judges. Results are kept in
 benchmarks/.results under a hash of the code that made them, so a second run plays only what is missing.
@@ -15,10 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.landscapes import LANDSCAPES, Landscape
-from benchmarks.objectives import BOARDS, SOLO_GAMES, objective
+from benchmarks.landscapes import Landscape
+from benchmarks.objectives import objective
 from benchmarks.rivals import RIVALS, Problem, leads
 from benchmarks.running import study_in_memory
+from benchmarks.suite import MOST_BUILT_SETS, ROWS, SEEDS
 from params.schema import Values
 from sim.contract import Player, Target
 from tuning.judge.statistics import elo_of_lead
@@ -30,8 +31,6 @@ from tuning.study.running import run_attempts
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks/.results"
-OBJECTIVES = [*BOARDS, *SOLO_GAMES, "puzzle", "forest-rules", *LANDSCAPES]
-FEWEST_JUDGING_GAMES = 600  # and else half as many as the search had
 CHOOSING_SEED = 1000  # a rival's setting is chosen on other seeds than it is then measured on
 GAMES_CODE = (
     "benchmarks/boards/*.py",
@@ -82,9 +81,10 @@ def gain(name: str, family: str, setting: str, games: int, seed: int) -> float:
     if not path.exists():
         problem = Problem(objective(name), games, seed)
         found = OWN[family](problem, games, seed) if family in OWN else RIVALS[family][setting](problem)
-        judging = max(FEWEST_JUDGING_GAMES, games // 2)
+        if family in OWN and len(getattr(problem.target, "built", None) or ()) > MOST_BUILT_SETS:
+            raise RuntimeError(f"{family} built more than {MOST_BUILT_SETS} sets.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(strength(problem.target, found, judging, seed)))
+        path.write_text(json.dumps(strength(problem.target, found, ROWS[name].judging_games, seed)))
     return json.loads(path.read_text())
 
 
@@ -105,16 +105,18 @@ def cell(name: str, family: str, games: int, seeds: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("objectives", nargs="*", default=OBJECTIVES, help=", ".join(OBJECTIVES))
+    parser.add_argument("objectives", nargs="*", default=list(ROWS), help=", ".join(ROWS))
     parser.add_argument("--by", default=",".join(["mirrored", *RIVALS]))
-    parser.add_argument("--games", default="400,2000")
-    parser.add_argument("--seeds", type=int, default=12)
+    parser.add_argument("--games", type=int, help="in place of each row's own budgets")
+    parser.add_argument("--seeds", type=int, default=len(SEEDS))
     options = parser.parse_args()
-    columns = [(family, int(games)) for games in options.games.split(",") for family in options.by.split(",")]
-    print("| Objective | " + " | ".join(f"{family}, {games:,}" for family, games in columns) + " |")
-    print("|---" * (len(columns) + 1) + "|")
+    families = options.by.split(",")
+    print("| Objective | Games | " + " | ".join(families) + " |")
+    print("|---" * (len(families) + 2) + "|")
     for name in options.objectives:
-        print(f"| {name} | " + " | ".join(cell(name, *column, options.seeds) for column in columns) + " |", flush=True)
+        for games in [options.games] if options.games else ROWS[name].budgets:
+            cells = (cell(name, family, games, options.seeds) for family in families)
+            print(f"| {name} | {games:,} | " + " | ".join(cells) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -103,27 +103,30 @@ def read_values(path: Path, schema: Schema) -> Values:
         return schema.completed(given)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Readers see the old file or the new one. Links and permissions are kept."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: give a file name in a folder that exists.")
+    parts = [data] if isinstance(data, bytes) else data
     real = path.resolve()
     draft = real.with_name(f".{real.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                file.writelines(parts)
             return
         with draft.open("wb") as file:
-            file.write(data)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
         if real.exists():
             draft.chmod(real.stat().st_mode)
         draft.replace(real)
     except OSError as error:
+        raise RunError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
         if draft.exists():
             draft.unlink()
-        raise RunError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def file_stem(name: str) -> str:

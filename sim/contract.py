@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 Rows = slice | NDArray[np.int64]
 FORFEIT = -np.inf  # the score of a seat whose bot failed
 VOID = np.nan  # every score of a game whose referee failed
+TIMED_OUT = "timed out"  # in the reason for a fault that cost its whole time limit
 GIT = "git:"  # before a revision, as a player
 FROM_PYTHON = "python:"  # a reference starts so if its game is a function that was given to `tuning.start`
 

@@ -15,7 +15,7 @@ from sim.build.workspace import Recipe, Workspace
 from sim.process import clock
 from sim.process.launch import Launch
 
-SPARE = 3  # warm work folders beyond those in play: for the start, and for the next pair
+SPARE = 5  # warm work folders beyond those in play: for the other sets that meet them, the start, and the next pair
 MOST_FRESH = 32  # work folders that are kept while they are not in play: enough for any comparison
 
 _waited = ContextVar("waited", default=0.0)

@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
 
+from sim.contract import TIMED_OUT
 from sim.process import clock
 from sim.process.custody import marked_environment, scratch_folder
 from sim.process.launch import ANSWERED, PROMPT_SECONDS, SENT, Descriptors, Launch, Tail
@@ -39,7 +40,7 @@ class ProgramError(Exception):
 
 class TimedOut(ProgramError):
     def __init__(self) -> None:
-        super().__init__("timed out")
+        super().__init__(TIMED_OUT)
 
 
 @contextlib.contextmanager

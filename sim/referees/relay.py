@@ -12,7 +12,7 @@ from sim.config import Config
 from sim.contract import FORFEIT, Fault, GameResult
 from sim.process import clock
 from sim.process.launch import Launch
-from sim.process.program import Program, ProgramError
+from sim.process.program import Program, ProgramError, TimedOut
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.command import CommandKeys, filled, seats_named, void_game
 from sim.referees.hosting import Game, Host, Hosts
@@ -83,7 +83,7 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
                         busy = None
                         referee.send(answer + "\n")
                 if clock.now() > deadline:
-                    raise ProgramError("timed out")
+                    raise TimedOut
             return _finishing_order(line, seats), []
         except ProgramError as error:
             if busy is None:

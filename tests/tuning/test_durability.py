@@ -43,7 +43,7 @@ def test_a_half_done_study_of_format_1_carries_on_with_the_rest_of_its_budget(tu
     assert ran.json["games"] == 6000
     assert ran.json["verdict"]["result"] == "better"
     assert ran.json["search_version"] == SEARCH_VERSION
-    assert rows("select max(version) from evaltune_format") == [(3,)]
+    assert rows("select max(version) from evaltune_format") == [(4,)]
 
 
 def test_a_study_waits_for_a_locked_store_and_says_so(tune, spawn):
@@ -195,7 +195,7 @@ def test_a_store_of_format_1_opens_whole(tune):
     assert tune("report", "kept").status == 0
     assert rows("select version from evaltune_format") == [(1,)]  # reading changes nothing
     tune("start", "puzzle-eval", "--from", "kept", "--effort", "depth1", "--games", 100, "--confirm-games", 4)
-    assert rows("select max(version) from evaltune_format") == [(3,)]
+    assert rows("select max(version) from evaltune_format") == [(4,)]
     assert tune("status", "kept", "--json").json == summary
 
 

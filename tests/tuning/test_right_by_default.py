@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 import tuning
 from params.errors import InputError, RunError, printable
 from params.marks.comments import read_mark
-from params.schema import number
 from sim.cache import game_hash
 from sim.contest.target import RELEASED_CODE
 from sim.contract import FORFEIT, VOID
@@ -22,8 +21,6 @@ from sim.referees.scores import labelled_score, read_result, score_pattern
 from tests.helpers import PIG, SHORT, python_game, shell_target, write
 from tuning.playing.matches import Played
 from tuning.playing.seeds import SeedStream
-from tuning.search.fences import Fences
-from tuning.search.space import Space
 
 SCORES = st.floats(allow_nan=False, allow_infinity=False) | st.sampled_from([0.0, FORFEIT, VOID])
 
@@ -179,34 +176,6 @@ def test_an_edited_built_in_bot_does_not_resume(tune, monkeypatch):
     assert tune(*start).status == 0
     monkeypatch.setitem(RELEASED_CODE, "puzzle", "before the edit")
     assert "the code of the game, the bot or the referee: changed" in tune(*start, "--extend").err
-
-
-def test_an_outage_sets_no_bound_and_a_bound_that_a_game_disproves_is_lifted():
-    fences = Fences(Space([number("x", 5, 0, 10)], {"x": 5.0}))
-
-    def duels(first, second, first_fails, second_fails):
-        failed = np.repeat([first_fails, second_fails], 8)
-        fences.learn(np.repeat([[first], [second]], 8, axis=0), failed, ~failed)
-        return fences.limits().ravel().tolist()
-
-    assert duels(5.1, 4.9, True, True) == [0, 10]
-    assert duels(5.1, 4.9, True, False) == [0, 5]
-    assert fences.limits(exploring=True)[1] > 5
-    assert duels(5.1, 4.9, False, False) == [0, 10]
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_a_failure_of_a_set_with_many_new_values_bounds_only_the_knob_that_causes_it(seed):
-    knobs = [number(f"k{place}", 0, -9, 9) for place in range(9)]
-    fences = Fences(Space(knobs, {knob.name: 0.0 for knob in knobs}))
-    rng = np.random.default_rng(seed)
-    named = set()
-    for duel in range(40):
-        far_out = np.clip(rng.choice([-1, 1], 9) * (1 + duel / 10), *fences.limits())
-        failed = np.array([far_out[3] < 0, False])
-        fences.learn(np.array([far_out, np.zeros(9)]), failed, ~failed & ~failed[0])
-        named |= {finding.knob for finding in fences.findings()}
-    assert named == {"k3"}
 
 
 def test_threads_each_run_a_study_while_other_calls_fail():

@@ -8,11 +8,12 @@ from params.errors import InputError
 from params.files import write_atomically
 from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
-from tuning.api.outputs import check_table
+from tuning.api.outputs import check_output, check_table
 from tuning.display import text
-from tuning.display.spreadsheet import input_table
+from tuning.display.spreadsheet import game_table, input_table, is_game_table
 from tuning.judge.results import Verdict
 from tuning.records.journal import input_rows_key
+from tuning.records.log import round_key
 from tuning.records.summary import StoredStudy, Summary
 from tuning.store.database import Store
 
@@ -81,6 +82,17 @@ class Result:
                 f"Play them now: {store.command('compare', self.name, 'default', '--csv', os.fspath(output))}"
             )
         write_atomically(Path(output), input_table(kept.rows))
+
+    def to_search_csv(self, output: PathLike) -> None:
+        """Write the search's games, with a row for each."""
+        settings, stages = self._stored.settings, self._stored.stages
+        if stages and not stages[-1].rounds_asked:
+            raise InputError(f"The study '{self.name}' was searched by an earlier release, which kept no games.")
+        with opened_store(self._store.location) as store:
+            check_output(Path(output), is_game_table, store, settings.files, flag="--search-csv")
+            numbers = range(stages[-1].rounds_asked if stages else 0)
+            rounds = filter(None, (store.document(self.name, round_key(number)) for number in numbers))
+            write_atomically(Path(output), game_table(settings, rounds))
 
     def __repr__(self) -> str:
         return "\n".join(text.study_lines(self._stored))

@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ def status(
     watch: Annotated[bool, typer.Option("--watch", help="Keep showing it while anything is running.")] = False,
     storage: Storage = None,
     csv: Csv = None,
+    search_csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a row for each search game.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show progress and verdicts."""
@@ -26,8 +28,8 @@ def status(
     from tuning.store.database import Store
     from tuning.study.queue import is_served
 
-    if csv and study is None:
-        raise InputError("--csv writes one study's scores. Name the study.")
+    if (csv or search_csv) and study is None:
+        raise InputError(f"{'--csv' if csv else '--search-csv'} writes one study's games. Name the study.")
     while True:
         found = tuning.studies(storage=storage) if study is None else [tuning.load(study, storage=storage)]
         states = {each.state for each in found}
@@ -44,8 +46,12 @@ def status(
         elif is_last:
             print_json([each.summary for each in found] if study is None else found[0].summary)
         if is_last:
-            return found[0].to_csv(csv) if csv else None
+            break
         time.sleep(WATCH_SECONDS)
+    if csv:
+        found[0].to_csv(csv)
+    if search_csv:
+        found[0].to_search_csv(search_csv)
 
 
 def dashboard(

@@ -217,14 +217,15 @@ def study_lines(study: StoredStudy) -> list[str]:
     if verdict and verdict.opponents:
         rows = [[opponent_name(opponent), interval(opponent)] for opponent in verdict.opponents]
         lines += ["", "Change against each opponent:", *indented(rows)]
+    words = {curve.name: curve.effect for curve in summary.curves or ()}
     if changed := by_size(summary.knobs, schema):
-        lines += [
-            "",
-            "What changed, the surest move first:",
-            *indented([["knob", "start", "now"], *knob_rows(changed)]),
-        ]
-    if verdict and (kept := [knob.name for knob in summary.knobs if not knob.moved]):
-        lines.append(f"Left as they were, for want of evidence: {some_of(kept, 20)}.")
+        rows = [[*row, words.get(row[0], "")] for row in knob_rows(changed)]
+        lines += ["", "What changed, the surest move first:", *indented([["knob", "start", "now"], *rows])]
+    if verdict:
+        kept: dict[str, list[str]] = {}
+        for knob in (knob for knob in summary.knobs if not knob.moved):
+            kept.setdefault(words.get(knob.name, "for want of evidence"), []).append(knob.name)
+        lines += [f"Left as they were ({word}): {some_of(names, 20)}." for word, names in kept.items()]
     return [*lines, *warnings(summary), *(fault.described() for fault in summary.faults)]
 
 

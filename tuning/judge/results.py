@@ -181,4 +181,4 @@ class Verdict(MatchResult, frozen=True):
     unread: IfAny[list[str]] = None  # knobs that were put back, because no value of theirs changes a game
     silent: IfAny[list[str]] = None  # knobs that changed none of a few games, and stay as the search left them
     real_games: IfAny[MatchResult] = None  # of a solo target that stands in for a real game
-    population: IfAny[Ratings] = None  # if the game is circular: sets on the search's way, each against each
+    population: IfAny[Ratings] = None  # if the game is circular: the start, the result and self-play's choice

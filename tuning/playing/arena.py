@@ -24,6 +24,13 @@ UNPLAYED = np.inf  # no game has this score
 Done = TypeVar("Done")
 
 
+class GameFault(NamedTuple):
+    lineup: int
+    row: int
+    seat: int | None  # None: the referee
+    reason: str
+
+
 class Ticket:
     """A match in play."""
 
@@ -35,6 +42,7 @@ class Ticket:
         shape = len(self.lineups), len(match.seeds), target.seats
         self.scores = np.full(shape, UNPLAYED) if scores is None else scores.copy()
         self.seconds = np.full(shape[:2], np.nan)
+        self.faults: list[GameFault] = []
         self.games = shape[0] * shape[1]
         self.missing = int((self.scores[:, :, 0] == UNPLAYED).sum())
 
@@ -85,9 +93,13 @@ class Arena:
 
         Thread(target=copy_context().run, args=(run,), daemon=True).start()
         while not wait([done], TICK_SECONDS).done:
-            interrupts.check()
-            self.tick(0)
+            self.look_up()
         return done.result()
+
+    def look_up(self) -> None:
+        """From other work, so that the study can be followed and stopped meanwhile."""
+        interrupts.check()
+        self.tick(0)
 
     def game_seconds(self, effort: str) -> float | None:
         """What a game takes on one worker, once that is known."""
@@ -148,6 +160,9 @@ class Arena:
         for piece, outcomes in zip(pieces, result.outcomes, strict=True):
             self.faults.record(self._games(piece), outcomes.faults)
             self._marks.note(outcomes.scores)
+            piece.ticket.faults += [
+                GameFault(piece.lineup, piece.start + fault.row, fault.seat, fault.reason) for fault in outcomes.faults
+            ]
             piece.ticket.scores[piece.lineup, piece.start : piece.stop] = outcomes.scores
             if outcomes.seconds is not None:
                 piece.ticket.seconds[piece.lineup, piece.start : piece.stop] = outcomes.seconds

@@ -7,12 +7,14 @@ alone scores below every finished game. A game with no result counts against wha
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import FORFEIT, Floats, Player, Seeds, Target
 
+Seated = TypeVar("Seated")
 ScoreRange = tuple[float, float]  # the worst and the best solo score that is known
 NO_SCORES: ScoreRange = (np.inf, -np.inf)
 
@@ -44,14 +46,14 @@ class Match:
         return self.second is not None and (self.via is not None or target.seats == 1)
 
     def lineups(self, target: Target) -> list[list[Player]]:
-        """Who sits where. `first` takes each seat in turn, and then so does `second` if they play apart."""
         other = self.second or self.first
         sides = [self.first, other] if self.is_apart(target) else [self.first]
-        return [
-            [side if seat == own else self.via or other for seat in range(target.seats)]
-            for side in sides
-            for own in range(rotations(target))
-        ]
+        return seatings(sides, self.via or other, target.seats, rotations(target))
+
+
+def seatings(sides: Sequence[Seated], other: Seated, seats: int, turns: int) -> list[list[Seated]]:
+    """Who sits where, by lineup. Each side takes the first seats in turn, and the `other` all the rest."""
+    return [[side if seat == own else other for seat in range(seats)] for side in sides for own in range(turns)]
 
 
 def share_outranked(scores: Floats, seat: int) -> Floats:
@@ -98,6 +100,10 @@ class Played:
             return self.scores[:, None, :, 0]
         shares = [share_outranked(scores, lineup % self._rotations) for lineup, scores in enumerate(self.scores)]
         return np.reshape(shares, (1 + self.apart, self._rotations, len(self.seeds)))
+
+    def mean_share(self) -> float:
+        """Of the other seats that the sides outranked."""
+        return float(np.nan_to_num(self._outcomes, nan=0.5).mean())
 
     def tally(self) -> tuple[int, int, int]:
         """The wins, draws and defeats of `first`, in a game for two."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from params.schema import KnobJson, Value, Values
+from params.schema import Value, Values
 from tuning.judge.results import Explanation, Undoing, Verdict
 from tuning.judge.runs import InputRow
 from tuning.judge.statistics import LAST_LOOK, samples_at_look
@@ -13,8 +13,6 @@ from tuning.playing.faults import FaultCount
 from tuning.search.findings import Finding
 from tuning.search.method import SEARCH_VERSION
 from tuning.store.documents import Key, StoredArray
-
-StoredState = dict[str, StoredArray]
 
 
 class Checkpoint(BaseModel):
@@ -42,18 +40,6 @@ class Trial(BaseModel, frozen=True):
     result: Values | None = None  # all the values, if it is what an attempt ended with
 
 
-class Round(BaseModel):
-    """Matches that have been asked for and not yet learnt from. They can be made again from this alone."""
-
-    number: int
-    first_seed: int  # its place in the search's seeds
-    samples: int  # of duels, or for each candidate
-    proposal: StoredState
-    watched: int = 0  # samples of the recommendation against the start
-    recommendation: StoredArray
-    scores: list[StoredArray] = []  # by match, as far as it had come
-
-
 class StageRecord(BaseModel):
     """Counts are those of the whole study so far."""
 
@@ -61,30 +47,27 @@ class StageRecord(BaseModel):
     effort: str
     measured_against: Literal["the start", "the pool"] = "the start"  # in its checkpoints
     finished: bool = False
-    went_back: bool = False  # its result is an earlier set, or the start, in place of its last recommendation
+    went_back: bool = False  # its result is not its last recommendation, which did worse than the start
     params: Values
     games: int = 0
     games_before: int = 0
     trials: int = 0
     seeds_used: int = 0
     seconds: float = 0.0  # of this stage
-    rounds: int = 0
-    origin: Values | None = None  # where the method began, if not at the study's start
-    state: StoredState = {}
-    in_play: list[Round] = []
+    # The log's rounds are numbered through the whole study. Those that are asked and not yet learnt from are in play.
+    first_round: int = 0
+    rounds_learnt: int = 0
+    rounds_asked: int = 0
+    origin: Values | None = None  # where the model began, if a search with no log came before
+    watched: int = 0  # samples of the recommendation against the start, in this stage
+    dear_owed: float = 1.0  # rounds. The first shows at once if the probes wreck the bot.
+    built: StoredArray | None = None  # where sets need a build: those that are meeting each other
+    built_duels: int = 0  # that they have had
+    start_games: int = 0  # of a solo game: those that the start has finished, and their mean score
+    start_score: float = 0.0
     checkpoints: list[Checkpoint] = []
     new_trials: list[Trial] = []
-    score_range: StoredArray | None = None  # of a solo target
     findings: list[Finding] = []
-
-
-class Inheritance(BaseModel, frozen=True):
-    """What the search of another study had learnt when this one was started `--from` it."""
-
-    knobs: list[KnobJson]
-    start: Values
-    state: StoredState
-    same_games: bool  # the bot, the referee and the effort are as they were
 
 
 class Effect(BaseModel, frozen=True):
@@ -154,7 +137,6 @@ class Waiting(BaseModel, frozen=True):
     options: list[str]  # of where its games are played
 
 
-INHERITANCE = Key("inheritance", Inheritance)
 WAITING = Key("waiting", Waiting)
 LARGE_KEYS = "verdict/%/%"  # as a pattern for SQL. Most readers need none of these.
 

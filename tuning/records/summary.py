@@ -12,6 +12,7 @@ from tuning.judge.results import Explanation, MatchResult, Verdict
 from tuning.judge.strength import Curve
 from tuning.playing.faults import FaultCount
 from tuning.records.commands import assignments, repeating_commands
+from tuning.records.curves import CURVES, KnobCurve
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.findings import sentence
 from tuning.records.journal import (
@@ -66,6 +67,7 @@ class Summary(BaseModel, frozen=True):
     attempt: int
     search_version: int | None
     knobs: list[KnobChange]
+    curves: list[KnobCurve] | None  # None for a study with no log
     findings: list[str]
     faults: list[FaultCount]
     progress: str
@@ -143,6 +145,11 @@ class StoredStudy:
         return strength_curve(self.settings, self.stages)
 
     @cached_property
+    def knob_curves(self) -> list[KnobCurve] | None:
+        curves = self.journal.read(CURVES)
+        return curves.knobs if curves else None
+
+    @cached_property
     def summary(self) -> Summary:
         settings = self.settings
         stage = self.stages[-1] if self.stages else None
@@ -161,6 +168,7 @@ class StoredStudy:
             attempt=len(settings.attempts),
             search_version=stage.search_version if stage else None,
             knobs=knob_changes(settings, stage, self.params, self._effects),
+            curves=self.knob_curves,
             findings=list(map(sentence, stage.findings if stage else [])),
             faults=self.progress.faults,
             progress=self.progress.line,

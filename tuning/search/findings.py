@@ -8,7 +8,7 @@ from params.schema import Value
 
 
 class FailureBound(BaseModel, frozen=True):
-    """Games fail from one value of a knob on, so the search stops short of it."""
+    """Games failed from one value of a knob on. `limit` is the furthest that finished one."""
 
     kind: Literal["bound"] = "bound"
     knob: str
@@ -23,12 +23,12 @@ class FailingOption(BaseModel, frozen=True):
 
 
 class Circle(BaseModel, frozen=True):
-    """Self-play led from `best` to `latest`, which does worse against the start. They list the knobs that differ."""
+    """Self-play favours `latest`, and `best` does better against the start. They list the knobs that differ."""
 
     kind: Literal["circle"] = "circle"
     best: dict[str, Value] = {}
     latest: dict[str, Value] = {}
-    path: list[dict[str, Value]] = []  # a few whole sets, in order, up to `latest`
+    path: list[dict[str, Value]] = []  # whole sets, the last of which has `latest`
 
 
 class Remark(BaseModel, frozen=True):

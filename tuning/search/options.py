@@ -1,52 +1,64 @@
-"""Switches and choices. Each option has a strength, and each side of a duel draws from what is known of them."""
+"""A switch or a choice: each option has a lead over the author's own."""
 
 import numpy as np
 
 from sim.contract import Floats
-from tuning.search.method import Stateful
-from tuning.search.space import Space
+from tuning.search.belief import SLIGHT, Belief, Pulls, Sums, heavy_tailed, normalised, posteriors, relative_likelihoods
 
-PRIOR_DEVIATION = 0.25  # of an option's lead over the starting one, in deviations of a sample
-KNOBS_IN_PLAY = 6  # in one duel, on average; the others play their best option, so as not to wreck the bot
-EVIDENCE = 1.3  # standard errors by which an option must lead the author's own, as an idle one does one time in ten
+LEADS = 0.03 * np.sinh(np.linspace(-7, 7, 41))  # a grid
 
 
-class Options(Stateful):
-    saved = ("is_start", "information", "evidence")
+class Options(Belief):
+    def __init__(self, start: float, count: int) -> None:
+        super().__init__(start)
+        self.places = np.arange(count, dtype=float)
+        self._is_start = self.places == start
+        self.curves = {kind: np.zeros(count) for kind in self.curves}
+        self._errors = np.zeros(count)
+        self._bounds = np.zeros(count - 1)  # between the options' shares of the probes
 
-    def __init__(self, space: Space, start: Floats) -> None:
-        counts = np.array([len(knob.options) for knob in space.options], int)
-        places = np.arange(counts.max(initial=1))
-        self._exists = places < counts[:, None]
-        self.is_start = places == start[~space.is_number, None]
-        self.information = np.zeros(self._exists.shape)
-        self.evidence = np.zeros(self._exists.shape)
+    def prepare(self) -> None:
+        """Its places never move."""
 
-    def belief(self) -> Floats:
-        """Each option's mean lead over the starting one, and how uncertain that is."""
-        variance = ~self.is_start / (self.information + PRIOR_DEVIATION**-2)
-        return np.array([np.where(self._exists, self.evidence * variance, -np.inf), np.sqrt(variance)])
+    def summed(self, duels: Pulls) -> Floats:
+        """Precisions and pulls by option, with the option that it met as that stands. Those against the start apart."""
+        differ = duels.sides[0] != duels.sides[1]
+        first, second = duels.sides[:, differ]
+        pulls, precisions = duels.pulls[differ], duels.precisions[differ]
+        count = len(self.places)
+        cells = (np.append(first, second) + count * np.tile(duels.against_start[differ], 2)).astype(int)
+        own_pulls = np.append(precisions * self.strength(second) + pulls, precisions * self.strength(first) - pulls)
+        sums = [np.bincount(cells, weights, 2 * count) for weights in (np.tile(precisions, 2), own_pulls)]
+        return np.reshape(sums, (2, 2, count)).astype(float)
 
-    @staticmethod
-    def draw(belief: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """By side, duel and knob."""
-        means, deviations = belief
-        chosen = np.tile(means.argmax(axis=1), (2, count, 1))
-        duels, knobs = np.nonzero(rng.random((count, len(means))) * len(means) < KNOBS_IN_PLAY)
-        draws = means[knobs] + deviations[knobs] * rng.normal(size=(2, len(knobs), means.shape[1]))
-        chosen[:, duels, knobs] = draws.argmax(axis=2)
-        return chosen.astype(float)
+    def infer(self, sums: Sums, doubt: float, others: float) -> None:
+        likelihoods = {}
+        for kind, each in sums.items():
+            in_self_play, against_start = each[:, 0], each[:, 1]
+            precisions, pulls = in_self_play + against_start / (1 + others * against_start[0])
+            likelihoods[kind] = relative_likelihoods(pulls[:, None] * LEADS - precisions[:, None] * LEADS**2 / 2)
+        # One option in three does nothing.
+        prior = normalised(heavy_tailed((LEADS[1:] + LEADS[:-1]) / 2 / SLIGHT) + (LEADS == 0) / 2)
+        by_kind, self.misled = posteriors(prior, likelihoods, doubt)
+        self.curves = {kind: np.where(self._is_start, 0, chances @ LEADS) for kind, chances in by_kind.items()}
+        chances = by_kind[max(by_kind)]
+        means = chances @ LEADS
+        self._errors = np.where(self._is_start, 0, np.sqrt(np.sum(chances * (LEADS - means[:, None]) ** 2, axis=1)))
+        self.idle = float(chances[np.argmax(self.strength(self.places)), LEADS <= 0].sum())
 
-    def learn(self, first: Floats, second: Floats, leads: Floats, weights: Floats, fade: float) -> None:
-        means = self.belief()[0]
-        self.information, self.evidence = fade * self.information, fade * self.evidence
-        duels, knobs = np.nonzero(first != second)
-        one = first[duels, knobs].astype(int)
-        other = second[duels, knobs].astype(int)
-        for own, other_side, sign in ((one, other, 1), (other, one, -1)):
-            np.add.at(self.information, (knobs, own), weights[duels])
-            np.add.at(self.evidence, (knobs, own), weights[duels] * (sign * leads[duels] + means[knobs, other_side]))
+    def errors(self, points: Floats, base: float) -> Floats:
+        return np.where(points == base, 0, np.hypot(self._errors[points.astype(int)], self._errors[int(base)]))
 
-    def recommend(self) -> Floats:
-        means, deviations = self.belief()
-        return np.where(means >= EVIDENCE * deviations, means, -np.inf).argmax(axis=1).astype(float)
+    def within(self, low: float, high: float) -> Floats:
+        return np.append(self.centre, self.places)
+
+    def plan_probes(self, damage: float, share: float) -> None:
+        """An option cannot be tried by halves, so the worse it looks, the more rarely it is tried."""
+        cost = damage * share
+        losses = self.strength(self.centre) - self.strength(self.places) + SLIGHT / 2
+        chances = np.minimum(1 / len(losses), cost / np.maximum(losses, cost) / (len(losses) - 1))
+        chances[int(self.centre)] += 1 - chances.sum()
+        self._bounds = np.cumsum(chances)[:-1]
+
+    def probes(self, luck: Floats) -> Floats:
+        return self.places[np.searchsorted(self._bounds, (1 + luck) / 2)]

@@ -30,7 +30,6 @@ def distributions_of(knobs: Iterable[Knob]) -> dict[str, "BaseDistribution"]:
 
 
 class OptunaMethod(TrialMethod):
-    saved = ("rows", "scores")
     per_round = 8
 
     def __init__(self, space: Space, budget: int) -> None:

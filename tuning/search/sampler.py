@@ -26,14 +26,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from params.schema import Knob
 from sim.contract import Floats
-from tuning.search.fences import Fences
-from tuning.search.method import State
+from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
 from tuning.search.space import Space
 
 Param = CategoricalChoiceType
 OWNER, CHOSEN = "mirrored:owner", "mirrored:chosen"  # system attributes of a trial
-EXPLORING_DUEL = 4  # every so many may look past a bound that failures have set
 PATIENCE = 64  # later trials, after which one that never finished is passed over
 
 
@@ -74,16 +72,17 @@ def _knob(name: str, distribution: BaseDistribution, given: Mapping[str, Param])
     return Knob(name, "float", start, low, high, log=log, step=step)
 
 
+def _has_failed(trial: FrozenTrial, sign: int) -> bool:
+    return trial.state == TrialState.FAIL or (trial.state == TrialState.COMPLETE and trial.value == -sign * math.inf)
+
+
 def _lead(first: FrozenTrial, second: FrozenTrial, sign: int) -> float:
-    """A finished trial beats a pruned one, and both beat a failed one. Reports say by how much, if they can."""
-    if not (first.state.is_finished() and second.state.is_finished()):
+    """A finished trial beats a pruned one. Reports say by how much, if they can."""
+    if not {first.state, second.state} <= {TrialState.PRUNED, TrialState.COMPLETE}:
         return math.nan
-    order = [TrialState.FAIL, TrialState.PRUNED, TrialState.COMPLETE]
-    ahead = order.index(first.state) - order.index(second.state)
-    if TrialState.FAIL in (first.state, second.state):
-        return math.copysign(math.inf, ahead) if ahead else math.nan
     if first.state == second.state == TrialState.COMPLETE:
         return 0.0 if first.value == second.value else sign * ((first.value or 0) - (second.value or 0))
+    ahead = (first.state == TrialState.COMPLETE) - (second.state == TrialState.COMPLETE)
     steps = first.intermediate_values.keys() & second.intermediate_values.keys()
     if not steps:
         return math.copysign(math.inf, ahead) if ahead else math.nan
@@ -100,30 +99,44 @@ def _chosen(trial: FrozenTrial) -> dict[str, BaseDistribution]:
 class _Replay:
     """One study's search, as far as its trials have been shown to it."""
 
-    def __init__(self, start: Mapping[str, Param], seed: int) -> None:
-        self._start, self._seed = dict(start), seed
+    def __init__(self, start: Mapping[str, Param], seed: int, sign: int) -> None:
+        self._start, self._seed, self._sign = dict(start), seed, sign
         self.distributions: dict[str, BaseDistribution] = {}
-        self.method = Mirrored(Space([], {}))
-        self._fences = Fences(self.method.space)
+        self._method: Mirrored | None = None
         self._fixed: dict[str, Param] = {}  # by another sampler, or by a range of one value
         self.shown = 0  # trials
+        self._duels: list[Sequence[FrozenTrial]] = []
         self._sides: dict[int, tuple[Mirrored, tuple[Floats, Floats]]] = {}  # by duel that is being played
 
     def _method_for(self, distributions: Mapping[str, BaseDistribution]) -> Mirrored:
+        """It has been told all the duels so far."""
         knobs = [_knob(name, each, self._start) for name, each in sorted(distributions.items())]
-        return Mirrored(Space(knobs, {knob.name: knob.default for knob in knobs}))
+        method = Mirrored(Space(knobs, {knob.name: knob.default for knob in knobs}, is_solo=True))
+        for sides in self._duels:
+            method.tell(self._as_duel(sides, method.space, distributions))
+        return method
 
-    def _proposal(self, method: Mirrored, duel: int, name: str = "") -> State:
-        seed = np.random.SeedSequence([self._seed, duel, zlib.crc32(name.encode())]).generate_state(1)[0]
-        return method.ask(1, int(seed), 1)
+    def _as_duel(
+        self, sides: Sequence[FrozenTrial], space: Space, distributions: Mapping[str, BaseDistribution]
+    ) -> Duels:
+        rows = np.tile(space.start, (2, 1, 1))
+        chosen = _chosen(sides[0]).keys() & _chosen(sides[1]).keys()  # the duel says nothing of the others
+        for column, knob in enumerate(space.knobs):
+            if knob.name in chosen:
+                rows[:, 0, column] = [_code(distributions[knob.name], side.params[knob.name]) for side in sides]
+        failed = np.array([[_has_failed(side, self._sign)] for side in sides])
+        lead = math.nan if failed.any() else _lead(sides[0], sides[1], self._sign)
+        return Duels(rows[0], rows[1], np.array([lead]), failed, np.zeros_like(failed))
 
-    def catch_up(self, trials: Sequence[FrozenTrial], sign: int) -> None:
+    def catch_up(self, trials: Sequence[FrozenTrial]) -> None:
         while len(group := trials[self.shown : self.shown + (2 if self.shown else 1)]) == (2 if self.shown else 1):
             if not all(trial.state.is_finished() for trial in group) and len(trials) < self.shown + PATIENCE:
                 return
             self._widen(group)
-            if self.shown:
-                self._tell((self.shown + 1) // 2, group[0], group[1], sign)
+            if self.shown and self._method:
+                self._duels.append(group)
+                self._sides.pop((self.shown + 1) // 2, None)
+                self._method.tell(self._as_duel(group, self._method.space, self.distributions))
             self.shown += len(group)
 
     def _widen(self, trials: Sequence[FrozenTrial]) -> None:
@@ -136,33 +149,17 @@ class _Replay:
         self._fixed = {name: value for name, value in self._fixed.items() if name not in seen}
         if seen.items() - self.distributions.items():
             self.distributions |= seen
-            before = self.method
-            self.method = self._method_for(self.distributions)
-            self.method.take_over(before)
-            self._fences = Fences(self.method.space)
+            self._method = self._method_for(self.distributions)
 
-    def _tell(self, duel: int, first: FrozenTrial, second: FrozenTrial, sign: int) -> None:
-        space, sides = self.method.space, (first, second)
-        rows = np.tile(space.start, (2, 1, 1))
-        for column, knob in enumerate(space.knobs):
-            if all(knob.name in _chosen(side) for side in sides):  # else the duel says nothing of it
-                rows[:, 0, column] = [_code(self.distributions[knob.name], side.params[knob.name]) for side in sides]
-        self._sides.pop(duel, None)
-        failed = np.array([side.state == TrialState.FAIL for side in sides])
-        self._fences.learn(rows[:, 0], failed, ~failed & [side.state.is_finished() for side in sides])
-        space.low, space.high = self._fences.limits()
-        self.method.tell(self._proposal(self.method, duel), rows[0], rows[1], np.array([_lead(first, second, sign)]))
-
-    def _duel(self, duel: int) -> tuple[Floats, Floats]:
-        space = self.method.space
-        space.low, space.high = self._fences.limits(exploring=duel % EXPLORING_DUEL == 0)
-        sides = self.method.duels(self._proposal(self.method, duel))
-        space.low, space.high = self._fences.limits()
-        return sides
+    def _duel(self, method: Mirrored, duel: int, name: str = "") -> tuple[Floats, Floats]:
+        seed = np.random.SeedSequence([self._seed, duel, zlib.crc32(name.encode())]).generate_state(1)[0]
+        return method.ask(1, int(seed))
 
     def recommend(self) -> dict[str, Param]:
-        codes = zip(self.method.space.knobs, self.method.recommend().tolist(), strict=True)
-        searched = {knob.name: _param(self.distributions[knob.name], code) for knob, code in codes}
+        searched: dict[str, Param] = {}
+        if method := self._method:
+            codes = zip(method.space.knobs, method.recommend().tolist(), strict=True)
+            searched = {knob.name: _param(self.distributions[knob.name], code) for knob, code in codes}
         return self._start | searched | self._fixed
 
     def centre(self, name: str, distribution: BaseDistribution) -> Param:
@@ -173,16 +170,15 @@ class _Replay:
         duel, side = divmod(place + 1, 2)
         if not duel:
             return _param(distribution, float(_knob(name, distribution, self._start).default))
-        if duel not in self._sides:
-            self._sides[duel] = self.method, self._duel(duel)
-        method, sides = self._sides[duel]
-        names = [knob.name for knob in method.space.knobs]
-        if method is not self.method or self.distributions.get(name) != distribution:
-            method = self._method_for({name: distribution})
-            names = [name]
-            method.take_over(self.method)
-            sides = method.duels(self._proposal(method, duel, name))
-        return _param(distribution, sides[side][0, names.index(name)])
+        if self._method and duel not in self._sides:
+            self._sides[duel] = self._method, self._duel(self._method, duel)
+        if self._method and self._sides[duel][0] is self._method and self.distributions.get(name) == distribution:
+            column = [knob.name for knob in self._method.space.knobs].index(name)
+            return _param(distribution, self._sides[duel][1][side][0, column])
+        # The search does not know this range yet, so it is probed by itself, round the value that would be used.
+        knob = _knob(name, distribution, self.recommend())
+        alone = Mirrored(Space([knob], {name: knob.default}, is_solo=True))
+        return _param(distribution, self._duel(alone, duel, name)[side][0, 0])
 
 
 class MirroredSampler(BaseSampler):
@@ -214,10 +210,11 @@ class MirroredSampler(BaseSampler):
 
     def _replay(self, study: Study, trials: Sequence[FrozenTrial]) -> _Replay:
         self._check(study)
+        sign = 1 if study.direction == StudyDirection.MAXIMIZE else -1
         replays = self._replays.setdefault(study._storage, {})
         if study._study_id not in replays or len(trials) < replays[study._study_id].shown:  # it was made anew
-            replays[study._study_id] = _Replay(self._start, self._seed)
-        replays[study._study_id].catch_up(trials, 1 if study.direction == StudyDirection.MAXIMIZE else -1)
+            replays[study._study_id] = _Replay(self._start, self._seed, sign)
+        replays[study._study_id].catch_up(trials)
         return replays[study._study_id]
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:

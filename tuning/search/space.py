@@ -5,13 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from params.constraints import CONSTANT, Constraint
 from params.schema import Knob, Values
 from sim.contract import Floats
 
 
 class Space:
-    def __init__(self, knobs: Sequence[Knob], start: Values, origin: Values | None = None) -> None:
+    def __init__(
+        self,
+        knobs: Sequence[Knob],
+        start: Values,
+        origin: Values | None = None,
+        constraints: Sequence[Constraint] = (),
+        is_solo: bool = False,
+    ) -> None:
         """A knob with no range is fenced round `start`. A method begins at `origin`, if that is another set."""
+        self.is_solo = is_solo
         self.knobs = tuple(knob.fenced(start[knob.name]) for knob in knobs)
         self.start = self.row(origin or start)
         self.is_number = np.array([knob.numeric for knob in knobs], bool)
@@ -21,11 +30,17 @@ class Space:
         self._open = {knob.name for knob in knobs if not knob.bounded}
         self.log = np.array([knob.log for knob in self.numbers], bool)
         self.whole = np.array([knob.kind == "int" for knob in self.numbers], bool)
-        # The fences of the numbers, in their own units. A study draws them in where games fail.
         self.low, self.high = (
             np.array([getattr(knob, end) for knob in self.numbers], float) for end in ("low", "high")
         )
         self.span = self.scaled(self.high) - self.scaled(self.low)
+        self.constraints = [each for each in (self._linear(each, start) for each in constraints) if each[0].any()]
+
+    def _linear(self, constraint: Constraint, start: Values) -> tuple[Floats, float]:
+        """A row times these factors may be at most this limit. Knobs that are not searched stay at the start."""
+        factors = {knob.name: constraint.terms.get(knob.name, 0.0) for knob in self.knobs}
+        held = sum(constraint.terms[name] * float(start[name]) for name in constraint.names if name not in factors)
+        return np.array(list(factors.values())), -held - constraint.terms.get(CONSTANT, 0.0)
 
     def row(self, values: Values) -> Floats:
         return np.array([knob.code(values[knob.name]) for knob in self.knobs])
@@ -38,9 +53,6 @@ class Space:
 
     def points(self, rows: Floats) -> Floats:
         return self.scaled(rows[..., self.is_number])
-
-    def inside(self, points: Floats) -> Floats:
-        return np.clip(points, self.scaled(self.low), self.scaled(self.high))
 
     def unscaled(self, points: Floats, rounding: Floats | float = 0.5) -> Floats:
         """`rounding`, from 0 to 1, may be random, so that a point between two integers plays as a mix of both."""
@@ -103,7 +115,4 @@ class Space:
         """A knob's range, or if it has none, twice the size of its start on either side."""
         start = self.points(self.start)
         reach = np.where(self.bounded, np.inf, np.where(self.log | (start == 0), 2, 2 * np.abs(start)))
-        low, high = (
-            self.scaled(np.array([getattr(knob, end) for knob in self.numbers], float)) for end in ("low", "high")
-        )
-        return np.maximum(low, start - reach), np.minimum(high, start + reach)
+        return np.maximum(self.scaled(self.low), start - reach), np.minimum(self.scaled(self.high), start + reach)

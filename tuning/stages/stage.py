@@ -1,37 +1,41 @@
 """One stage: a search at one effort. Rounds are asked for ahead of time and learnt from in order.
 
 What is asked depends only on how many rounds have been learnt from, never on which games ended first. So the result
-is the same with any number of workers, and after any resume.
+is the same with any number of workers. A resume reads the log again, and so has the same result too.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from params.errors import RunError
 from params.schema import Value
-from sim.contract import Floats, Player
+from sim.contract import Floats, Player, Probes
 from sim.process import clock
+from tuning.judge.statistics import Z_95
 from tuning.judge.strength import Reading, pooled
 from tuning.playing.arena import Arena, Ticket
-from tuning.playing.matches import NO_SCORES, Match, Played, games_per_sample
+from tuning.playing.matches import Match, games_per_sample
 from tuning.playing.seeds import SeedStream
-from tuning.records.journal import Checkpoint, Round, StageRecord, stage_key
+from tuning.records.curves import CURVES
+from tuning.records.estimate import strength_curve
+from tuning.records.findings import sentence
+from tuning.records.journal import Checkpoint, StageRecord, stage_key
+from tuning.records.log import LoggedMatch, Purpose, Round, most_games, round_key
 from tuning.records.settings import Settings
-from tuning.search.method import Method, Stateful
+from tuning.search.method import Duels, Method
 from tuning.stages.opposition import Opposition
+from tuning.stages.reading import Reader
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.documents import Journal
 
 SAVE_SECONDS = 2.0
 CHECKPOINTS = 40  # a stage, closer together at its beginning
 WATCHED_SHARE = 0.04  # of the games, for the recommendation against the start
-FEW_PAIRS = 4  # times the root of the samples: pairs of sets, where each must be built
-MOST_SCORES_SAVED = 4096  # of a match in play; a larger one is quick, and is played again
 
 Kind = TypeVar("Kind", bound=Method)
 
@@ -46,10 +50,23 @@ class Context:
     watcher: Watcher
 
 
-class Stage(Stateful, ABC, Generic[Kind]):
-    saved: ClassVar[tuple[str, ...]] = ("method", "watched", "start_scores")
+@dataclass
+class InPlay:
+    round_: Round
+    tickets: list[Ticket]  # by match
+    missing_when_saved: int | None = None
 
-    def __init__(self, context: Context, records: Sequence[StageRecord], method: Kind) -> None:
+    @property
+    def missing(self) -> int:
+        return sum(ticket.missing for ticket in self.tickets)
+
+    @property
+    def games(self) -> int:
+        return sum(ticket.games for ticket in self.tickets)
+
+
+class Stage(ABC, Generic[Kind]):
+    def __init__(self, context: Context, records: Sequence[StageRecord], method: Kind, reader: Reader) -> None:
         """`records` are those of the stages so far, and last this one's."""
         self.context = context
         self.settings = context.settings
@@ -57,30 +74,27 @@ class Stage(Stateful, ABC, Generic[Kind]):
         self.records = records
         self.record = records[-1]
         self.method = method
+        self.reader = reader
         self.space = method.space
         self.index = len(records) - 1
-        self.plan = self.settings.stages[len(records) - 1]
-        self.start = Player(self.settings.start, searching=True)
+        self.plan = self.settings.stages[self.index]
+        self.start = self.space.row(self.settings.start)
         self.opposition = Opposition(self.settings.opponents)
         self.unit = games_per_sample(self.arena.target)
-        self.seeds = SeedStream("search", self.settings.choices.seed, starts=self.arena.target.starts)
-        self.watched, self.start_scores = 0, np.zeros(2)  # samples asked for; the start's solo games, and their mean
-        self._tickets: deque[list[Ticket]] = deque()  # by round in play
+        self.seeds = SeedStream("search", self.settings.choices.seed, self.record.seeds_used, self.arena.target.starts)
+        self.in_play: deque[InPlay] = deque()
         self._lap = clock.now()
 
     @abstractmethod
-    def next_round(self) -> tuple[int, dict[str, Floats]] | None:
-        """Its samples and its proposal; None if no more should be in play now."""
+    def next_round(self) -> Round | None:
+        """None if no more should be in play now. Its seeds are from `self.seeds`."""
 
     @abstractmethod
-    def matches(self, round_: Round) -> list[Match]:
-        """Takes its seeds from `self.seeds`."""
+    def learn(self, round_: Round, duels: list[Duels]) -> None:
+        """From a round of this stage, which may have been played before a resume. So it leaves the record alone."""
 
-    @abstractmethod
-    def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None: ...
-
-    def watch(self, round_: Round, leads: Floats) -> None:
-        """Hears how the recommendation did against the start."""
+    def note(self, round_: Round) -> None:
+        """Adds to the record what it should have of a round that has just ended."""
 
     def checkpoint_ends(self) -> None: ...
 
@@ -88,11 +102,22 @@ class Stage(Stateful, ABC, Generic[Kind]):
         return self.method.recommend()
 
     def conclusion(self) -> Floats:
-        return self.recommendation()
+        """The start, if the running estimate is a standard error below it, and the latest games against it agree."""
+        if found := strength_curve(self.settings, self.records, only_now=True):
+            lead, _, high = found.leads[-1]
+            readings = [point for point in self.record.checkpoints if point.samples]
+            latest = readings[3 * len(readings) // 4 :]
+            is_behind_of_late = sum(point.samples * point.mean for point in latest) < 0
+            self.record.went_back = is_behind_of_late and lead + (high - lead) / Z_95 < 0
+        return self.start if self.record.went_back else self.recommendation()
 
     @property
     def games_in_play(self) -> int:
-        return sum(ticket.games for tickets in self._tickets for ticket in tickets)
+        return sum(each.games for each in self.in_play)
+
+    @property
+    def games_unplayed(self) -> int:
+        return sum(each.missing for each in self.in_play)
 
     @property
     def games_asked(self) -> int:
@@ -115,166 +140,172 @@ class Stage(Stateful, ABC, Generic[Kind]):
         """That have not been asked for. A time budget's are a forecast."""
         if not self.plan.seconds:
             return (self.plan.games or 0) - self.games_asked
-        if self.record.seconds >= self.plan.seconds:
+        if self.record.seconds >= self.plan.seconds or self._is_log_full:
             return 0
         left = int((self.plan.seconds - self.record.seconds) * self.speed) - self.games_unplayed
         return max(left, self.unit if self.games_unplayed <= self.arena.workers.slots() else 0)
 
     @property
-    def games_unplayed(self) -> int:
-        return sum(ticket.missing for tickets in self._tickets for ticket in tickets)
-
-    @property
-    def score_range(self) -> tuple[float, float]:
-        known = self.record.score_range
-        return NO_SCORES if known is None else (float(known[0]), float(known[1]))
+    def _is_log_full(self) -> bool:
+        return self.record.games >= most_games(self.settings)
 
     def round_seed(self) -> int:
-        entropy = np.random.SeedSequence([self.settings.choices.seed, self.index, self.record.rounds])
+        entropy = np.random.SeedSequence([self.settings.choices.seed, self.record.rounds_asked])
         return int(entropy.generate_state(1)[0])
 
-    def player(self, row: Floats) -> Player:
-        return Player(self.settings.full(self.space.values(row)), searching=True)
+    def new_round(self, purpose: Purpose, *matches: LoggedMatch, repeats: float = 0.0) -> Round:
+        return Round(purpose=purpose, effort=self.plan.effort, matches=list(matches), repeats=repeats)
+
+    def playable(self, row: Floats) -> Floats:
+        return self.space.row(self.settings.full(self.space.values(row)))
 
     def listed(self, row: Floats) -> list[Value]:
-        values = self.player(row).values
-        return [values[name] for name in self.settings.searched]
+        return list(self.space.values(self.playable(row)).values())
+
+    def watch_due(self) -> int:
+        """Samples of the recommendation against the start. There are more early on, when it changes most."""
+        asked = self.games_asked / self.unit
+        return min(int(WATCHED_SHARE * asked + np.sqrt(asked) / 2) - self.record.watched, self.games_left // self.unit)
+
+    def watch_round(self, samples: int) -> Round:
+        self.record.watched += samples
+        match = LoggedMatch(
+            first=self.playable(self.recommendation()), second=self.start, seeds=self.seeds.take(samples)
+        )
+        return self.new_round("watch", match)
 
     def run(self, name: str) -> None:
         record = self.record
+        self._read_log()
         phase = Phase(name, self.plan.games, self.plan.seconds, stages=list(self.records))
-        self.current = self.recommendation()
         if not record.checkpoints:
             self._open_checkpoint()
-        self._tickets.extend(map(self._submitted, record.in_play))
         self.context.watcher.begins(phase)
         self._lap, saved = clock.now(), -np.inf
         self._ask()
-        while record.in_play:
-            if self._tickets[0] and not any(ticket.missing for ticket in self._tickets[0]):
+        while self.in_play:
+            if not self.in_play[0].missing:
                 self._tell()
                 self._ask()
                 continue
             phase.played = self.games_asked - self.games_unplayed
             phase.spent = record.seconds
             if clock.now() - saved > SAVE_SECONDS:
-                self._save()
+                self._save(self.recommendation())
                 saved = clock.now()
             try:
                 self.arena.advance()
             except BaseException:
-                self._save()
+                self._save(self.recommendation())
                 raise
             self._note_time()
             if self.plan.seconds:
                 self._ask()
-        self.current = self.conclusion()
-        self._note_recommendation()
-        self.checkpoint_ends()
+        if self.plan.seconds and self._is_log_full:
+            self.context.watcher.warn(f"The search ends here: this study holds {most_games(self.settings):,} games.")
+        self.reader.search.fit()
+        self._end_checkpoint()
+        result = self.conclusion()
         record.finished = True
-        self._save()
+        self._save(result)
+
+    def _read_log(self) -> None:
+        record = self.record
+        self.context.watcher.begins(Phase("Reading the games so far"))
+        for number in range(record.rounds_asked):
+            round_ = self.context.journal.read(round_key(number))
+            if round_ is None:
+                raise RunError(f"The store has lost games of '{self.settings.name}'. Start another study --from it.")
+            if number >= record.rounds_learnt:
+                self._submit(round_)
+                continue
+            duels = self.reader.read(round_)
+            if number >= record.first_round:
+                self.learn(round_, duels)
+            self.arena.look_up()
 
     def _note_time(self) -> None:
         before, self._lap = self._lap, clock.now()
         self.record.seconds += self._lap - before
 
     def _ask(self) -> None:
-        record = self.record
-        while self.games_left > 0 and (planned := self.next_round()):
-            round_ = Round.model_construct(
-                number=record.rounds,
-                first_seed=record.seeds_used,
-                samples=planned[0],
-                proposal=planned[1],
-                watched=self.watch_due,
-                recommendation=self.current,
-                scores=[],
-            )
-            self.watched += round_.watched
-            record.in_play.append(round_)
-            self._tickets.append(self._submitted(round_))
-            record.rounds = record.rounds + 1
-            record.seeds_used = self.seeds.used
+        while self.games_left > 0 and (round_ := self.next_round()):
+            self._submit(round_)
+            self.record.rounds_asked += 1
+            self.record.seeds_used = self.seeds.used
             self.arena.dispatch()
 
-    def samples_to_watch(self) -> int:
-        """So far, of the recommendation against the start."""
-        return int(WATCHED_SHARE * self.games_asked / self.unit)
+    def _player(self, side: Floats) -> Player:
+        if side.ndim == 1:
+            return Player(self.settings.start | self.space.values(side), searching=True)
+        return Player(self.settings.start, probes=Probes(self.space.knobs, side), searching=True)
 
-    @property
-    def watch_due(self) -> int:
-        """Samples, in the next round. They are never the last of the budget."""
-        due = self.samples_to_watch() - self.watched
-        return max(0, min(due, self.games_left // self.unit - 1)) if due >= self.repeats / 2 else 0
-
-    @property
-    def repeats(self) -> int:
-        """The samples that a pair of sets plays, to pay for its builds."""
-        building = self.arena.target.build_seconds()
-        if not building:
-            return 1
-        if self.plan.games:  # the result must not depend on how long anything took
-            return math.ceil(math.sqrt(self.plan.games / self.unit) / FEW_PAIRS)
-        playing = self.unit * max(1e-3, (self.arena.game_seconds(self.plan.effort) or building))
-        budget = (self.plan.seconds or 0) * self.arena.workers.slots() / playing
-        return math.ceil(min(2 * building / playing, math.sqrt(budget)))
-
-    def _submitted(self, round_: Round) -> list[Ticket]:
-        self.seeds.used = round_.first_seed
-        matches = self.matches(round_)
-        if round_.watched:
-            seeds = self.seeds.take(round_.watched)
-            matches.append(Match(self.player(round_.recommendation), self.start, self.plan.effort, seeds))
-        earlier = [*round_.scores, *[None] * len(matches)]
-        return [self.arena.submit(match, scores) for match, scores in zip(matches, earlier, strict=False)]
+    def _submit(self, round_: Round) -> None:
+        tickets = []
+        for logged in round_.matches:
+            opponent = None if logged.opponent is None else self.settings.opponents[logged.opponent].player
+            second, via = (opponent, None) if logged.second is None else (self._player(logged.second), opponent)
+            match = Match(self._player(logged.first), second, round_.effort, logged.seeds, via)
+            ticket = self.arena.submit(match, logged.scores if logged.scores.size else None)
+            # Shared from here on, so that the log has each game as it ends.
+            logged.scores, ticket.faults = ticket.scores, logged.faults
+            tickets.append(ticket)
+        self.in_play.append(InPlay(round_, tickets))
 
     def _tell(self) -> None:
         record = self.record
-        round_ = self.record.in_play.pop(0)
-        tickets = self._tickets.popleft()
-        matches = [ticket.match for ticket in tickets]
-        played = [ticket.played() for ticket in tickets]
-        record.games += sum(ticket.games for ticket in tickets)
-        for each in played if self.settings.solo else ():
-            record.score_range = np.array(each.score_range(self.score_range))
-        if round_.watched:
-            matches.pop()
-            self._note_watched(round_, played.pop())
-        self.learn(round_, matches, played)
-        ends = self.done >= (len(record.checkpoints) / CHECKPOINTS) ** 1.5 and len(record.checkpoints) < CHECKPOINTS
-        if ends or round_.number % 4 == 0:  # a recommendation costs more than a round of quick games
-            self.current = self.recommendation()
-        if ends:
-            self._note_recommendation()
-            self.checkpoint_ends()
+        ended = self.in_play.popleft()
+        round_ = ended.round_
+        self.context.journal.write(round_key(record.rounds_learnt), round_)
+        record.rounds_learnt += 1
+        record.games += ended.games
+        self.learn(round_, self.reader.read(round_))
+        if round_.purpose == "watch":
+            self._note_watched(round_.matches[0])
+        self.note(round_)
+        if len(record.checkpoints) < CHECKPOINTS and self.done >= (len(record.checkpoints) / CHECKPOINTS) ** 1.5:
+            self._end_checkpoint()
             self._open_checkpoint()
 
-    def _note_watched(self, round_: Round, played: Played) -> None:
-        leads = played.leads(known=self.score_range)
-        point = self.record.checkpoints[-1]
+    def _note_watched(self, match: LoggedMatch) -> None:
+        record = self.record
+        leads = self.reader.leads(match, self.plan.effort)
+        point = record.checkpoints[-1]
         unit = float(np.abs(leads).max()) or 1.0
-        new = Reading(
-            self.record.games, len(leads), unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit))
-        )
+        new = Reading(record.games, len(leads), unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit)))
         point.middle, point.samples, point.mean, point.deviation = vars(pooled(point.reading, new)).values()
-        if played.solo and len(scores := played.scores[1][np.isfinite(played.scores[1])]):
-            self.start_scores[0] += len(scores)
-            self.start_scores[1] += np.sum((scores - self.start_scores[1]) / self.start_scores[0])
-        self.watch(round_, leads)
+        if self.settings.solo and len(scores := match.scores[1][np.isfinite(match.scores[1])]):
+            record.start_games += len(scores)
+            record.start_score += float(np.sum((scores - record.start_score) / record.start_games))
 
     def _open_checkpoint(self) -> None:
-        self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.current)))
+        self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.recommendation())))
 
-    def _note_recommendation(self) -> None:
+    def _end_checkpoint(self) -> None:
+        record = self.record
+        self._note_values(self.recommendation())
+        record.checkpoints[-1].spreads = self.reader.spreads()
+        findings = self.reader.findings()
+        known = {(finding.kind, getattr(finding, "knob", None)) for finding in record.findings}
+        for finding in findings:
+            if (finding.kind, getattr(finding, "knob", None)) not in known:
+                self.context.watcher.warn(sentence(finding))
+        record.findings = findings
+        self.checkpoint_ends()
+
+    def _note_values(self, row: Floats) -> None:
         point = self.record.checkpoints[-1]
         point.games = self.record.games
-        point.values = self.listed(self.current)
-        self.record.params = self.player(self.current).values
+        point.values = self.listed(row)
+        self.record.params = self.settings.full(self.space.values(row))
 
-    def _save(self) -> None:
-        self._note_recommendation()
-        for round_, tickets in zip(self.record.in_play, self._tickets, strict=True):
-            small = all(ticket.games <= MOST_SCORES_SAVED for ticket in tickets)
-            round_.scores = [ticket.scores for ticket in tickets if small]
-        self.record.state = self.state()
-        self.context.journal.write(stage_key(self.index), self.record)
+    def _save(self, result: Floats) -> None:
+        """The record goes last, so it never counts a round that the store lacks."""
+        journal = self.context.journal
+        self._note_values(result)
+        for number, each in enumerate(self.in_play, self.record.rounds_learnt):
+            if each.missing != each.missing_when_saved:
+                journal.write(round_key(number), each.round_)
+                each.missing_when_saved = each.missing
+        journal.write(CURVES, self.reader.curves(self.playable(result)))
+        journal.write(stage_key(self.index), self.record)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.contract import Floats
-from tuning.playing.matches import Match, Played, rotations
-from tuning.records.journal import Round, StageRecord, Trial
-from tuning.search.method import State, TrialMethod
-from tuning.stages.stage import Context, Stage
+from tuning.playing.matches import rotations
+from tuning.records.journal import StageRecord, Trial
+from tuning.records.log import LoggedMatch, Purpose, Round
+from tuning.search.method import Duels, TrialMethod
+from tuning.stages.reading import Reader
+from tuning.stages.stage import WATCHED_SHARE, Context, Stage
 
 RACE_SHARE = 0.2
 FINALISTS = 8
@@ -17,69 +19,78 @@ MOST_TRIALS = 300
 
 
 class TrialStage(Stage[TrialMethod]):
-    saved = (*Stage.saved, "tried", "finalists", "totals")
-
-    def __init__(self, context: Context, records: Sequence[StageRecord], method: TrialMethod) -> None:
-        super().__init__(context, records, method)
-        width = len(self.space.knobs)
-        self.tried = np.empty((0, width + 1))
-        self.finalists = np.empty((0, width))
-        self.totals = np.empty(0)
+    def __init__(self, context: Context, records: Sequence[StageRecord], method: TrialMethod, reader: Reader) -> None:
+        super().__init__(context, records, method, reader)
+        self._tried = np.empty((0, len(self.space.knobs)))
+        self._scores = np.empty(0)
+        self._finalists = np.empty((0, len(self.space.knobs)))
+        self._totals = np.empty(0)  # of the finalists, in the race
         self._cost = self.unit if self.settings.relative else rotations(self.arena.target)  # of one sample
 
-    def next_round(self) -> tuple[int, State] | None:
-        if self.record.in_play or len(self.finalists) == 1:
+    def next_round(self) -> Round | None:
+        if self.in_play or len(self._finalists) == 1:
             return None
-        left = self.games_left - self.watch_due * self.unit
+        if (due := self.watch_due()) > 0:
+            return self.watch_round(due)
         asked = self.games_asked
+        left = self.games_left - int(WATCHED_SHARE * self.games_left)
         whole = left + asked
         size = self.method.per_round * self._cost
         searching = min(left, int((1 - RACE_SHARE) * whole) - asked)
-        if not len(self.finalists) and (searching >= size or (not asked and (self.plan.seconds or left >= size))):
+        if not len(self._finalists) and (searching >= size or (not asked and (self.plan.seconds or left >= size))):
             trials = min(MOST_TRIALS, 1.5 * math.sqrt(whole / self._cost))
             samples = max(1, min(searching // size, round((1 - RACE_SHARE) * whole / self._cost / trials)))
-            return samples, {"rows": self.method.ask(self.round_seed())}
-        if not len(self.finalists):
-            self._choose_finalists()
-        heats = math.ceil(math.log2(len(self.finalists)))
-        samples = left // max(1, heats) // (len(self.finalists) * self._cost)
-        return (samples, {"rows": self.finalists}) if samples and heats else None
+            return self._round("trial", self.method.ask(self.round_seed()), samples)
+        finalists = self._finalists if len(self._finalists) else self._chosen_finalists()
+        heats = math.ceil(math.log2(len(finalists)))
+        samples = (left if heats > 1 else self.games_left) // max(1, heats) // (len(finalists) * self._cost)
+        return self._round("race", finalists, samples) if samples and heats else None
 
-    def _choose_finalists(self) -> None:
-        best = self.tried[np.argsort(-self.tried[:, -1], kind="stable"), :-1]
-        rows = np.vstack([self.method.recommend(), self.space.start, best])
-        self.finalists = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])[:FINALISTS]]
-        self.totals = np.zeros(len(self.finalists))
+    def _chosen_finalists(self) -> Floats:
+        best = self._tried[np.argsort(-self._scores, kind="stable")]
+        rows = np.vstack([self.playable(self.method.recommend()), self.space.start, best])
+        return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])[:FINALISTS]]
 
-    def matches(self, round_: Round) -> list[Match]:
+    def _round(self, purpose: Purpose, rows: Floats, samples: int) -> Round:
         """Every candidate meets the same opponents on the same seeds."""
-        players = list(map(self.player, round_.proposal["rows"]))
-        seeds = self.seeds.take(round_.samples)
+        first_seed = self.seeds.used
+        seeds = self.seeds.take(samples)
+        sides = list(map(self.playable, rows))
         if self.settings.solo:
-            return [
-                Match(player, self.start if self.settings.relative else None, self.plan.effort, seeds)
-                for player in players
-            ]
-        shares = self.opposition.shares(seeds, round_.first_seed)
-        return [Match(player, opponent, self.plan.effort, share) for player in players for opponent, share in shares]
+            second = self.start if self.settings.relative else None
+            return self.new_round(purpose, *(LoggedMatch(first=side, second=second, seeds=seeds) for side in sides))
+        shares = self.opposition.shares(seeds, first_seed)
+        matches = (LoggedMatch(first=side, opponent=place, seeds=share) for side in sides for place, share in shares)
+        return self.new_round(purpose, *matches)
 
-    def learn(self, round_: Round, matches: list[Match], played: list[Played]) -> None:
-        rows = round_.proposal["rows"]
-        leads = np.concatenate([each.leads(known=self.score_range) for each in played]).reshape(len(rows), -1)
-        scores = np.sum(leads / round_.samples, axis=1)
-        if len(self.finalists):  # the scores that made the finalists are partly luck, so only fresh ones count
-            totals = self.totals + scores
-            kept = np.argsort(-totals, kind="stable")[: (len(rows) + 1) // 2]
-            self.finalists = self.finalists[kept]
-            self.totals = totals[kept]
+    def _scored(self, round_: Round) -> tuple[Floats, Floats, int]:
+        """Its candidates, the mean lead of each, and the samples of each."""
+        opponents = len({match.opponent for match in round_.matches})
+        rows = np.array([match.first for match in round_.matches[::opponents]])
+        leads = np.concatenate([self.reader.leads(match, round_.effort) for match in round_.matches])
+        samples = len(leads) // len(rows)
+        return rows, np.sum(leads.reshape(len(rows), samples) / samples, axis=1), samples
+
+    def learn(self, round_: Round, duels: list[Duels]) -> None:
+        if round_.purpose == "watch":
             return
-        self.method.tell(rows, scores)
-        self.tried = np.vstack([self.tried, np.column_stack([rows, scores])])
+        rows, scores, _ = self._scored(round_)
+        if round_.purpose == "trial":
+            self.method.tell(rows, scores)
+            self._tried, self._scores = np.vstack([self._tried, rows]), np.append(self._scores, scores)
+            return
+        # The scores that made the finalists are partly luck, so only fresh ones count.
+        totals = self._totals + scores if len(self._totals) else scores
+        kept = np.argsort(-totals, kind="stable")[: (len(rows) + 1) // 2]
+        self._finalists, self._totals = rows[kept], totals[kept]
+
+    def note(self, round_: Round) -> None:
+        if round_.purpose != "trial":
+            return
+        rows, scores, samples = self._scored(round_)
         for row, score in zip(rows, (scores if self.settings.solo else (1 + scores) / 2).tolist(), strict=True):
-            self.record.new_trials.append(
-                Trial(values=self.listed(row), score=score, games=round_.samples * self._cost)
-            )
+            self.record.new_trials.append(Trial(values=self.listed(row), score=score, games=samples * self._cost))
         self.record.trials += len(rows)
 
     def recommendation(self) -> Floats:
-        return self.finalists[0] if len(self.finalists) else self.method.recommend()
+        return self._finalists[0] if len(self._finalists) else self.method.recommend()

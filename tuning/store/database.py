@@ -16,7 +16,7 @@ from params.errors import InputError, RunError, shown, suggestion
 from sim.build.selection import stores_in_use
 from sim.process.system import system
 from tuning.store import location as locations
-from tuning.store.documents import Document, Key
+from tuning.store.documents import LOG, Document, Key
 from tuning.store.migrations import FORMAT_VERSION, is_current, upgraded
 
 BUSY_SECONDS, CONNECT_SECONDS = 5, 10
@@ -49,6 +49,7 @@ journal = sa.Table(
     sa.Column("key", sa.String(100), primary_key=True),
     sa.Column("document", sa.Text, nullable=False),
 )
+IS_NOT_LOG = journal.c.key.not_like(f"{LOG}%")
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class StudyRow:
 
 
 def _documents(name: str, connection: sa.Connection, but: str = "") -> dict[str, str]:
-    wanted = journal.c.study == name, journal.c.key.not_like(but)
+    wanted = journal.c.study == name, journal.c.key.not_like(but), IS_NOT_LOG
     entries = connection.execute(sa.select(journal.c.key, journal.c.document).where(*wanted))
     return {entry.key: entry.document for entry in entries}
 
@@ -225,11 +226,18 @@ class Store:
         raise InputError(f"There is no study {shown(name)} in {self.label}. {hint}")
 
     def documents(self, row: StudyRow, but: str = "") -> dict[str, str]:
-        """A study's journal. Keys that are LIKE `but` may be left out."""
+        """A study's journal, without its log. Keys that are LIKE `but` may be left out."""
         if row.upgraded_journal is not None:
             return dict(row.upgraded_journal)
         with self.transaction() as connection:
             return _documents(row.name, connection, but)
+
+    def document(self, name: str, key: Key[Document]) -> Document | None:
+        with self.transaction() as connection:
+            text = connection.scalar(
+                sa.select(journal.c.document).where(journal.c.study == name, journal.c.key == key.name)
+            )
+        return None if text is None else key.kind.model_validate_json(text)
 
     def in_every_study(self, key: Key[Document]) -> dict[str, Document]:
         """By the name of each that has it."""

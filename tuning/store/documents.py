@@ -12,22 +12,23 @@ from pydantic import BaseModel, PlainSerializer, PlainValidator
 from sim.contract import Floats
 
 Document = TypeVar("Document", bound=BaseModel)
+LOG = "log/"  # the keys of a search's games begin so. They are never all in memory.
 
 
-def _packed(array: Floats) -> str:
+def packed(array: Floats) -> str:
     file = io.BytesIO()
     np.save(file, array, allow_pickle=False)
     return base64.b64encode(zlib.compress(file.getvalue(), 1)).decode()
 
 
-def _unpacked(value: str | Floats) -> Floats:
+def unpacked(value: str | Floats) -> Floats:
     if isinstance(value, str):
         return np.load(io.BytesIO(zlib.decompress(base64.b64decode(value))), allow_pickle=False)
     return np.asarray(value)
 
 
 # Exact to the bit, infinities included, which JSON's numbers are not.
-StoredArray = Annotated[Floats, PlainValidator(_unpacked), PlainSerializer(_packed)]
+StoredArray = Annotated[Floats, PlainValidator(unpacked), PlainSerializer(packed)]
 
 
 @dataclass(frozen=True)

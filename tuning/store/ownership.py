@@ -10,7 +10,7 @@ import psutil
 import sqlalchemy as sa
 
 from params.errors import InputError, RunError
-from tuning.store.database import Result, Store, StudyRow, journal, studies
+from tuning.store.database import IS_NOT_LOG, Result, Store, StudyRow, journal, studies
 from tuning.store.location import Locked
 
 SILENT_SECONDS = 60  # after which an owner on another machine counts as dead
@@ -97,7 +97,7 @@ class Claim:
             if not claimed:
                 raise InputError(f"The study '{name}' is already running: another process has just started it.")
             if seen and seen.upgraded_journal is not None:
-                connection.execute(journal.delete().where(journal.c.study == name))
+                connection.execute(journal.delete().where(journal.c.study == name, IS_NOT_LOG))
                 self._put(connection, seen.upgraded_journal)
             self._put(connection, documents)
         self.row = store.row(name)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from tuning.store.documents import Document, InMemory, Key
+from tuning.store.documents import LOG, Document, InMemory, Key
 from tuning.store.location import Unreachable
 from tuning.store.ownership import Claim, patiently
 
@@ -42,12 +42,18 @@ class Writer:
         self._thread.start()
 
     def read(self, key: Key[Document]) -> Document | None:
-        return self._journal.read(key)
+        if not key.name.startswith(LOG):
+            return self._journal.read(key)
+        with self._lock:
+            text = self._unwritten.get(key.name)
+        return key.kind.model_validate_json(text) if text else self._claim.store.document(self._claim.row.name, key)
 
     def write(self, key: Key[Document], document: Document) -> None:
-        self._journal.write(key, document)
+        text = document.model_dump_json()
+        if not key.name.startswith(LOG):
+            self._journal.texts[key.name] = text
         with self._lock:
-            self._unwritten[key.name] = self._journal.texts[key.name]
+            self._unwritten[key.name] = text
 
     def check(self) -> None:
         if self._error:

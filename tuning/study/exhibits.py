@@ -18,7 +18,7 @@ from tuning.search.findings import Circle
 RESULT, START = "result", "start"
 GAMES_KEPT = 2
 LONGEST_LOG = 200_000  # characters; of a longer one, both ends are kept
-PAIRING_SHARE, MOST_PAIRING_GAMES = 0.025, 200  # of the search's games, for each pair of the population
+PAIRING_SHARE, MOST_PAIRING_GAMES = 0.025, 200  # of the search's games, for each pair of sets
 
 
 def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResult) -> dict[int, str]:
@@ -56,7 +56,7 @@ def population_ratings(arena: Arena, settings: Settings, stage: StageRecord, res
     for values in map(settings.full, circle.path):
         if values not in sets.values():
             changes = ", ".join(assignments({name: values[name] for name in circle.best}))
-            sets[f"step {len(sets) - 1}: {changes}"] = values
+            sets[f"self-play's choice: {changes}"] = values
     games = min(MOST_PAIRING_GAMES, max(24, int(PAIRING_SHARE * stage.games)))
     named = [(name, Player(values)) for name, values in sets.items()]
     return RoundRobin(arena, named, stage.effort, games, settings.choices.seed).result()

@@ -78,8 +78,8 @@ def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict
     """Its value is the verdict's figure, on the scale of the stage's other trials."""
     middle = verdict.interval.middle
     if settings.solo:
-        start_score = 0.0 if settings.relative or "start_scores" not in stage.state else stage.state["start_scores"][1]
-        score = float(start_score) + (-middle if settings.minimise else middle)
+        start_score = 0.0 if settings.relative else stage.start_score
+        score = start_score + (-middle if settings.minimise else middle)
     else:
         score = round(score_of_elo(middle), 6)
     return Trial(values=[params[name] for name in settings.searched], score=score, games=verdict.games, result=params)

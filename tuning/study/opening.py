@@ -9,16 +9,14 @@ from sim.contract import Target
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.matches import games_per_sample
 from tuning.records.commands import resume_words
-from tuning.records.journal import INHERITANCE, Inheritance
+from tuning.records.log import most_games
 from tuning.records.settings import Attempt, Choices, PoolOpponent, Settings
 from tuning.records.summary import StoredStudy
-from tuning.search.method import SEARCH_VERSION
-from tuning.stages.ladder import method_state
 from tuning.store.database import Store, StudyRow
 from tuning.store.ownership import Claim, patiently, refuse_if_running
 from tuning.store.trials import is_in_optuna
 from tuning.study.budget import Budget, planned_attempt
-from tuning.study.differences import changed_parts, refuse_if_different
+from tuning.study.differences import refuse_if_different
 from tuning.study.sets import SetResolver, refuse_if_unequal
 from tuning.study.setup import settings_for
 
@@ -43,7 +41,6 @@ class Opening:
     settings: Settings
     row: StudyRow | None  # as it is in the store
     is_new: bool  # it has not begun, though it may have been queued
-    inheritance: Inheritance | None
     has_work: bool
 
     @property
@@ -78,12 +75,21 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
         target.check_knobs(settings.searched_knobs, settings.start, settings.searched, thorough=False)
         attempts = queued.attempts if queued and not attempts[0].arguments else attempts
     settings = settings.model_copy(update={"attempts": attempts, "is_provisional": request.is_queued and not old})
+    _refuse_if_too_long(settings)
     has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
     for opponent in settings.opponents if has_work else ():
         target.pin(opponent.player)
         _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
-    inheritance = _inheritance(StoredStudy.read(store, parent), settings) if parent and not request.is_queued else None
-    return Opening(settings, row, not old, inheritance, has_work)
+    return Opening(settings, row, not old, has_work)
+
+
+def _refuse_if_too_long(settings: Settings) -> None:
+    most = most_games(settings)
+    if sum(stage.games or 0 for stage in settings.stages) > most:
+        raise InputError(
+            f"Every game is kept, and a study of {len(settings.searched)} knobs holds at most {most:,}. "
+            "Give fewer --games, or start another study --from this one."
+        )
 
 
 def _refuse_if_unequal(target: Target, opponent: PoolOpponent, attempt: Attempt, begun: str | None) -> None:
@@ -134,28 +140,9 @@ def _further_look(old: StoredStudy, budget: Budget, target: Target) -> int | Non
     return last_look if is_open or last_look == old.settings.attempts[-1].last_look else None
 
 
-def _inheritance(parent: StoredStudy, new: Settings) -> Inheritance | None:
-    old = parent.settings
-    if not parent.stages or parent.stages[-1].search_version != SEARCH_VERSION:
-        return None
-    if old.choices.sampler != new.choices.sampler:
-        return None
-    stage = parent.stages[-1]
-    return Inheritance(
-        knobs=[knob.described() for knob in old.searched_knobs],
-        start=old.start,
-        state=method_state(stage.state),
-        same_games=not changed_parts(old.fingerprint, new.fingerprint)
-        and stage.effort == new.stages[0].effort
-        and old.choices.against == new.choices.against
-        and old.choices.held == new.choices.held,
-    )
-
-
 def claimed(opening: Opening, store: Store, warn: Warn) -> Claim:
     """The study is in the store from here on, and this process owns it."""
     settings = opening.settings
-    documents = {INHERITANCE.name: opening.inheritance.model_dump_json()} if opening.inheritance else {}
 
     def claim() -> Claim:
         store.refuse_if_read_only()
@@ -165,6 +152,6 @@ def claimed(opening: Opening, store: Store, warn: Warn) -> Claim:
             raise InputError(
                 f"{store.label} holds someone else's Optuna study '{settings.name}'. Choose another --name."
             )
-        return Claim(store, settings.name, settings.model_dump_json(), opening.row, documents)
+        return Claim(store, settings.name, settings.model_dump_json(), opening.row, {})
 
     return patiently(store, claim, warn)

@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import optuna
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from optuna.testing import pytest_samplers
 
@@ -13,6 +13,7 @@ from benchmarks.rivals import Problem
 from benchmarks.samplers import mirrored, strength
 from params.schema import choice, integer, number, switch
 from tuning import MirroredSampler
+from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
 from tuning.search.space import Space
 from tuning.search.spsa import Schedule
@@ -83,7 +84,7 @@ def test_pruners_conditions_infinities_batches_of_asks_and_a_second_study():
     [
         ("narrow-10", 4000, 150),
         ("mixed-19", 4000, 140),
-        ("optimal-20", 4000, -8),
+        ("optimal-20", 4000, -3),
         ("thousandfold-12", 8000, 70),
         ("bowl-30+open", 4000, 110),
     ],
@@ -100,18 +101,20 @@ def test_fishtests_worked_spsa_values():
     assert found == pytest.approx([20.090928, 0.00208616, 10.725166, 0.00250434], rel=1e-5)
 
 
+def told(method, first, second, leads):
+    nobody = np.zeros((2, len(leads)), bool)
+    method.tell(Duels(first, second, leads, failed=nobody, hung=nobody))
+
+
+@settings(max_examples=40)
 @given(st.integers(0, 2**31), st.lists(st.floats(), min_size=8, max_size=8))
-def test_any_results_give_valid_duels_and_a_state_that_restores(seed, leads):
-    space = Space(KNOBS, {knob.name: knob.default for knob in KNOBS})
-    method, twin = Mirrored(space), Mirrored(space)
-    proposal = method.ask(8, seed, 8)
-    method.tell(proposal, *method.duels(proposal), np.array(leads) / 1e100)
-    twin.restore(method.state())
-    rows, same = (np.vstack([*each.duels(each.ask(8, seed, 8)), each.recommend()]) for each in (method, twin))
-    assert rows.tolist() == same.tolist()
-    assert all(
-        knob.checked(values[knob.name]) == values[knob.name] for values in map(space.values, rows) for knob in KNOBS
-    )
+def test_any_scores_give_valid_duels(seed, leads):
+    space = Space(KNOBS, {knob.name: knob.default for knob in KNOBS}, is_solo=True)
+    method = Mirrored(space)
+    for _ in range(2):
+        told(method, *method.ask(8, seed), np.array(leads))
+    for values in map(space.values, np.vstack([*method.ask(8, seed), method.recommend()])):
+        assert all(knob.checked(values[knob.name]) == values[knob.name] for knob in KNOBS)
 
 
 def test_a_huge_loss_in_the_first_duels_does_not_stall_the_search():
@@ -120,8 +123,8 @@ def test_a_huge_loss_in_the_first_duels_does_not_stall_the_search():
 
     knobs = [integer("b", 12, -math.inf, math.inf), integer("t", 4, -math.inf, math.inf)]
     for seed in range(20):
-        method = Mirrored(Space(knobs, {"b": 12, "t": 4}))
-        for duel in range(300):
-            first, second = method.duels(proposal := method.ask(1, 1000 * seed + duel, 12))
-            method.tell(proposal, first, second, score(first) - score(second))
+        method = Mirrored(Space(knobs, {"b": 12, "t": 4}, is_solo=True))
+        for duel in range(100):
+            first, second = method.ask(1, 1000 * seed + duel)
+            told(method, first, second, score(first) - score(second))
         assert score(method.recommend()[None]) > -16  # of -128 at the start

@@ -5,14 +5,12 @@ import re
 import tracemalloc
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from benchmarks.calibration import Coin
 from benchmarks.running import study_in_memory
 from params.schema import choice
 from tests.helpers import SHORT, elo_game, python_game, shell_target, write
-from tuning.search.population import Population
 from tuning.study.budget import Budget
 from tuning.study.running import run_attempts
 
@@ -27,7 +25,7 @@ def test_an_extension_carries_on_and_says_which_values_were_kept(tune):
         tune("start", file, "--games", games, *more, "--json").json
         for games, more in ((12000, ()), (1000, ("--extend",)))
     )
-    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -90  # of -360 at the start
+    assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -60  # of -360 at the start
     assert f"{'earlier' if second['verdict']['kept'] == 'previous' else 'extension'}" in tune("status", "game").out
 
 
@@ -104,14 +102,8 @@ def test_a_tiny_knob_among_large_ones_does_not_wreck_the_search(tune, match):
 def test_a_solo_search_keeps_the_start_if_its_result_loses_to_it(tune):
     """Every slope leads away from the start, which stands alone on a peak."""
     file = python_game('return [s["x"] + 5 * (s["x"] == 0.3) + random.random() for s in seats]', f"x = {UNIT}", SOLO)
-    assert tune("start", file, "--games", 400, "--json").json["params"] == {"x": 0.3}
-
-
-def test_the_estimate_of_a_set_that_was_given_up_is_not_shown_as_the_results(tune, monkeypatch):
-    monkeypatch.setattr(Population, "better_than_latest", lambda _: np.array([0.5]))
-    summary = tune("start", elo_game("900 * k['x']", f"x = {UNIT}"), "--games", 1000, "--json").json
-    assert summary["params"] == {"x": 0.5}
-    assert summary["verdict"]["games"]
+    summary = tune("start", file, "--games", 400, "--json").json
+    assert summary["params"] == {"x": 0.3}
     assert summary["strength"] is None
 
 

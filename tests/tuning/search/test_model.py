@@ -1,0 +1,105 @@
+"""The model by itself, on duels whose truth is known."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from benchmarks.calibration import curve_bands
+from benchmarks.landscapes import LANDSCAPES
+from params.schema import choice, integer, number
+from tuning.search import model
+from tuning.search.belief import Kind, posteriors
+from tuning.search.failures import Failures
+from tuning.search.method import Duels
+from tuning.search.mirrored import Mirrored
+from tuning.search.space import Space
+
+
+def space_of(*knobs, **more):
+    return Space(knobs, {knob.name: knob.default for knob in knobs}, **more)
+
+
+def duels_of(first, second, leads, failed=None, hung=None, **more):
+    nobody = np.zeros((2, len(leads)), bool)
+    return Duels(first, second, leads, nobody if failed is None else failed, nobody if hung is None else hung, **more)
+
+
+def play(method, strength, rounds, count, rng, **more):
+    """`strength` is in logits."""
+    for _ in range(rounds):
+        first, second = method.ask(count, int(rng.integers(2**31)))
+        won = rng.logistic(size=count) < strength(first) - strength(second)
+        method.tell(duels_of(first, second, 2.0 * won - 1, **more))
+    method.fit()
+
+
+def test_the_chain_of_kinds_equals_a_sum_over_every_history():
+    rng = np.random.default_rng(0)
+    prior, likelihoods, doubt = rng.dirichlet(np.ones(4)), dict(zip(Kind, rng.random((3, 4)), strict=True)), 0.2
+    step = (1 - doubt) * np.eye(4) + doubt * prior
+    joint = np.zeros((4, 4, 4))
+    for a, b, c in itertools.product(range(4), repeat=3):
+        seen = likelihoods[Kind.ELSEWHERE][a] * likelihoods[Kind.CHEAP][b] * likelihoods[Kind.DEAR][c]
+        joint[a, b, c] = prior[a] * step[a, b] * step[b, c] * seen
+    found, _ = posteriors(prior, likelihoods, doubt)
+    for kind, others in zip(Kind, ((1, 2), (0, 2), (0, 1)), strict=True):
+        assert found[kind] == pytest.approx(joint.sum(axis=others) / joint.sum())
+
+
+def test_settled_duels_teach_what_recent_ones_do_and_are_not_kept(monkeypatch):
+    monkeypatch.setattr(model, "RECENT", 200)
+    method = Mirrored(space_of(number("a", 1, -9, 9), number("b", 1, -9, 9)))
+    play(method, lambda rows: -((rows - [3, -1]) ** 2).sum(axis=1) / 2, 100, 60, np.random.default_rng(0))
+    assert method.recommend() == pytest.approx([3, -1], abs=0.3)
+    assert len(method.model.latest_probes()) <= 200
+
+
+@pytest.mark.parametrize(("slower_top", "expected"), [(3, 3), (-1, -1)])
+def test_games_of_another_effort_count_until_this_efforts_contradict_them(slower_top, expected):
+    rng = np.random.default_rng(1)
+    method = Mirrored(space_of(number("a", 1, -9, 9)))
+    play(method, lambda rows: -((rows[:, 0] - 3) ** 2), 40, 20, rng, kind=Kind.ELSEWHERE)
+    assert method.recommend()[0] == pytest.approx(3, abs=0.3)
+    play(method, lambda rows: -((rows[:, 0] - slower_top) ** 2), 150, 20, rng)
+    assert method.recommend()[0] == pytest.approx(expected, abs=0.5)
+
+
+def test_a_choice_is_no_number():
+    method = Mirrored(space_of(choice("style", 0, tuple(range(5)))))
+    play(method, lambda rows: np.array([0, -1, -1, 1, -1])[rows[:, 0].astype(int)], 40, 20, np.random.default_rng(0))
+    assert method.recommend().tolist() == [3]
+
+
+def test_the_bands_of_the_curves_cover_the_truth():
+    found = [
+        each
+        for name in ("bowl-5", "idle-10")
+        for seed in range(3)
+        for each in curve_bands(LANDSCAPES[name](), 1000, seed)
+    ]
+    assert np.mean([band.low <= truth <= band.high for band, truth in found]) > 0.85
+    assert np.median([band.high - band.low for band, _ in found]) < 80
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_failures_of_sets_with_many_new_values_name_only_the_knob_that_causes_them(seed):
+    failures = Failures(space_of(*(number(f"k{place}", 0, -9, 9) for place in range(9))))
+    rng = np.random.default_rng(seed)
+    for duel in range(40):
+        far_out = rng.choice([-1, 1], (1, 9)) * rng.random(9) * (1 + duel / 10)
+        failed = np.array([[far_out[0, 3] < 0], [False]])
+        failures.note(duels_of(far_out, np.zeros((1, 9)), np.zeros(1), failed))
+    assert [finding.knob for finding in failures.findings()] == ["k3"]
+
+
+def test_a_hang_bounds_the_probes_until_a_game_finishes_there():
+    failures = Failures(space_of(integer("x", 5, 0, 10)))
+    high, low = np.full((3, 1), 7.0), np.full((3, 1), 4.0)
+    first_side = np.array([[True] * 3, [False] * 3])
+    failures.note(duels_of(high, low, np.zeros(3), first_side))
+    assert failures.short_of_hangs().ravel().tolist() == [-np.inf, np.inf]  # a crash is cheap to try again
+    failures.note(duels_of(high, low, np.zeros(3), first_side, first_side))
+    assert failures.short_of_hangs().ravel().tolist() == [-np.inf, 5]
+    failures.note(duels_of(high, low, np.zeros(3)))
+    assert failures.short_of_hangs().ravel().tolist() == [-np.inf, np.inf]

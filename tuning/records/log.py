@@ -1,0 +1,61 @@
+"""The log: every game of a search, a round to a document. All that the search knows is derived from it."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, PlainSerializer, PlainValidator
+
+from sim.contract import Floats, Seeds
+from tuning.playing.arena import GameFault
+from tuning.playing.matches import Played, seatings
+from tuning.records.settings import Settings
+from tuning.store.documents import LOG, Key, StoredArray, packed, unpacked
+
+MOST_VALUES = 10**9  # in a study's log, which is then a few gigabytes
+VALUES_A_GAME = 4  # beside its knobs
+
+# self-play: between probes. dear: a probe against the start, or probes against a rival. watch: the recommendation
+# against the start. trial and race: whole candidates against the pool.
+Purpose = Literal["self-play", "dear", "watch", "trial", "race"]
+
+
+class LoggedMatch(BaseModel):
+    """A side is a row of the searched knobs' codes, or a table with a row for each seed."""
+
+    first: StoredArray
+    second: StoredArray | None = None
+    opponent: int | None = None  # by its place in the pool. Each side plays it, and not the other side.
+    seeds: Annotated[Seeds, PlainValidator(unpacked), PlainSerializer(packed)]
+    scores: StoredArray = np.empty(0)  # by lineup, seed and seat, once it has been handed out
+    faults: list[GameFault] = []
+
+    @property
+    def is_apart(self) -> bool:
+        return self.second is not None and (self.opponent is not None or self.scores.shape[2] == 1)
+
+    def lineups(self) -> list[list[Floats | int]]:
+        """Who sat where: a side, or an opponent."""
+        second = self.first if self.second is None else self.second
+        sides: list[Floats | int] = [self.first, second] if self.is_apart else [self.first]
+        other = second if self.opponent is None else self.opponent
+        return seatings(sides, other, self.scores.shape[2], len(self.scores) // len(sides))
+
+    def played(self, relative: bool) -> Played:
+        return Played(self.seeds, self.scores, self.is_apart, relative)
+
+
+class Round(BaseModel):
+    """Matches that are asked for together, and learnt from together."""
+
+    purpose: Purpose
+    effort: str
+    matches: list[LoggedMatch]
+    repeats: float = 0.0  # how many more duels each of its sets plays, to pay for its build
+
+
+def round_key(number: int) -> Key[Round]:
+    return Key(f"{LOG}{number}", Round)
+
+
+def most_games(settings: Settings) -> int:
+    return MOST_VALUES // (len(settings.searched) + VALUES_A_GAME)

@@ -1,0 +1,172 @@
+"""Reads the log into the model, whichever method asked for the games, and says what the model has found."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from params.schema import Knob
+from sim.contract import FORFEIT, TIMED_OUT, Floats
+from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
+from tuning.playing.matches import NO_SCORES, Played
+from tuning.records.curves import Curves, Effect, KnobCurve
+from tuning.records.log import LoggedMatch, Round
+from tuning.records.settings import Settings
+from tuning.search.belief import SLIGHT, Belief, Kind
+from tuning.search.findings import Circle, Finding
+from tuning.search.hills import Hill
+from tuning.search.method import Duels
+from tuning.search.mirrored import Mirrored
+
+CURVE_POINTS = 15
+PLAINLY_MISLED = 0.9  # a chance
+
+
+class Reader:
+    def __init__(self, settings: Settings, effort: str, search: Mirrored) -> None:
+        """Games of another `effort` are cheap evidence."""
+        self._settings = settings
+        self._effort = effort
+        self.search = search
+        self._space = search.space
+        self._start = search.space.row(settings.start)
+        self._score_ranges = defaultdict(lambda: NO_SCORES, {effort: NO_SCORES})
+        # By effort and opponent: the samples won against it, and those played. One is imagined, and drawn.
+        self._records: defaultdict[tuple[str, int], Floats] = defaultdict(lambda: np.array([0.5, 1.0]))
+
+    def leads(self, match: LoggedMatch, effort: str) -> Floats:
+        """A solo failure is priced by the scores that have been read."""
+        return match.played(self._settings.relative).leads(known=self._score_ranges[effort])
+
+    def read(self, round_: Round) -> list[Duels]:
+        """Returns what it told the model."""
+        effort = round_.effort
+        if self._settings.solo:
+            for match in round_.matches:
+                self._score_ranges[effort] = match.played(False).score_range(self._score_ranges[effort])
+        matches = _in_pairs(round_.matches) if round_.purpose in ("trial", "race") else round_.matches
+        told = [self._duels(round_, match) for match in matches]
+        for duels in told:
+            self.search.tell(duels)
+        return told
+
+    def _duels(self, round_: Round, match: LoggedMatch) -> Duels:
+        assert match.second is not None
+        played = match.played(self._settings.relative)
+        shape = len(match.seeds), len(self._space.knobs)
+        first, second = np.broadcast_to(match.first, shape), np.broadcast_to(match.second, shape)
+        failed = played.failures()
+        has_result = ~np.isnan(match.scores).any(axis=(0, 2))
+        return Duels(
+            first,
+            second,
+            np.where(has_result, self.leads(match, round_.effort), np.nan),
+            failed,
+            hung=_hung(match, played),
+            kind=self._kind(round_),
+            against_start=match.opponent is None and np.array_equal(match.second, self._start),
+            slope=1.0 if match.opponent is None else self._slope(round_.effort, match.opponent, played),
+            repeats=round_.repeats,
+        )
+
+    def _kind(self, round_: Round) -> Kind:
+        if round_.effort != self._effort:
+            return Kind.ELSEWHERE
+        is_the_question = round_.purpose == "watch" and not self._settings.opponents_are_chosen
+        return Kind.DEAR if round_.purpose == "dear" or is_the_question else Kind.CHEAP
+
+    def _slope(self, effort: str, opponent: int, played: Played) -> float:
+        """Through an equal opponent a lead is half that of a direct duel. Through a far stronger one it is nothing."""
+        record = self._records[effort, opponent]
+        record += len(played.seeds) * np.array([played.mean_share(), 1])
+        share = record[0] / record[1]
+        return float(2 * share * (1 - share))
+
+    def findings(self) -> list[Finding]:
+        may_circle = not self._settings.solo and not self._settings.opponents_are_chosen
+        return [*self.search.failures.findings(), *(self._circle() if may_circle else ())]
+
+    def _circle(self) -> Iterator[Circle]:
+        """Where self-play would take a knob to a value that is plainly worse against the start."""
+        misled = {place: belief for place, belief in enumerate(self.search.beliefs) if belief.misled > PLAINLY_MISLED}
+        if not misled:
+            return
+        best = self.search.best()
+        favoured = best.copy()
+        for place, belief in misled.items():
+            points = _shown_points(belief, best[place])
+            top = points[np.argmax(belief.strength(points, Kind.CHEAP))]
+            if belief.gain(top) < belief.gain(best[place]) - SLIGHT:
+                favoured[place] = top
+        kept, led = (self._space.values(self.search.written(points)) for points in (best, favoured))
+        if names := [name for name in kept if kept[name] != led[name]]:
+            yield Circle(
+                best={name: kept[name] for name in names}, latest={name: led[name] for name in names}, path=[led]
+            )
+
+    def spreads(self) -> list[float]:
+        return [float(f"{belief.spread():.3g}") for belief in self.search.beliefs if isinstance(belief, Hill)]
+
+    def curves(self, result: Floats) -> Curves:
+        start = self._space.row(self._settings.start)
+        parts = zip(self._space.knobs, self.search.beliefs, start.tolist(), result.tolist(), strict=True)
+        return Curves(knobs=[self._curve(*each) for each in parts])
+
+    def _curve(self, knob: Knob, belief: Belief, start: float, result: float) -> KnobCurve:
+        codes = _shown_points(belief, knob.scaled(result))
+        if isinstance(belief, Hill):
+            precision = np.ptp(codes) / CURVE_POINTS / 10 or belief.spread()
+            codes = np.exp(codes) if knob.log else codes
+            if knob.kind == "int":
+                codes = np.round(codes)
+            else:
+                codes = np.array([knob.tidied(code, precision * (code if knob.log else 1)) for code in codes.tolist()])
+        codes = np.unique([*codes, start, result])
+        points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
+        gains = belief.strength(points) - belief.strength(base)
+        margins = Z_95 * belief.errors(points, base)
+        effect: Effect = "too few games to say"
+        if np.all(np.abs(gains) + margins < SLIGHT):
+            effect = "flat"
+        elif np.any(np.abs(gains) > margins):
+            effect = "matters"
+        unit = self.search.model.score_per_logit if self._settings.solo else ELO_PER_LOG_ODDS
+        gains = -gains if self._settings.minimise else gains
+        middle, low, high = ([float(f"{each:z.4g}") for each in unit * (gains + side * margins)] for side in (0, -1, 1))
+        curve = KnobCurve(name=knob.name, effect=effect, values=list(map(knob.decoded, codes.tolist())))
+        if self._settings.solo:
+            return curve.model_copy(update={"mean": middle, "mean_low": low, "mean_high": high})
+        return curve.model_copy(update={"elo": middle, "elo_low": low, "elo_high": high})
+
+
+def _shown_points(belief: Belief, result: float) -> Floats:
+    """Evenly over where the search has been, and is looking."""
+    if not isinstance(belief, Hill):
+        return belief.places
+    ends = [belief.start, result, *belief.probed[[1, -2]]]
+    return np.linspace(min(ends), max(ends), CURVE_POINTS)
+
+
+def _hung(match: LoggedMatch, played: Played) -> NDArray[np.bool_]:
+    """By side and seed."""
+    scores = np.zeros_like(match.scores)
+    for lineup, row, seat, reason in match.faults:
+        if seat is not None and TIMED_OUT in reason:
+            scores[lineup, row, seat] = FORFEIT
+    return replace(played, scores=scores).failures()
+
+
+def _in_pairs(matches: list[LoggedMatch]) -> Iterator[LoggedMatch]:
+    """Two candidates that played the same opponent on the same seeds have in effect had a duel."""
+    waiting: dict[int | None, LoggedMatch] = {}
+    for match in matches:
+        if match.second is not None:
+            yield match
+        elif first := waiting.pop(match.opponent, None):
+            later = [fault._replace(lineup=fault.lineup + len(first.scores)) for fault in match.faults]
+            both = {"scores": np.vstack([first.scores, match.scores]), "faults": first.faults + later}
+            yield first.model_copy(update={"second": match.first, **both})
+        else:
+            waiting[match.opponent] = match

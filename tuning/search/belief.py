@@ -117,7 +117,7 @@ class Belief(ABC):
 
     @abstractmethod
     def within(self, low: float, high: float) -> Floats:
-        """The points to which the centre may move, the nearest first. A number stays within these bounds, or goes home."""
+        """Where the centre may move, the nearest first. A number stays within these bounds, or goes to its start."""
 
     @abstractmethod
     def plan_probes(self, damage: float, share: float) -> None:

@@ -40,11 +40,11 @@ class Mirrored(DuelMethod):
         self.failures = Failures(space)
         self._news: list[Evidence] = []
         self._told = self._fitted = 0  # duels
-        self._finisher = self._points(space.start)  # the latest set whose duel had no failure
+        self._finisher = self.points(space.start)  # the latest set whose duel had no failure
         self._recommendation: Floats | None = space.start  # until the next fit
         self._plan_probes()
 
-    def _points(self, rows: Floats) -> Floats:
+    def points(self, rows: Floats) -> Floats:
         points = rows.copy()
         points[..., self.space.is_number] = self.space.points(rows)
         return points
@@ -88,7 +88,7 @@ class Mirrored(DuelMethod):
 
     def _evidence(self, duels: Duels) -> list[Evidence]:
         count = len(duels.leads)
-        first, second = self._points(np.array([duels.first, duels.second]))
+        first, second = self.points(np.array([duels.first, duels.second]))
         weights = np.full(count, 1 / (1 + MISFIT * duels.repeats))
         played = Evidence(
             first,
@@ -132,7 +132,7 @@ class Mirrored(DuelMethod):
     def _move_centre(self) -> None:
         """To the top of each expected curve, but no further than the latest probes have looked, nor games finished."""
         probes = self.model.latest_probes()
-        lowest, highest = self._points(self.failures.finished)
+        lowest, highest = self.points(self.failures.finished)
         candidates = []
         for knob, belief in enumerate(self.beliefs):
             spread = np.sqrt(np.mean((probes[:, knob] - belief.centre) ** 2)) if len(probes) else 0.0

@@ -20,7 +20,7 @@ USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 20, 8
 MOST_CELLS = 2_000_000  # games in play times knobs, which bounds the memory
 RIVALS_SHARE = 0.5  # of the rounds, at least, if the user has named any
 BUILT_PAIRINGS = list(combinations(range(4), 2))  # sets that need a build are made four at a time, and all meet
-LEFT = 0.25  # of the knobs, in a duel against the start under a full alarm
+UNCHANGED = 0.25  # of the knobs, in a duel against the start under a full alarm
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
 
 
@@ -34,6 +34,7 @@ class DuelStage(Stage[DuelMethod]):
             for name, value in schema.condition(knob).items()
             if name in self.settings.searched
         ]
+        self._has_rivals = self.settings.opponents_are_chosen and not self.settings.solo
         self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
     @property
@@ -77,12 +78,10 @@ class DuelStage(Stage[DuelMethod]):
         if self.watch_due() >= max(count, 3 * pairing / 2):
             return self.watch_round(self.watch_due())
 
-        has_rivals = self.settings.opponents_are_chosen and not self.settings.solo
-        self.record.dear_owed += min(1, max(self.method.dear_share(), RIVALS_SHARE if has_rivals else 0))
-        is_dear = self.record.dear_owed >= 1 and left >= 2
-        opponent = self.opposition.opponent(self.record.rounds_asked) if is_dear and has_rivals else None
+        is_dear = self._is_dear_due() and left >= 2
         if is_dear:
             self.record.dear_owed -= 1
+        opponent = self.opposition.opponent(self.record.rounds_asked) if is_dear and self._has_rivals else None
         if opponent is not None:  # each of its duels takes twice the games
             count = max(1, count // 2)
         if pairing:
@@ -91,17 +90,21 @@ class DuelStage(Stage[DuelMethod]):
         if pairing:
             sides = np.where(is_built, self._built_pair(count, pairing)[:, None], sides)
         if is_dear and opponent is None:
-            # A few knobs are left as they were. That tells which of them the gain, or the loss, is due to.
-            is_left = (
-                np.random.default_rng(self.round_seed() + 2).random(sides[0].shape) < LEFT * self.reader.search.alarm()
-            )
-            sides[0] = np.where(is_left & ~is_built, self.start, sides[0])
-        first, second = map(self._playable_table, sides)
-        if is_dear and opponent is None:
-            second = self.start
+            first, second = self._playable_table(self._partly_unchanged(sides[0], ~is_built)), self.start
+        else:
+            first, second = map(self._playable_table, sides)
         match = LoggedMatch(first=first, second=second, opponent=opponent, seeds=self.seeds.take(count))
         repeats = max(0, 3 * pairing - 1) * float(is_built.mean()) ** 2
         return self.new_round("dear" if is_dear else "self-play", match, repeats=repeats)
+
+    def _is_dear_due(self) -> bool:
+        self.record.dear_owed += max(self.method.dear_share(), RIVALS_SHARE if self._has_rivals else 0)
+        return self.record.dear_owed >= 1
+
+    def _partly_unchanged(self, rows: Floats, is_free: NDArray[np.bool_]) -> Floats:
+        """Under an alarm some knobs keep their starting values. That tells which of them the loss is due to."""
+        luck = np.random.default_rng(self.round_seed() + 2).random(rows.shape)
+        return np.where(is_free & (luck < UNCHANGED * self.reader.search.alarm()), self.start, rows)
 
     def _is_built(self) -> NDArray[np.bool_]:
         """By knob: whether a new value needs a build."""

@@ -95,8 +95,9 @@ class Reader:
             return
         best = self.search.best()
         favoured = best.copy()
+        finished = self.search.points(self.search.failures.finished)
         for place, belief in misled.items():
-            points = _shown_points(belief, best[place])
+            points = belief.within(*finished[:, place])
             top = points[np.argmax(belief.strength(points, Kind.CHEAP))]
             if belief.gain(top) < belief.gain(best[place]) - SLIGHT:
                 favoured[place] = top

@@ -8,7 +8,7 @@ import pytest
 from tests.helpers import elo_game, python_game, restore
 
 UNIT = "{ default = 0.3, min = 0.0, max = 1.0 }"
-NOTED = """scores = [seat["x"] + seed % 7 / 9 * place for place, seat in enumerate(seats)]
+NOTED = """scores = [5 + seat["x"] + seed % 7 / 9 * place for place, seat in enumerate(seats)]
     if seed < 2**30:
         open("played", "a").write(repr((seed, [seat["x"] for seat in seats], scores)) + "\\n")
     return scores"""
@@ -59,9 +59,9 @@ def test_the_table_replaces_no_other_file_and_an_old_study_has_none(tune):
 
 
 def test_a_budget_that_the_log_cannot_hold_is_refused(tune):
-    ran = tune("start", python_game("return [0, 0]"), "--games", 10**9)
+    ran = tune("start", python_game("return [0, 0]", "\n".join(f"k{n} = {UNIT}" for n in range(16))), "--games", 10**8)
     assert ran.status == 2
-    assert "holds at most 200,000,000" in ran.err
+    assert "holds at most 50,000,000" in ran.err
 
 
 def test_each_knob_has_a_curve_and_a_word(tune):

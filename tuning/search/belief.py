@@ -94,11 +94,11 @@ class Belief(ABC):
     def gain(self, point: float) -> float:
         return float(self.strength(point) - self.strength(self.start))
 
-    def gain_variance(self) -> float:
-        """Of the centre's gain over the start."""
-        return float(
-            self.errors(np.array([self.centre]), self.start)[0] ** 2 + (ROUGHNESS * self.gain(self.centre)) ** 2
-        )
+    def variances(self, points: Floats, base: float) -> Floats:
+        """Of each point's gain over the `base`: which shape it has, and how far the real curve is from any."""
+        at_centre = self.strength(self.centre)
+        depths = (self.strength(points) - at_centre) ** 2 + (self.strength(base) - at_centre) ** 2
+        return np.where(points == base, 0, self.errors(points, base) ** 2 + ROUGHNESS**2 * depths)
 
     @abstractmethod
     def prepare(self) -> None:
@@ -113,7 +113,11 @@ class Belief(ABC):
 
     @abstractmethod
     def errors(self, points: Floats, base: float) -> Floats:
-        """The standard error of each point's gain over the `base`."""
+        """The standard error of each point's gain over the `base`, among the shapes."""
+
+    @abstractmethod
+    def sureness(self, points: Floats, base: float) -> float:
+        """The highest chance, for any of the points, that it is better than the `base`, or that it is worse."""
 
     @abstractmethod
     def within(self, low: float, high: float) -> Floats:

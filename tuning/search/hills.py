@@ -176,9 +176,17 @@ class Hill(Belief):
         hills = np.einsum("dwt,dw->wt", by_top, bots @ (1 - IDLE_SHARES) @ by_width)
         return normalised(np.append(np.repeat(hills, SHAPES) / SHAPES, np.sum(bots @ IDLE_SHARES)))
 
+    def _gains(self, points: Floats, base: float) -> NDArray[np.float32]:
+        """By hill and point."""
+        return HILLS @ (_interpolation(points, self.places) - _interpolation(np.array([base]), self.places)).T
+
     def errors(self, points: Floats, base: float) -> Floats:
-        gains = HILLS @ (_interpolation(points, self.places) - _interpolation(np.array([base]), self.places)).T
+        gains = self._gains(points, base)
         return np.sqrt(self._chances @ (gains - self._chances @ gains) ** 2)
+
+    def sureness(self, points: Floats, base: float) -> float:
+        gains = self._gains(points, base)
+        return float(np.max(self._chances @ np.hstack([gains > 0, gains < 0])))
 
     def spread(self) -> float:
         """The standard error of its top's place: half the span of the middle two thirds."""

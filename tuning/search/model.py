@@ -122,7 +122,7 @@ class Model:
         old = max(0, len(self._recent) - RECENT)
         fits = self._fits(old)
         self.shortfall = fits[-1].shortfall
-        variances = np.array([belief.gain_variance() for belief in self._beliefs])
+        variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self._count).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]
             belief.prepare()

@@ -1,9 +1,21 @@
 """A switch or a choice: each option has a lead over the author's own."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from sim.contract import Floats
-from tuning.search.belief import SLIGHT, Belief, Pulls, Sums, heavy_tailed, normalised, posteriors, relative_likelihoods
+from tuning.search.belief import (
+    NEGLIGIBLE,
+    SLIGHT,
+    Belief,
+    Pulls,
+    Sums,
+    heavy_tailed,
+    normalised,
+    posteriors,
+    relative_likelihoods,
+)
 
 LEADS = 0.03 * np.sinh(np.linspace(-7, 7, 41))  # a grid
 
@@ -48,6 +60,11 @@ class Options(Belief):
 
     def errors(self, points: Floats, base: float) -> Floats:
         return np.where(points == base, 0, np.hypot(self._errors[points.astype(int)], self._errors[int(base)]))
+
+    def sureness(self, points: Floats, base: float) -> float:
+        others = points[points != base]
+        gains = np.abs(self.strength(others) - self.strength(base))
+        return NormalDist().cdf(float(np.max(gains / (self.errors(others, base) + NEGLIGIBLE))))
 
     def within(self, low: float, high: float) -> Floats:
         return np.append(self.centre, self.places)

@@ -21,7 +21,7 @@ from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
 
 CURVE_POINTS = 15
-PLAINLY_MISLED = 0.9  # a chance
+PLAINLY_MISLED, SURE = 0.9, 0.975  # chances
 
 
 class Reader:
@@ -127,12 +127,12 @@ class Reader:
         codes = np.unique([*codes, start, result])
         points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
         gains = belief.strength(points) - belief.strength(base)
-        margins = Z_95 * belief.errors(points, base)
+        margins = Z_95 * np.sqrt(belief.variances(points, base))
         effect: Effect = "too few games to say"
-        if np.all(np.abs(gains) + margins < SLIGHT):
-            effect = "flat"
-        elif np.any(np.abs(gains) > margins):
+        if belief.sureness(points, base) > SURE:
             effect = "matters"
+        elif np.all(np.abs(gains) + margins < SLIGHT):
+            effect = "flat"
         unit = self.search.model.score_per_logit if self._settings.solo else ELO_PER_LOG_ODDS
         gains = -gains if self._settings.minimise else gains
         middle, low, high = ([float(f"{each:z.4g}") for each in unit * (gains + side * margins)] for side in (0, -1, 1))

@@ -74,7 +74,8 @@ def test_each_knob_has_a_curve_and_a_word(tune):
     assert "Left as they were (flat): idle." in said
     assert steep["elo"][steep["values"].index(0.3)] == 0
     at_result = steep["values"].index(summary["params"]["x"])
-    assert steep["elo_low"][at_result] < 180 < steep["elo_high"][at_result] < 260
+    assert steep["elo_low"][at_result] < 180 < steep["elo_high"][at_result]
+    assert steep["elo"][at_result] == pytest.approx(180, rel=0.25)
     few = tune("start", file, "--name", "few", "--games", 20, "--confirm-games", 12, "--json").json
     assert few["curves"][1]["effect"] == "too few games to say"
 

@@ -94,6 +94,10 @@ class Belief(ABC):
     def gain(self, point: float) -> float:
         return float(self.strength(point) - self.strength(self.start))
 
+    def measured(self, points: Floats) -> Floats:
+        """The strength, with whatever the duels show that no shape of the library has."""
+        return self.strength(points)
+
     def variances(self, points: Floats, base: float) -> Floats:
         """Of each point's gain over the `base`: which shape it has, and how far the real curve is from any."""
         at_centre = self.strength(self.centre)

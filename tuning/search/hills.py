@@ -114,6 +114,8 @@ class Hill(Belief):
         self.places = start + size * AXIS
         self.curves = {kind: np.zeros(len(AXIS)) for kind in self.curves}
         self._roughness = np.zeros(len(AXIS))  # by place: a variance
+        self._sums: Sums = {}  # of the last fit, and how far each of their unknowns may be off
+        self._variances = np.zeros(len(AXIS) + 1)
         self.probed = np.full(2 * PROBES, start)  # the points that its probes take, in order
 
     @property
@@ -147,8 +149,8 @@ class Hill(Belief):
         return np.vstack([design.T * duels.precisions.astype(np.float32), duels.pulls.astype(np.float32)]) @ design
 
     def infer(self, sums: Sums, doubt: float, others: float) -> None:
-        variances = np.append(self._roughness, others)
-        likelihoods = {kind: _likelihoods(each, variances) for kind, each in sums.items()}
+        self._sums, self._variances = sums, np.append(self._roughness, others)
+        likelihoods = {kind: _likelihoods(each, self._variances) for kind, each in sums.items()}
         chances, self.misled = posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubt)
         self.curves = {kind: (each.astype(np.float32) @ HILLS).astype(float) for kind, each in chances.items()}
         self._chances = chances[max(chances)]
@@ -175,6 +177,14 @@ class Hill(Belief):
         bots = np.exp(others - others.max())
         hills = np.einsum("dwt,dw->wt", by_top, bots @ (1 - IDLE_SHARES) @ by_width)
         return normalised(np.append(np.repeat(hills, SHAPES) / SHAPES, np.sum(bots @ IDLE_SHARES)))
+
+    def measured(self, points: Floats) -> Floats:
+        sums = self._sums[max(self._sums)] + (1 - self.misled) * sum(
+            self._sums[kind] for kind in sorted(self._sums)[-2:-1]
+        )
+        unexplained = sums[-1] - sums[:-1] @ np.append(self.strength(self.places), 0)
+        offsets = self._variances * np.linalg.solve(np.eye(len(unexplained)) + sums[:-1] * self._variances, unexplained)
+        return self.strength(points) + np.interp(points, self.places, offsets[:-1])
 
     def _gains(self, points: Floats, base: float) -> NDArray[np.float32]:
         """By hill and point."""

@@ -126,7 +126,7 @@ class Reader:
                 codes = np.array([knob.tidied(code, precision * (code if knob.log else 1)) for code in codes.tolist()])
         codes = np.unique([*codes, start, result])
         points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
-        gains = belief.strength(points) - belief.strength(base)
+        gains = belief.measured(points) - belief.measured(np.array([base]))
         margins = Z_95 * np.sqrt(belief.variances(points, base))
         effect: Effect = "too few games to say"
         if belief.sureness(points, base) > SURE:

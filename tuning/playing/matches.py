@@ -133,11 +133,6 @@ class Played:
                 sides[1, lineup] = np.delete(seats, own, axis=1).any(axis=1)
         return sides
 
-    def finished(self) -> NDArray[np.bool_]:
-        """By side and seed: whether all that side's games were played to their end."""
-        whole = np.isfinite(self.scores.sum(axis=2).reshape(1 + self.apart, self._rotations, -1).sum(axis=1))
-        return np.broadcast_to(whole, (2, len(self.seeds)))
-
     def score_range(self, known: ScoreRange = NO_SCORES) -> ScoreRange:
         finished = np.isfinite(self.scores)
         worst = self.scores.min(initial=known[0], where=finished)

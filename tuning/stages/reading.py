@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from params.schema import Knob
 from sim.contract import FORFEIT, TIMED_OUT, Floats
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
-from tuning.playing.matches import NO_SCORES, Played
+from tuning.playing.matches import NO_SCORES, Played, ScoreRange
 from tuning.records.curves import Curves, Effect, KnobCurve
 from tuning.records.log import LoggedMatch, Round
 from tuning.records.settings import Settings
@@ -32,7 +32,7 @@ class Reader:
         self.search = search
         self._space = search.space
         self._start = search.space.row(settings.start)
-        self._score_ranges = defaultdict(lambda: NO_SCORES, {effort: NO_SCORES})
+        self._score_ranges: defaultdict[str, ScoreRange] = defaultdict(lambda: NO_SCORES)  # by effort
         # By effort and opponent: the samples won against it, and those played. One is imagined, and drawn.
         self._records: defaultdict[tuple[str, int], Floats] = defaultdict(lambda: np.array([0.5, 1.0]))
 
@@ -62,7 +62,7 @@ class Reader:
         return Duels(
             first,
             second,
-            np.where(has_result, self.leads(match, round_.effort), np.nan),
+            np.where(has_result, played.leads(known=self._score_ranges[round_.effort]), np.nan),
             failed,
             hung=_hung(match, played),
             kind=self._kind(round_),
@@ -111,8 +111,7 @@ class Reader:
         return [float(f"{belief.spread():.3g}") for belief in self.search.beliefs if isinstance(belief, Hill)]
 
     def curves(self, result: Floats) -> Curves:
-        start = self._space.row(self._settings.start)
-        parts = zip(self._space.knobs, self.search.beliefs, start.tolist(), result.tolist(), strict=True)
+        parts = zip(self._space.knobs, self.search.beliefs, self._start.tolist(), result.tolist(), strict=True)
         return Curves(knobs=[self._curve(*each) for each in parts])
 
     def _curve(self, knob: Knob, belief: Belief, start: float, result: float) -> KnobCurve:

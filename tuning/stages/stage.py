@@ -37,7 +37,7 @@ SAVE_SECONDS = 2.0
 CHECKPOINTS = 40  # a stage, closer together at its beginning
 WATCHED_SHARE = 0.04  # of the games, for the recommendation against the start
 
-Kind = TypeVar("Kind", bound=Method)
+AnyMethod = TypeVar("AnyMethod", bound=Method)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class InPlay:
         return sum(ticket.games for ticket in self.tickets)
 
 
-class Stage(ABC, Generic[Kind]):
-    def __init__(self, context: Context, records: Sequence[StageRecord], method: Kind, reader: Reader) -> None:
+class Stage(ABC, Generic[AnyMethod]):
+    def __init__(self, context: Context, records: Sequence[StageRecord], method: AnyMethod, reader: Reader) -> None:
         """`records` are those of the stages so far, and last this one's."""
         self.context = context
         self.settings = context.settings

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.landscapes import LANDSCAPES, Landscape, chance_of, win_chance
 from benchmarks.objectives import TableTarget
-from benchmarks.running import quiet_arena, study_in_memory
+from benchmarks.running import quiet_arena, searched, study_in_memory
 from params.schema import Values, number
 from sim.contract import FORFEIT, VOID, Floats, Player, Seeds, Target
 from tuning.judge.comparison import fixed_comparison
@@ -23,7 +23,6 @@ from tuning.judge.statistics import LAST_LOOK
 from tuning.records.curves import CURVES
 from tuning.records.estimate import shown, strength_curve
 from tuning.records.journal import StageRecord, judgement_key
-from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
 from tuning.study.judging import Judging, is_to_go_on
 from tuning.study.running import run_attempts
@@ -139,7 +138,7 @@ FAMILIES: dict[str, Callable[[int], Target]] = {
 def verdict(target: Target, seed: int, games: int = 1000) -> Verdict:
     """A short search would often leave the start alone, which is no test. So the verdict is always given a change."""
     context = study_in_memory(target, [Budget(20 * target.seats, verdict_games=games)], seed)
-    record = run_stage(context, [])
+    record = searched(context)
     if record.params["x"] == START:
         record.params = {"x": START + 0.5 * np.random.default_rng(seed).random()}
     return Judging(context, [record], []).run().verdict
@@ -181,7 +180,7 @@ def ever_better(seed: int, attempts: int = 6) -> bool:
 def running_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Interval, float]]:
     """At a sixteenth, a quarter and all of a search: the band as it was then, and the truth."""
     context = study_in_memory(landscape, [Budget(games)], seed)
-    record, settings, found = run_stage(context, []), context.settings, []
+    record, settings, found = searched(context), context.settings, []
     for share in (1 / 16, 1 / 4, 1):
         points = [point for point in record.checkpoints if point.games <= share * games]
         so_far = record.model_copy(update={"checkpoints": points, "games": points[-1].games})
@@ -198,7 +197,7 @@ def running_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Int
 def curve_bands(landscape: Landscape, games: int, seed: int) -> list[tuple[Interval, float]]:
     """Each point of each knob's curve but its start, and the truth there with the other knobs at the result."""
     context = study_in_memory(landscape, [Budget(games)], seed)
-    result = run_stage(context, []).params
+    result = searched(context).params
     curves = context.journal.read(CURVES)
     found = []
     for curve in curves.knobs if curves else ():

@@ -21,7 +21,7 @@ class TableTarget(Target):
     """Plays from tables, with a row a game and a column a knob."""
 
     efforts = ("only",)
-    plan = Plan(60, (("only", 1.0),), "only", 1000)
+    plan = Plan(60, ("only",), "only", 1000)
     built: set[bytes] | None = None  # the sets that have played, if each needs a build
 
     def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
@@ -67,10 +67,15 @@ def _batched(name: str) -> Callable[[Floats, Floats, Seeds], Floats]:
 
 class Board(TableTarget):
     def __init__(self, name: str) -> None:
-        super().__init__(name, import_module(f"benchmarks.boards.{name}").KNOBS)
+        module = import_module(f"benchmarks.boards.{name}")
+        super().__init__(name, module.KNOBS)
+        self.work: float | None = getattr(module, "WORK", None)  # of a bot that searches
+
+    def _rows(self, table: Floats) -> Floats:
+        return np.column_stack([table, np.full(len(table), self.work)]) if self.work else np.ascontiguousarray(table)
 
     def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
-        return _batched(self.name)(np.ascontiguousarray(tables[0]), np.ascontiguousarray(tables[1]), seeds)
+        return _batched(self.name)(self._rows(tables[0]), self._rows(tables[1]), seeds)
 
 
 @cache
@@ -96,7 +101,7 @@ class SoloGame(Board):
         self.relative = name == "annealer"
 
     def scores(self, tables: list[Floats], seeds: Seeds) -> Floats:
-        return _batched_solo(self.name)(np.ascontiguousarray(tables[0]), seeds)
+        return _batched_solo(self.name)(self._rows(tables[0]), seeds)
 
 
 class ForestRules(TableTarget):

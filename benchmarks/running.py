@@ -12,7 +12,9 @@ from sim.contract import Player, Target
 from tuning.playing.arena import Arena
 from tuning.playing.faults import FaultLog
 from tuning.playing.workers import BatchResult, Deliver, Games, Workers, play_batch
+from tuning.records.journal import StageRecord
 from tuning.records.settings import Choices
+from tuning.stages.ladder import run_stages
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Watcher
 from tuning.store.database import Store
@@ -49,15 +51,22 @@ def quiet_arena(target: Target, workers: Workers | None = None) -> Arena:
     return Arena(target, workers or Inline(target), FaultLog(target), baseline, lambda games: None)
 
 
-def study_in_memory(target: Target, budgets: Sequence[Budget], seed: int, workers: Workers | None = None) -> Context:
-    """As `tune start` would set it up at the cheapest effort, with an extension for each further budget."""
+def study_in_memory(
+    target: Target, budgets: Sequence[Budget], seed: int, workers: Workers | None = None, effort: str | None = None
+) -> Context:
+    """As `tune start` would set it up, by default at the cheapest effort, with an extension for each further budget."""
     watcher = Watcher()
     sets = SetResolver(target, Store("unused.db"), watcher.warn)
-    settings = settings_for("bench", target, Choices(seed=seed), sets, None, watcher.warn)
-    attempts = [planned_attempt(target, target.efforts[0], budget) for budget in budgets]
+    settings = settings_for("bench", target, Choices(seed=seed, effort=effort), sets, None, watcher.warn)
+    attempts = [planned_attempt(target, effort or target.efforts[0], budget) for budget in budgets]
     return Context(
         settings.model_copy(update={"attempts": attempts}), quiet_arena(target, workers), InMemory(), watcher
     )
+
+
+def searched(context: Context) -> StageRecord:
+    """The last stage of its first search."""
+    return run_stages(context, context.settings.attempts[0], [])[-1]
 
 
 def seconds_for(action: Callable[[], object]) -> float:

@@ -18,14 +18,13 @@ import numpy as np
 from benchmarks.landscapes import Landscape
 from benchmarks.objectives import objective
 from benchmarks.rivals import RIVALS, Problem, leads
-from benchmarks.running import study_in_memory
+from benchmarks.running import searched, study_in_memory
 from benchmarks.suite import MOST_BUILT_SETS, ROWS, SEEDS
 from params.schema import Values
 from sim.contract import Player, Target
 from tuning.judge.statistics import elo_of_lead
 from tuning.playing.matches import games_per_sample
 from tuning.playing.seeds import SeedStream
-from tuning.stages.ladder import run_stage
 from tuning.study.budget import Budget
 from tuning.study.running import run_attempts
 
@@ -49,7 +48,7 @@ OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/judge/strength.p
 
 
 def mirrored(problem: Problem, games: int, seed: int) -> Values:
-    return run_stage(study_in_memory(problem.target, [Budget(games)], seed), []).params
+    return searched(study_in_memory(problem.target, [Budget(games)], seed)).params
 
 
 def extended(problem: Problem, games: int, seed: int) -> Values:

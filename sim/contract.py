@@ -135,7 +135,7 @@ class Plan:
     """What `tune start` does when it is given no options."""
 
     seconds: float
-    ladder: tuple[tuple[str, float], ...]  # efforts, cheapest first, with their shares of the time
+    efforts: tuple[str, ...]  # that its search may use, cheapest first
     verdict_effort: str
     verdict_games: int | None = None  # None: in proportion to the search
 

@@ -8,7 +8,8 @@ from benchmarks.boards.bits import compiled, next_random, noise
 from params.schema import integer, number, switch
 from sim.machine.records import Array
 
-TOWNS, STEPS = 40, 4000
+TOWNS = 40
+WORK = 4000  # steps. A player's row has its own after its knobs.
 KNOBS = [
     number("first_heat", 2, 0.001, 100, log=True),
     number("last_heat", 0.1, 0.0001, 10, log=True),
@@ -42,7 +43,7 @@ def play(knobs: Array, seed: int) -> float:
         state = next_random(across)
         towns[town] = complex(noise(across), noise(state))
     length = best = sum([gap(towns, town, town + 1) for town in range(TOWNS)])
-    steps = STEPS // int(knobs[RESTARTS])
+    steps = max(1, int(knobs[-1]) // int(knobs[RESTARTS]))
     for step in range(steps * int(knobs[RESTARTS])):
         done = step % steps / steps
         heat = knobs[FIRST_HEAT] * (knobs[LAST_HEAT] / knobs[FIRST_HEAT]) ** (done ** knobs[COOLING_POWER])

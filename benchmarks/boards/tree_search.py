@@ -9,7 +9,7 @@ from benchmarks.boards.connect_four import BOARD, BOTTOM, threats
 from params.schema import integer, number, switch
 from sim.machine.records import Array
 
-STEPS, NODES = 400, 512
+WORK = 400  # simulated moves a turn. A player's row has its own after its knobs.
 KNOBS = [
     number("exploration", 3, 0.02, 20, log=True),
     integer("expand_after", 4, 1, 30),
@@ -52,9 +52,10 @@ def rollout(own: int, other: int, knobs: Array, state: int) -> tuple[float, int,
 
 @compiled
 def choose(root_own: int, root_other: int, knobs: Array, state: int) -> int:
-    children, visits, totals = np.zeros((NODES, 7), np.int64), np.zeros(NODES), np.zeros(NODES)
+    work = int(knobs[-1])
+    children, visits, totals = np.zeros((work + 8, 7), np.int32), np.zeros(work + 8), np.zeros(work + 8)
     path, used, steps = np.zeros(43, np.int64), 1, 0
-    while steps < STEPS and used < NODES:
+    while steps < work:
         own, other, depth = root_own, root_other, 0
         while depth == 0 or visits[path[depth]] >= knobs[EXPAND_AFTER]:
             node, moves, best, chosen = path[depth], moves_of(own, other), -np.inf, 0

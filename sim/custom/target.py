@@ -112,9 +112,8 @@ class CustomTarget(Target):
         self.start_names = referee.start_names
         self.starts = len(referee.start_names) or match.starts
         self.efforts = tuple(self._efforts.written)
-        # Each effort gets twice the time of the one before it.
-        ladder = tuple((name, 2**step / (2 ** len(self.efforts) - 1)) for step, name in enumerate(self.efforts))
-        self.plan = Plan(DEFAULT_SECONDS, ladder, self.at_speed(self.efforts[-1], 1))
+        self.plan = Plan(DEFAULT_SECONDS, self.efforts, self.at_speed(self.efforts[-1], 1))
+        self._has_tried_shortcut = False
         self._programs = self._programs_hash()
         self._installed = {
             f"installed {key}": found
@@ -203,8 +202,9 @@ class CustomTarget(Target):
 
     def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:
         """A short cut must play as the plain build does, as far as the games repeat."""
-        if not self._source or not self._source.has_shortcut:
+        if not self._source or not self._source.has_shortcut or self._has_tried_shortcut:
             return
+        self._has_tried_shortcut = True
         nudged = self.schema.nudged(start, knobs)
 
         def scores(searching: bool, seeds: Seeds = SHORTCUT_SEEDS) -> Floats:

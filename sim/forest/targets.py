@@ -12,7 +12,7 @@ from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
 class ForestMcts(BuiltInTarget):
     schema = SCHEMA
     efforts = tuple(EFFORTS)
-    plan = Plan(400, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)
+    plan = Plan(400, ("tiny", "quick"), "fast", 500)
     opponents = (
         Opponent("start", weight=4),
         Opponent("harvester", Player(SCHEMA.completed({"complete_after_day": 7, "complete_own_trees": 2})), weight=2),

@@ -47,7 +47,7 @@ class PuzzleEval(BuiltInTarget):
     opponents: tuple[Opponent, ...] = POOL
     efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
     # One rung: what depth 2 teaches costs more at `contest` than its cheap games save.
-    plan = Plan(225, (("depth3", 1.0),), "contest", 1600)
+    plan = Plan(225, ("depth3",), "contest", 1600)
 
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
         from sim.puzzle import kernels
@@ -71,7 +71,7 @@ class PuzzleSolo(PuzzleEval):
     seats_programs = False
     schema = SOLO_SCHEMA
     opponents = ()
-    plan = Plan(120, (("depth2", 0.3), ("depth3", 0.7)), "contest", 1200)
+    plan = Plan(120, ("depth2", "depth3"), "contest", 1200)
 
     def __init__(self, name: str, game: Game) -> None:
         super().__init__(name, game)
@@ -87,7 +87,7 @@ class PuzzleMcts(PuzzleEval):
     bot = "mcts"
     schema = MCTS_SCHEMA
     efforts = ("tiny", "quick", "fast", "slow", "contest")
-    plan = Plan(450, (("tiny", 0.4), ("quick", 0.6)), "fast", 500)
+    plan = Plan(450, ("tiny", "quick"), "fast", 500)
 
 
 class PuzzleBeam(PuzzleMcts):

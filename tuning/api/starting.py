@@ -26,20 +26,21 @@ from tuning.api.arguments import (
     ranges,
 )
 from tuning.api.result import Result
-from tuning.display.plans import plan_lines
+from tuning.display.plans import DryRun, plan_lines, plan_warnings
 from tuning.display.progress import Progress
 from tuning.mirror.trials import Mirror, show_if_missing
 from tuning.playing import interrupts
 from tuning.playing.faults import CANDIDATES
 from tuning.playing.hiring import new_workers
-from tuning.records.settings import Choices
+from tuning.playing.workers import default_jobs
+from tuning.records.settings import Choices, Settings
 from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 from tuning.store.trials import is_in_optuna
 from tuning.study import detaching
 from tuning.study.budget import Budget
+from tuning.study.forecast import Forecast, forecast, needs_timing
 from tuning.study.opening import Opening, Request, checked, claimed
-from tuning.study.pacing import Pacing, may_be_dear
 from tuning.study.queue import enqueue, serve_in_background
 from tuning.study.running import Runner
 
@@ -67,17 +68,18 @@ def start(
     extend: bool = False,
     detach: bool = False,
     queue: bool = False,
+    dry_run: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     storage: PathLike | None = None,
     quiet: bool = False,
     **match: Unpack[MatchKeys],
-) -> Result:
+) -> Result | DryRun:
     """Search, then judge. The same call again resumes the study, or returns its result.
 
     `target` is any TARGET of the command line, or a game: `play(seats, seed)` returns a score a seat. A game needs
     `knobs`, as in the `[params]` of a tune.toml, and takes the keys of `[match]` as keywords. The other keywords are
-    the options of `tune start`; `quiet` leaves out the progress on stderr.
+    the options of `tune start`; `quiet` leaves out the progress on stderr. With `dry_run`, it returns the plan.
 
     Raises:
         InputError: For a mistake in the arguments. Nothing was stored.
@@ -111,10 +113,17 @@ def start(
             "against": list(map(named_set, listed(against))) or None,
         }
         given = Choices.model_construct(None, **{key: value for key, value in choices.items() if value is not None})
-        request = Request(loaded.name if name is None else name, given, budget, extend, queue)
+        request = Request(loaded.name if name is None else name, given, budget, extend, queue, dry_run)
         opening = checked(request, loaded, store, progress.warn)
-        if opening.is_new and not queue and may_be_dear(loaded, opening.settings.attempts[0]):
-            opening = _paced(opening, loaded, jobs, scheduler, quiet)
+        if dry_run:
+            # More jobs than there are cores here are taken to be another machine's.
+            timing_jobs = jobs and min(jobs, default_jobs())
+            return DryRun(_forecast(opening.settings, loaded, timing_jobs, scheduler, quiet, jobs), loaded)
+        if opening.is_new and not queue and needs_timing(loaded, opening.settings):
+            found = _forecast(opening.settings, loaded, jobs, scheduler, quiet)
+            if not quiet:
+                progress.warn("\n".join(plan_lines(found, loaded)))
+            opening = replace(opening, settings=opening.settings.model_copy(update={"attempts": [found.attempt]}))
         options = detaching.playing_options(jobs, scheduler)
         status = store.command("status", request.name)
         if opening.has_work and queue:
@@ -131,18 +140,23 @@ def start(
         return Result(store, request.name)
 
 
-def _paced(opening: Opening, target: Target, jobs: int | None, scheduler: str | None, quiet: bool) -> Opening:
-    settings = opening.settings
+def _forecast(
+    settings: Settings,
+    target: Target,
+    jobs: int | None,
+    scheduler: str | None,
+    quiet: bool,
+    for_jobs: int | None = None,
+) -> Forecast:
     progress = Progress(quiet)
     players = [opponent.player for opponent in settings.opponents]
     with opened_arena(target, [(CANDIDATES, player) for player in players], 0, jobs, scheduler, progress) as arena:
         progress.begins(Phase("Timing a few games"))
-        paced = Pacing(arena, settings).run()
+        found = forecast(arena, settings, for_jobs or max(1, arena.workers.slots()))
         arena.faults.counts.clear()  # those at a speed that was too high say nothing of the study
-    if not paced:
-        return opening
-    progress.warn("\n".join(plan_lines(paced, target)))
-    return replace(opening, settings=settings.model_copy(update={"attempts": [paced.attempt]}))
+    for warning in plan_warnings(found, target):
+        progress.warn(warning)
+    return found
 
 
 def _run(

@@ -33,7 +33,7 @@ def start(
     confirm_effort: Annotated[str | None, Option(help="The effort of the verdict.")] = None,
     confirm_speed: Annotated[float | None, Option(help="The speed of the verdict. [default: 1, real time]")] = None,
     speed: Annotated[float | None, Option(help="Search at this one speed. [default: planned for the budget]")] = None,
-    effort: Annotated[str | None, Option(help="Search at this one effort instead of up the ladder.")] = None,
+    effort: Annotated[str | None, Option(help="Search at this one effort. [default: planned for the budget]")] = None,
     seed: Annotated[int | None, Option(help="Chooses the candidates and games. [default: 0]")] = None,
     sampler: Annotated[str | None, Option(help="mirrored (the default), spsa, tpe, cmaes or random.")] = None,
     only: Annotated[Texts, Option(metavar="GLOB", help="Search only these knobs. Repeatable.")] = None,
@@ -44,6 +44,7 @@ def start(
     extend: Annotated[bool, Option("--extend", help="Add budget to a finished study and judge it again.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background.")] = False,
     queue: Annotated[bool, Option("--queue", help="Run in the background, after those queued before it.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Time a few games, print the plan, and store nothing.")] = False,
     game: Game = None,
     referee: Referee = None,
     players: Players = None,
@@ -60,5 +61,7 @@ def start(
         raise
     if as_json:
         print_json(result.summary)
+    elif not isinstance(result, tuning.Result):
+        print_lines([repr(result)])
     elif result.state not in ("running", "queued"):
         print_lines([repr(result), "", *result.next_steps])

@@ -126,25 +126,38 @@ class Progress(Watcher):
         return (self._games - before) / max(clock.now() - then, 1e-6)
 
     def _seconds_left(self) -> float | None:
-        """With the later stages and the verdict, at this phase's pace and the target's word on how efforts compare."""
-        phase, rate = self._phase, self._rate()
+        """With the later stages and the verdict. It goes by the whole phase so far, since builds come in bursts."""
+        phase = self._phase
+        rate = self._games / max(clock.now() - self._began, 1e-6)
         if not rate or not (phase.games or phase.seconds):
             return None
-        games_left = max(0, phase.seconds - phase.spent) * rate if phase.seconds else (phase.games or 0) - self._played
-        if not self._study or phase.judging or not phase.stages:
-            return games_left / rate
-        settings, target = self._study
-        effort = phase.stages[-1].effort
+        if phase.seconds:
+            seconds = max(0.0, phase.seconds - phase.spent)
+        else:
+            seconds = max(0, (phase.games or 0) - self._played) / rate
+        if self._study and self._is_searching:
+            seconds += self._seconds_after_stage(*self._study, rate)
+        return seconds
+
+    def _seconds_after_stage(self, settings: Settings, target: Target, rate: float) -> float:
+        """By the plan if its games were timed, or else by this stage's rate and how the target's efforts compare."""
         attempt = settings.attempts[-1]
-        first_stage = phase.stages[min(len(settings.stages) - len(attempt.stages), len(phase.stages) - 1)]
-        search_games = phase.stages[-1].games + int(games_left) - first_stage.games_before
-        seconds = games_left / rate
-        for plan in settings.stages[len(phase.stages) :]:
-            pace = rate / target.cost_ratio(plan.effort, effort)
-            seconds += plan.seconds or (plan.games or 0) / pace
-            search_games += int(plan.games or (plan.seconds or 0) * pace)
-        verdict_pace = rate / target.cost_ratio(attempt.verdict_effort, effort)
-        return seconds + (attempt.verdict_seconds or verdict_games(settings, target, search_games) / verdict_pace)
+        effort = self._phase.stages[-1].effort
+
+        def rate_at(other: str) -> float:
+            return rate / target.cost_ratio(other, effort)
+
+        seconds = sum(
+            plan.seconds or plan.expected_seconds or (plan.games or 0) / rate_at(plan.effort)
+            for plan in settings.stages[len(self._phase.stages) :]
+        )
+        search_games = sum(
+            plan.games or plan.expected_games or int((plan.seconds or 0) * rate_at(plan.effort))
+            for plan in attempt.stages
+        )
+        verdict_pace = attempt.verdict_pace or rate_at(attempt.verdict_effort)
+        judging = verdict_games(settings, target, search_games) / verdict_pace
+        return seconds + min(judging, attempt.verdict_seconds or judging)
 
     def _pace(self) -> str:
         if not self._phase.games and not self._phase.seconds and not self._phase.so_far:

@@ -41,7 +41,9 @@ class StagePlan(BaseModel, frozen=True):
     effort: str
     games: int | None = None
     seconds: float | None = None
-    expected_games: int | None = None  # in those seconds, if games were timed
+    # If games were timed.
+    expected_games: int | None = None
+    expected_seconds: float | None = None
 
 
 class Attempt(BaseModel, frozen=True):
@@ -51,6 +53,7 @@ class Attempt(BaseModel, frozen=True):
     verdict_effort: str
     verdict_games: int | None  # None: in proportion to the search
     verdict_seconds: float | None = None  # if games are dear: it stops once it is decided, and within this time
+    verdict_pace: float | None = None  # in games a second, if they were timed
     arguments: list[str]  # the options that asked for this budget
     last_look: int = 0  # up to which its verdict goes on, once it was left open and given more games
 

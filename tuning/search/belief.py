@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,15 +15,24 @@ SLIGHT = 0.1  # logits, or 17 Elo: a lead that only just matters
 NEGLIGIBLE = 1e-30  # a chance. Nothing is ever ruled out.
 
 
-class Kind(IntEnum):
-    """Of duel, from the cheapest evidence to the dearest, which asks the user's own question."""
+class Kind(NamedTuple):
+    """Of duel. Kinds sort from the cheapest evidence to the dearest, which asks the user's own question."""
 
-    ELSEWHERE = 0  # at another effort
-    CHEAP = 1  # in self-play
-    DEAR = 2  # against the start, or the user's rivals
+    level: int = 0  # rises with each slower effort, and each edit of the bot
+    is_dear: bool = False  # against the start or the user's rivals, and not in self-play
 
 
 Sums = dict[Kind, Floats]  # all that a knob needs to know of any number of duels
+
+
+class Doubts(NamedTuple):
+    """Chances that a knob's shape is another in one kind of duel than in the kind before it."""
+
+    within_level: float
+    between_levels: float
+
+    def of(self, cheaper: Kind, dearer: Kind) -> float:
+        return self.within_level if cheaper.level == dearer.level else self.between_levels
 
 
 class Pulls(NamedTuple):
@@ -37,8 +45,9 @@ class Pulls(NamedTuple):
 
 
 def heavy_tailed(edges: Floats) -> Floats:
-    """The chance of each cell between these edges and beyond them, by Student's t with two degrees of freedom."""
-    below = (1 + edges / np.sqrt(2 + edges**2)) / 2
+    """The chance of each cell between these edges and beyond them, by Student's t with three degrees of freedom."""
+    scaled = edges / np.sqrt(3)
+    below = 0.5 + (np.arctan(scaled) + scaled / (1 + scaled**2)) / np.pi
     chances = np.concatenate([below[..., :1], below[..., 1:] - below[..., :-1], 1 - below[..., -1:]], axis=-1)
     return np.maximum(chances, NEGLIGIBLE)
 
@@ -51,27 +60,46 @@ def relative_likelihoods(logarithms: Floats) -> Floats:
     return np.exp(np.maximum(logarithms - logarithms.max(axis=-1, keepdims=True), np.log(NEGLIGIBLE)), dtype=float)
 
 
-def posteriors(prior: Floats, likelihoods: Mapping[Kind, Floats], doubt: float) -> tuple[dict[Kind, Floats], float]:
-    """By kind, the chance of each shape; and the chance that the dearest kind has another shape than the one before.
+class Prior(NamedTuple):
+    chances: Floats  # by shape
+    families: Floats  # by shape and family: 1 where it is of that family
+    at_start: Floats  # by shape: its chance within its family, if the author's value is right
 
-    Each kind has the same shape as the one before it, or else, rarely, one of its own. This is the forward-backward
-    algorithm of a hidden Markov chain. So cheap duels count in full until dear ones contradict them.
+
+def posteriors(prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts) -> tuple[dict[Kind, Floats], Doubts]:
+    """By kind, the chance of each shape; and what the duels have made of the doubts about the dearest level.
+
+    Each kind has the same shape as the one before it, or else a new one. That is as likely to be any, as one of the
+    same family for which the author's value is right. This is the forward-backward algorithm of a hidden Markov chain.
+    So cheap duels count until dear ones contradict them.
     """
+
+    def of_family(weights: Floats) -> Floats:
+        return weights @ prior.families @ prior.families.T
+
     kinds = sorted(likelihoods)
-    forward = {kinds[0]: normalised(prior * likelihoods[kinds[0]])}
-    differs = doubt
+    forward = {kinds[0]: normalised(prior.chances * likelihoods[kinds[0]])}
     for cheaper, kind in pairwise(kinds):
-        same = (1 - doubt) * forward[cheaper] * likelihoods[kind]
-        own = doubt * prior * likelihoods[kind]
-        forward[kind] = normalised(same + own)
-        differs = float(np.max(own.sum(axis=-1) / (same + own).sum(axis=-1)))
+        doubt = doubts.of(cheaper, kind)
+        new = (prior.at_start * of_family(forward[cheaper]) + prior.chances) / 2
+        expected = (1 - doubt) * forward[cheaper] + doubt * new
+        forward[kind] = normalised(expected * likelihoods[kind])
     found = {kinds[-1]: forward[kinds[-1]]}
+    within_level, between_levels = doubts
     backward = np.ones(1)
     for dearer, kind in pairwise(reversed(kinds)):
+        doubt = doubts.of(kind, dearer)
         later = normalised(likelihoods[dearer] * backward)
-        backward = (1 - doubt) * later + doubt * (prior * later).sum(axis=-1, keepdims=True)
+        if_any = np.sum(prior.chances * later, axis=-1, keepdims=True)
+        if_new = doubt * (of_family(prior.at_start * later) + if_any) / 2
+        backward = (1 - doubt) * later + if_new
         found[kind] = normalised(forward[kind] * backward)
-    return found, differs
+        differs = float(np.max(np.sum(found[kind] * if_new / backward, axis=-1)))
+        if kind.level == kinds[-1].level:
+            within_level = differs
+        elif dearer.level == kinds[-1].level:
+            between_levels = differs
+    return found, Doubts(within_level, between_levels)
 
 
 class Belief(ABC):
@@ -81,14 +109,14 @@ class Belief(ABC):
         self.start = start
         self.centre = start  # of the probes
         self.places = np.array([start])  # at which the curves are known
-        self.curves = {Kind.CHEAP: np.zeros(1)}  # by kind: the expected strength
+        self.curves = {Kind(): np.zeros(1)}  # by kind: the expected strength
         self.settled: Sums = {}  # of the duels that are no longer looked at one by one
         self.idle = 0.0  # the chance that it does nothing
-        self.misled = 0.0  # the chance that cheap duels mislead about it
+        self.doubts = Doubts(0.0, 0.0)  # after its duels
 
-    def strength(self, points: Floats | float, kind: Kind = Kind.DEAR) -> Floats:
-        """A kind that has not been played is taken to be like the dearest that has."""
-        curve = self.curves[kind if kind in self.curves else max(self.curves)]
+    def strength(self, points: Floats | float, kind: Kind | None = None) -> Floats:
+        """By the dearest kind of duel, unless another that has been played is asked for."""
+        curve = self.curves[kind if kind and kind in self.curves else max(self.curves)]
         return np.asarray(np.interp(points, self.places, curve))
 
     def gain(self, point: float) -> float:
@@ -112,7 +140,7 @@ class Belief(ABC):
     def summed(self, duels: Pulls) -> Floats: ...
 
     @abstractmethod
-    def infer(self, sums: Sums, doubt: float, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
         """`others` is the variance of the other knobs' gain, an error that all duels against the start share."""
 
     @abstractmethod

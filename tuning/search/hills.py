@@ -8,6 +8,8 @@ from tuning.search.belief import (
     NEGLIGIBLE,
     ROUGHNESS,
     Belief,
+    Doubts,
+    Prior,
     Pulls,
     Sums,
     heavy_tailed,
@@ -21,16 +23,16 @@ from tuning.search.space import Space
 EVENING = 0.25  # how far a default's size is drawn towards that of the others
 RANGE_SIZE = 0.12  # of a range that was typed with care
 STEP_SIZE = 3  # times a `step`, which is a change that would only just matter
-USUAL_WIDTH = 3.0  # sizes. A top is expected within this too, however wide its own hill.
+USUAL_WIDTH = 3.0  # sizes. A top is expected within half of this, however wide its own hill.
 SPREAD = 0.85  # of the logarithms of widths: among a bot's knobs, and among bots
-FAR = 0.7  # logits that a probe is charged if every knob goes one size, whatever the curves say
+FAR = 1.0  # logits that a probe is charged if every knob goes one size, whatever the curves say
 
 # The grids. Places and widths are in a knob's unit, which follows its hill, and places are counted from its centre.
 AXIS = 0.03 * np.sinh(np.linspace(-7, 7, 21))
 WIDTHS = np.geomspace(0.06, 100, 8)
 DISTANCES = np.array([0.02, 0.06, 0.15, 0.4, 1, 2.5])  # from a bot's values to their tops, in widths
 DULLNESS = np.linspace(-3, 2, 11)  # the logarithm of a bot's usual width, over USUAL_WIDTH
-IDLE_SHARES = np.array([0.03, 0.2, 0.5, 0.8])  # of a bot's knobs
+IDLE_SHARES = np.array([0.1, 0.45, 0.7, 0.85])  # of a bot's knobs
 PROBES = 12  # distances on each side. With so few, the log packs well.
 
 
@@ -52,6 +54,7 @@ def _library() -> NDArray[np.float32]:
 
 HILLS = _library()
 SHAPES = len(HILLS) // len(WIDTHS) // len(AXIS)
+FAMILIES = np.eye(len(WIDTHS) + 1)[np.arange(len(HILLS)) // (len(AXIS) * SHAPES)]  # hills of one width, or flat
 # By width and top: how much of the axis a hill needs, in logarithms.
 EXTENTS = np.log(np.hypot(WIDTHS[:, None], AXIS / 4))
 
@@ -97,7 +100,7 @@ class Bot:
     """What a bot's knobs have in common, learnt from them all: by distance, dullness and idle share, its log odds."""
 
     def __init__(self, knobs: int) -> None:
-        by_distance = -(np.log(DISTANCES * np.sqrt(knobs)) ** 2) / 2  # the more knobs, the less each can be wrong
+        by_distance = -(np.log(DISTANCES * np.sqrt(knobs) / 2) ** 2) / 2  # the more knobs, the less each can be wrong
         by_dullness = -((DULLNESS / SPREAD) ** 2) / 2
         self.log_odds = by_distance[:, None, None] + by_dullness[:, None] + np.zeros(len(IDLE_SHARES))
 
@@ -148,10 +151,10 @@ class Hill(Belief):
         design = np.column_stack([first - second, duels.against_start])
         return np.vstack([design.T * duels.precisions.astype(np.float32), duels.pulls.astype(np.float32)]) @ design
 
-    def infer(self, sums: Sums, doubt: float, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
         self._sums, self._variances = sums, np.append(self._roughness, others)
         likelihoods = {kind: _likelihoods(each, self._variances) for kind, each in sums.items()}
-        chances, self.misled = posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubt)
+        chances, self.doubts = posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubts)
         self.curves = {kind: (each.astype(np.float32) @ HILLS).astype(float) for kind, each in chances.items()}
         self._chances = chances[max(chances)]
         self.idle = float(self._chances[-1])
@@ -161,11 +164,11 @@ class Hill(Belief):
         """The chances, if it is not idle."""
         return normalised(self._chances[:-1] + NEGLIGIBLE).reshape(len(WIDTHS), len(AXIS), SHAPES).sum(axis=2)
 
-    def _prior(self, likelihoods: Floats) -> Floats:
-        """By hill, given the bot's other knobs. This knob's likelihoods go into what the others are given."""
+    def _prior(self, likelihoods: Floats) -> Prior:
+        """Given the bot's other knobs. This knob's likelihoods go into what the others are given."""
         widths = WIDTHS * self._unit / self._size
         by_width = heavy_tailed((_edges(np.log(widths / USUAL_WIDTH)) - DULLNESS[:, None]) / SPREAD)
-        spreads = 1 / np.hypot(1 / (DISTANCES[:, None] * widths), 1 / USUAL_WIDTH)
+        spreads = 1 / np.hypot(1 / (DISTANCES[:, None] * widths), 2 / USUAL_WIDTH)
         by_top = heavy_tailed((_edges(self.places) - self.start) / self._size / spreads[:, :, None])
 
         others = self._bot.log_odds - self._evidence
@@ -176,10 +179,11 @@ class Hill(Belief):
 
         bots = np.exp(others - others.max())
         hills = np.einsum("dwt,dw->wt", by_top, bots @ (1 - IDLE_SHARES) @ by_width)
-        return normalised(np.append(np.repeat(hills, SHAPES) / SHAPES, np.sum(bots @ IDLE_SHARES)))
+        chances = normalised(np.append(np.repeat(hills, SHAPES) / SHAPES, np.sum(bots @ IDLE_SHARES)))
+        return Prior(chances, FAMILIES, at_start=np.append(np.repeat(by_top[0], SHAPES) / SHAPES, 1))
 
     def measured(self, points: Floats) -> Floats:
-        sums = self._sums[max(self._sums)] + (1 - self.misled) * sum(
+        sums = self._sums[max(self._sums)] + (1 - self.doubts.within_level) * sum(
             self._sums[kind] for kind in sorted(self._sums)[-2:-1]
         )
         unexplained = sums[-1] - sums[:-1] @ np.append(self.strength(self.places), 0)

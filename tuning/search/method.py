@@ -4,7 +4,7 @@ It saves nothing. To resume, a new one is told the same games again.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ class Duels:
     leads: Floats  # from -1 to 1, or in a solo game's own unit. NaN is no result, and an infinite lead a plain win.
     failed: NDArray[np.bool_]  # by side and duel
     hung: NDArray[np.bool_]  # likewise: those failures that were time-outs
-    kind: Kind = Kind.CHEAP
+    kind: Kind = field(default_factory=Kind)
     against_start: bool = False
     slope: float = 1.0  # of these leads against strength, as a share of that of direct duels
     repeats: float = 0.0  # how many more duels each of these sets plays, to pay for its build

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.belief import SLIGHT, Belief, Kind
+from tuning.search.belief import NEGLIGIBLE, Belief
 from tuning.search.failures import Failures
 from tuning.search.hills import Bot, Hill, first_sizes
 from tuning.search.method import DuelMethod, Duels
@@ -13,14 +14,14 @@ from tuning.search.model import Evidence, Model
 from tuning.search.options import Options
 from tuning.search.space import Space
 
-DAMAGE = 1.0  # logits that a short search's probe should cost. Wider ones beat more noise, but tune a damaged bot.
-SHORT = 100  # duels a knob. With a larger budget, the damage falls by this power of it:
-NARROWING = 0.75
-TRUST = 0.45  # of the latest probes' spread: the longest step
+DAMAGE = 0.8  # logits that a short search's probe should cost. Wider ones beat more noise, but tune a damaged bot.
+SHORT = 80  # duels a knob, beyond which a search is no longer short
+TRUST = 0.7  # of the latest probes' spread: the longest step
 GROWTH = 0.1  # of the duels, after which the model is fitted again
 DEAR = 0.1  # of the duels, while nothing suggests that self-play misleads
 MISFIT = 0.02  # how much the duels of one built set repeat each other
-NEEDLESS_CHANGE = 0.25  # what it costs to move a knob that does nothing, as a share of the knobs' mean gain
+MAYBE_IDLE = 0.2  # the chance from which a knob may stay at its start
+TIDINESS = 1.5  # standard errors of a match as long as the search: the most that it gives up to leave them alone
 FAILURE = 2.0  # logits: a set that fails has lost in spite of such a head start
 MOST_UNFITTED = 2_000_000  # values, which bounds the memory
 PRICES = np.append(0, np.geomspace(1e-4, 1e3, 300))  # a grid, in logits for the longest step
@@ -39,9 +40,9 @@ class Mirrored(DuelMethod):
         self.model = Model(self.beliefs, space.is_solo)
         self.failures = Failures(space)
         self._news: list[Evidence] = []
-        self._told = self._fitted = 0  # duels
-        self._finisher = self.points(space.start)  # the latest set whose duel had no failure
-        self._recommendation: Floats | None = space.start  # until the next fit
+        self._level = 0
+        self._told = self._fitted = 0  # duels of that level
+        self._recommendation = space.start
         self._plan_probes()
 
     def points(self, rows: Floats) -> Floats:
@@ -49,9 +50,14 @@ class Mirrored(DuelMethod):
         points[..., self.space.is_number] = self.space.points(rows)
         return points
 
+    def plan_for(self, budget: int) -> None:
+        """Of duels. Only the probes depend on it, so the same log gives the same model under any budget."""
+        self.budget = budget
+        self._plan_probes()
+
     def _plan_probes(self) -> None:
         knobs = len(self.beliefs)
-        damage = DAMAGE / (1 + max(self.budget, self._fitted) / knobs / SHORT) ** NARROWING
+        damage = DAMAGE / np.sqrt(1 + max(self.budget, self._fitted) / knobs / SHORT)
         for belief in self.beliefs:
             belief.plan_probes(damage, 1 / knobs)
 
@@ -69,7 +75,10 @@ class Mirrored(DuelMethod):
 
     def alarm(self) -> float:
         """From 0 to 1: how plainly the dear duels contradict the cheap ones, for one knob or in all."""
-        misled = (max(belief.misled for belief in self.beliefs) - self.model.doubt) / (1 - self.model.doubt)
+        doubt = self.model.doubts.within_level
+        misled = (max(belief.doubts.within_level for belief in self.beliefs) - doubt) / (1 - doubt)
+        if self.space.is_solo:  # its self-play is dear too, so more duels against the start would settle nothing
+            misled = 0
         shortfall = np.clip(self.model.shortfall, 0, 1)
         return float(max(misled, shortfall**2) ** 2)
 
@@ -79,6 +88,9 @@ class Mirrored(DuelMethod):
         return min(1 - 2 * DEAR, DEAR * (1 + claim**2) + self.alarm())
 
     def tell(self, duels: Duels) -> None:
+        if duels.kind.level != self._level:
+            self.fit()
+            self._level, self._told, self._fitted = duels.kind.level, 0, 0
         self._news += self._evidence(duels)
         self.failures.note(duels)
         self._told += len(duels.leads)
@@ -94,39 +106,38 @@ class Mirrored(DuelMethod):
             first,
             second,
             leads=duels.leads / duels.slope,
-            kinds=np.full(count, duels.kind),
+            levels=np.full(count, duels.kind.level),
+            is_dear=np.full(count, duels.kind.is_dear),
             weights=weights * duels.slope,
             head_starts=np.zeros(count),
             failed=duels.failed[0] | duels.failed[1],
             against_start=np.full(count, duels.against_start),
         )
-        is_whole = ~played.failed & ~np.isnan(duels.leads)
         differ = (first != second).any(axis=1)
-        found = [played[is_whole & differ]]
+        found = [played[differ & ~played.failed & ~np.isnan(duels.leads)]]
         # A set that fails against the start may be a mixture that the search would never recommend.
         if not duels.against_start:
-            if self.space.is_solo and duels.kind == Kind.CHEAP:  # a score is dear too, when it is counted in full
-                found.append(replace(played, kinds=np.full(count, Kind.DEAR))[np.isfinite(duels.leads) & differ])
-            lost = replace(
+            if self.space.is_solo and not duels.kind.is_dear:  # a score is dear too, when it is counted in full
+                found.append(replace(played, is_dear=np.full(count, True))[differ & np.isfinite(duels.leads)])
+            lost_to_start = replace(
                 played,
+                second=np.tile(self.points(self.space.start), (count, 1)),
                 leads=np.full(count, -np.inf),
-                kinds=np.full(count, min(duels.kind, Kind.CHEAP)),
+                is_dear=np.full(count, False),
                 weights=weights,
                 head_starts=np.full(count, FAILURE),
             )
-            for side, (own, other) in enumerate(((first, second), (second, first))):
-                winners = np.where(duels.failed[1 - side, :, None], self._finisher, other)
-                found.append(replace(lost, first=own, second=winners)[duels.failed[side]])
-        if is_whole.any():
-            self._finisher = first[is_whole][-1]
+            for side, failed in zip((first, second), duels.failed, strict=True):
+                found.append(replace(lost_to_start, first=side)[failed])
         return list(filter(len, found))
 
     def fit(self) -> None:
         """Takes in all that it has been told. Else it does so whenever the duels have grown by a share."""
         if self._told > self._fitted:
             self.model.fit(self._news)
-            self._news, self._fitted, self._recommendation = [], self._told, None
+            self._news, self._fitted = [], self._told
             self._move_centre()
+            self._recommend()
             self._plan_probes()
 
     def _move_centre(self) -> None:
@@ -170,21 +181,36 @@ class Mirrored(DuelMethod):
     def written(self, points: Floats) -> Floats:
         """As a row, with no more digits than matter."""
         row, is_number = points.copy(), self.space.is_number
-        precisions = [np.ptp(each.probed) / 100 or each.spread() for each in self.beliefs if isinstance(each, Hill)]
+        precisions = [each.spread() / 10 for each in self.beliefs if isinstance(each, Hill)]
         row[is_number] = self.space.tidied(points[is_number], np.array(precisions), self.space.start)
         return row
 
+    def _recommend(self) -> None:
+        """A knob that stays at its start is probed there too, so the others are tuned to go with that value."""
+        best = self.best()
+        moved = self.written(best)
+        row = np.where(self._is_worth_moving(best), moved, self.space.start)
+        for factors, limit in self.space.constraints:
+            if factors @ row > limit:  # a knob had given way to another
+                row = np.where(factors, moved, row)
+        for belief, stays in zip(self.beliefs, row == self.space.start, strict=True):
+            if stays:
+                belief.centre = belief.start
+        self._recommendation = row
+
+    def _is_worth_moving(self, points: Floats) -> NDArray[np.bool_]:
+        """By knob. Those that may do nothing are left alone, the least promising first, while that costs little."""
+        gains = np.array([belief.gain(point) for belief, point in zip(self.beliefs, points, strict=True)])
+        idle = np.array([belief.idle for belief in self.beliefs])
+        # In a short search, a knob that does a little looks just like one that does nothing.
+        length = self.model.duels / (self.model.duels + SHORT * len(gains))
+        allowance = TIDINESS * length**2 * 2 / np.sqrt(self.model.duels + 1)
+        is_worth_it = gains > 0
+        for knob in np.argsort(gains / (idle + NEGLIGIBLE)):
+            if idle[knob] > MAYBE_IDLE and 0 < gains[knob] <= allowance:
+                is_worth_it[knob] = False
+                allowance -= gains[knob]
+        return is_worth_it
+
     def recommend(self) -> Floats:
-        """A knob keeps its exact value unless its gain outweighs the chance that it does nothing."""
-        if self._recommendation is None:
-            best = self.best()
-            gains = np.array([belief.gain(point) for belief, point in zip(self.beliefs, best, strict=True)])
-            idle = np.array([belief.idle for belief in self.beliefs])
-            price = NEEDLESS_CHANGE * (gains.sum() + SLIGHT) / len(gains)
-            moved = self.written(best)
-            row = np.where(gains * (1 - idle) > idle * price, moved, self.space.start)
-            for factors, limit in self.space.constraints:
-                if factors @ row > limit:  # a knob had given way to another
-                    row = np.where(factors, moved, row)
-            self._recommendation = row
         return self._recommendation

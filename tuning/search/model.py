@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.belief import Belief, Kind, Pulls, Sums
+from tuning.search.belief import Belief, Doubts, Kind, Pulls, Sums
 
-DOUBT = 0.03  # the chance, before any game, that one kind of duel misleads about the next for a given knob
-DISASTER_DOUBT = 0.3  # the same in a solo game whose disasters outweigh all else
+# Chances, before any game, that one kind of duel misleads about the next for a given knob.
+DOUBT = 0.03  # self-play about the start, or about rivals
+GRAVE_DOUBT = 0.35  # one level about the next, and a solo game's usual scores about disasters that outweigh all else
+# A grid of the shares of a bot's knobs about which one level misleads.
+MISLED_SHARES = 1 / (1 + (1 / GRAVE_DOUBT - 1) * np.exp(np.linspace(-4.5, 4.5, 5)))
 RECENT = 3000  # duels
 FORGETTING = 2.0  # a failure in duel t weighs t to this power. Once other knobs have moved, it may not recur.
 OUTLIER = 4.0  # times the usual lead in a score: beyond it, one side has met a disaster
@@ -30,7 +33,8 @@ class Evidence:
     first: Floats  # points, by duel and knob
     second: Floats
     leads: Floats  # an infinite one is a plain win
-    kinds: NDArray[np.int64]
+    levels: NDArray[np.int64]
+    is_dear: NDArray[np.bool_]
     weights: Floats
     head_starts: Floats  # of the first side, in logits
     failed: NDArray[np.bool_]  # either side
@@ -41,6 +45,9 @@ class Evidence:
 
     def __getitem__(self, duels: slice | NDArray[np.bool_]) -> "Evidence":
         return Evidence(*(getattr(self, each.name)[duels] for each in fields(self)))
+
+    def is_of(self, kind: Kind) -> NDArray[np.bool_]:
+        return np.asarray((self.levels == kind.level) & (self.is_dear == kind.is_dear))
 
     @staticmethod
     def joined(parts: Sequence["Evidence"]) -> "Evidence":
@@ -109,48 +116,60 @@ class Model:
         self._beliefs = beliefs
         self._is_solo = is_solo
         nothing, nobody, no_sets = np.empty(0), np.empty(0, bool), np.empty((0, len(beliefs)))
-        self._recent = Evidence(no_sets, no_sets, nothing, np.empty(0, int), nothing, nothing, nobody, nobody)
-        self._count = 0  # of all duels
-        self.doubt = DOUBT
+        self._recent = Evidence(no_sets, no_sets, nothing, np.empty(0, int), nobody, nothing, nothing, nobody, nobody)
+        self.duels = 0  # that it has been given
+        self.level = 0  # the latest
+        self.doubts = Doubts(DOUBT, GRAVE_DOUBT)
         self.shortfall = 0.0  # of the latest leads over the start, from those that were expected
         self.score_per_logit = 1.0  # in a solo game
         self.fit([])
 
     def fit(self, news: Sequence[Evidence]) -> None:
-        self._count += sum(map(len, news))
+        self.duels += sum(map(len, news))
         self._recent = Evidence.joined([self._recent, *news])
-        old = max(0, len(self._recent) - RECENT)
+        self.level = int(self._recent.levels.max(initial=self.level))
+        old = max(int(np.sum(self._recent.levels < self.level)), len(self._recent) - RECENT)
         fits = self._fits(old)
         self.shortfall = fits[-1].shortfall
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
-        for knob in np.random.default_rng(self._count).permutation(len(self._beliefs)).tolist():
+        for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]
             belief.prepare()
             sums = _added(belief.settled, {fit.kind: fit.summed(belief, knob) for fit in fits})
-            belief.infer(sums, self.doubt, others=variances.sum() - variances[knob])
+            belief.infer(sums, self.doubts, others=variances.sum() - variances[knob])
             for fit in fits:
                 fit.update(belief, knob)
+        self._pool_doubts()
         if old:
             for knob, belief in enumerate(self._beliefs):
                 belief.settled = _added(belief.settled, {fit.kind: fit.summed(belief, knob, fit.old) for fit in fits})
             self._recent = self._recent[old:]
 
+    def _pool_doubts(self) -> None:
+        """A level that misleads about some knobs is likely to mislead about the rest."""
+        before = self.doubts.between_levels
+        after = np.array([belief.doubts.between_levels for belief in self._beliefs])[:, None]
+        evidence = np.log(after * MISLED_SHARES / before + (1 - after) * (1 - MISLED_SHARES) / (1 - before)).sum(axis=0)
+        pooled = float(np.average(MISLED_SHARES, weights=np.exp(evidence - evidence.max())))
+        self.doubts = self.doubts._replace(between_levels=pooled)
+
     def latest_probes(self) -> Floats:
-        return _later_half(self._recent.first)
+        return _later_half(self._recent.first[self._recent.levels == self.level])
 
     def _fits(self, old: int) -> list[_Fit]:
         recent = self._recent
-        lateness = (np.arange(self._count - len(recent), self._count) + 1) / max(1, self._count)
+        lateness = (np.arange(self.duels - len(recent), self.duels) + 1) / max(1, self.duels)
         recent = replace(recent, weights=recent.weights * np.where(recent.failed, lateness**FORGETTING, 1))
         fits = []
-        for kind in Kind:
-            duels = recent[recent.kinds == kind]
+        for kind in (Kind(level, is_dear) for level in range(self.level + 1) for is_dear in (False, True)):
+            is_of_kind = recent.is_of(kind)
+            duels = recent[is_of_kind]
             stakes = np.ones(len(duels))
             if self._is_solo and len(duels):
-                usual = usual_lead(recent.leads[recent.kinds == min(kind, Kind.CHEAP)])
+                usual = usual_lead(recent.leads[recent.is_of(Kind(kind.level))])
                 duels, stakes = self._scores_as_wins(kind, duels, usual)
-            if kind == Kind.CHEAP or duels.weights.any():
-                fits.append(_Fit(self._beliefs, kind, duels, stakes, int(np.sum(recent.kinds[:old] == kind))))
+            if kind == Kind(self.level) or duels.weights.any():
+                fits.append(_Fit(self._beliefs, kind, duels, stakes, int(is_of_kind[:old].sum())))
         return fits
 
     def _scores_as_wins(self, kind: Kind, duels: Evidence, usual: float) -> tuple[Evidence, Floats]:
@@ -163,7 +182,7 @@ class Model:
         ordinary = np.clip(leads, -largest, largest)
         squashed = np.tanh(leads)
         slope = float((squashed @ ordinary + 1) / (ordinary @ ordinary + 1))
-        if kind != Kind.DEAR:
+        if not kind.is_dear:
             self.score_per_logit = usual / slope / 2
             return replace(duels, leads=squashed), np.ones(len(duels))
         excess = slope * np.abs(leads - ordinary)
@@ -171,7 +190,7 @@ class Model:
         is_repeated = ~duels.against_start
         squares = np.sum(excess[is_repeated] ** 2)
         novelty = float(squares / (squares + np.sum(squashed[is_repeated] ** 2) + 1))
-        self.doubt = max(DOUBT, DISASTER_DOUBT * novelty)
+        self.doubts = self.doubts._replace(within_level=max(DOUBT, GRAVE_DOUBT * novelty))
         return replace(duels, leads=squashed, weights=duels.weights * np.where(is_repeated, novelty, 1)), 1 + excess
 
 

@@ -9,6 +9,8 @@ from tuning.search.belief import (
     NEGLIGIBLE,
     SLIGHT,
     Belief,
+    Doubts,
+    Prior,
     Pulls,
     Sums,
     heavy_tailed,
@@ -18,6 +20,9 @@ from tuning.search.belief import (
 )
 
 LEADS = 0.03 * np.sinh(np.linspace(-7, 7, 41))  # a grid
+# One option in three does nothing.
+CHANCES = normalised(heavy_tailed((LEADS[1:] + LEADS[:-1]) / 2 / SLIGHT) + (LEADS == 0) / 2)
+PRIOR = Prior(CHANCES, np.ones((len(LEADS), 1)), at_start=normalised(CHANCES * (LEADS <= 0)))
 
 
 class Options(Belief):
@@ -43,15 +48,13 @@ class Options(Belief):
         sums = [np.bincount(cells, weights, 2 * count) for weights in (np.tile(precisions, 2), own_pulls)]
         return np.reshape(sums, (2, 2, count)).astype(float)
 
-    def infer(self, sums: Sums, doubt: float, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
         likelihoods = {}
         for kind, each in sums.items():
             in_self_play, against_start = each[:, 0], each[:, 1]
             precisions, pulls = in_self_play + against_start / (1 + others * against_start[0])
             likelihoods[kind] = relative_likelihoods(pulls[:, None] * LEADS - precisions[:, None] * LEADS**2 / 2)
-        # One option in three does nothing.
-        prior = normalised(heavy_tailed((LEADS[1:] + LEADS[:-1]) / 2 / SLIGHT) + (LEADS == 0) / 2)
-        by_kind, self.misled = posteriors(prior, likelihoods, doubt)
+        by_kind, self.doubts = posteriors(PRIOR, likelihoods, doubts)
         self.curves = {kind: np.where(self._is_start, 0, chances @ LEADS) for kind, chances in by_kind.items()}
         chances = by_kind[max(by_kind)]
         means = chances @ LEADS

@@ -1,6 +1,5 @@
 """A stage whose method learns from duels."""
 
-import math
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -12,6 +11,7 @@ from tuning.records.estimate import strength_curve
 from tuning.records.journal import StageRecord, Trial
 from tuning.records.log import LoggedMatch, Round
 from tuning.search.method import DuelMethod, Duels
+from tuning.stages.prices import BUILT_TOGETHER, needs_build
 from tuning.stages.reading import Reader
 from tuning.stages.stage import CHECKPOINTS, Context, Stage
 
@@ -19,7 +19,7 @@ from tuning.stages.stage import CHECKPOINTS, Context, Stage
 USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 20, 8
 MOST_CELLS = 2_000_000  # games in play times knobs, which bounds the memory
 RIVALS_SHARE = 0.5  # of the rounds, at least, if the user has named any
-BUILT_PAIRINGS = list(combinations(range(4), 2))  # sets that need a build are made four at a time, and all meet
+BUILT_PAIRINGS = list(combinations(range(BUILT_TOGETHER), 2))
 UNCHANGED = 0.25  # of the knobs, in a duel against the start under a full alarm
 TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
 
@@ -51,17 +51,6 @@ class DuelStage(Stage[DuelMethod]):
             window = max(window, for_each_worker, for_whole_batches)
         return int(max(2 * self.unit, min(window, MOST_CELLS / len(self.space.knobs))))
 
-    def _duels_a_pairing(self, built_share: float) -> int:
-        """Of sets that need a build. The fewer knobs need one, the longer they are held while the others move."""
-        building = self.arena.target.build_seconds()
-        if self.plan.games:  # the result must not depend on how long anything took
-            duels = math.sqrt(self.plan.games / self.unit) / 4
-        else:
-            playing = self.unit * (self.arena.game_seconds(self.plan.effort) or building)
-            budget = (self.plan.seconds or 0) * self.arena.workers.slots() / playing
-            duels = min(2 * building / playing, math.sqrt(budget))
-        return math.ceil(duels / 3 / built_share)  # each set has three pairings
-
     def next_round(self) -> Round | None:
         window = self._window()
         is_starved = self.plan.seconds and self.games_unplayed <= self.arena.workers.slots()
@@ -73,8 +62,8 @@ class DuelStage(Stage[DuelMethod]):
             return None
         if self.plan.seconds:
             self.reader.search.budget = int(self._budget / self.unit)
-        is_built = self._is_built()
-        pairing = self._duels_a_pairing(float(is_built.mean())) if is_built.any() else 0
+        is_built = needs_build(self.arena.target, self.settings.searched)
+        pairing = self.prices.duels_a_pairing(self.plan)
         if self.watch_due() >= max(count, 3 * pairing / 2):
             return self.watch_round(self.watch_due())
 
@@ -106,16 +95,10 @@ class DuelStage(Stage[DuelMethod]):
         luck = np.random.default_rng(self.round_seed() + 2).random(rows.shape)
         return np.where(is_free & (luck < UNCHANGED * self.reader.search.alarm()), self.start, rows)
 
-    def _is_built(self) -> NDArray[np.bool_]:
-        """By knob: whether a new value needs a build."""
-        target = self.arena.target
-        built = set(self.settings.searched) - target.free_knobs() if target.build_seconds() else set()
-        return np.array([name in built for name in self.settings.searched])
-
     def _built_pair(self, count: int, duels_a_pairing: int) -> Floats:
         record = self.record
         if record.built is None or record.built_duels >= len(BUILT_PAIRINGS) * duels_a_pairing:
-            sets = np.vstack(self.method.ask(2, self.round_seed() + 1))
+            sets = np.vstack(self.method.ask(BUILT_TOGETHER // 2, self.round_seed() + 1))
             record.built, record.built_duels = self._playable_table(sets), 0
         pairing = BUILT_PAIRINGS[record.built_duels // duels_a_pairing]
         record.built_duels += count

@@ -1,8 +1,9 @@
-"""One stage after another. Each reads the games of those before it, and what the journal has is not done again."""
+"""One stage after another. They share one model, and what the journal has is not done again."""
 
 from params.schema import Values
 from tuning.playing.matches import games_per_sample
 from tuning.records.journal import StageRecord, stage_key
+from tuning.records.settings import Attempt, Settings
 from tuning.search.method import FIRST_WITH_A_LOG, DuelMethod, TrialMethod
 from tuning.search.mirrored import Mirrored
 from tuning.search.registry import METHODS
@@ -12,26 +13,29 @@ from tuning.stages.reading import Reader
 from tuning.stages.stage import Context
 from tuning.stages.trials import TrialStage
 
-GUESSED_SAMPLES = 2000  # in a time budget, for the methods that must know
+GUESSED_SAMPLES = 2000  # in a time budget whose games were not timed, for the methods that must know
 
 
-def run_stage(context: Context, before: list[StageRecord]) -> StageRecord:
-    settings, index = context.settings, len(before)
-    record = context.journal.read(stage_key(index)) or _new_record(context, before)
-    if record.finished:
-        return record
-    if record.search_version < FIRST_WITH_A_LOG:
-        context.watcher.warn(
-            "This study was begun by an earlier search. It carries on from its present recommendation, "
-            "with what is left of its budget."
-        )
-        kept = record.model_dump(
-            include={"effort", "params", "games", "games_before", "trials", "seeds_used", "seconds"}
-        )
-        record = StageRecord(**kept, origin=record.params)
-    attempt = f", attempt {len(settings.attempts)}" if len(settings.attempts) > 1 else ""
-    _stage(context, [*before, record]).run(f"Stage {index + 1}/{len(settings.stages)} at {record.effort}{attempt}")
-    return record
+def run_stages(context: Context, attempt: Attempt, before: list[StageRecord]) -> list[StageRecord]:
+    """With those `before` the attempt."""
+    settings, records = context.settings, list(before)
+    reader = None
+    for _ in attempt.stages:
+        record = context.journal.read(stage_key(len(records))) or _new_record(context, records)
+        if not record.finished and record.search_version < FIRST_WITH_A_LOG:
+            context.watcher.warn(
+                "This study was begun by an earlier search. It carries on from its present recommendation, "
+                "with what is left of its budget."
+            )
+            kept = {"effort", "params", "games", "games_before", "trials", "seeds_used", "seconds"}
+            record = StageRecord(**record.model_dump(include=kept), origin=record.params)
+        records.append(record)
+        if not record.finished:
+            reader = reader or Reader(settings, Mirrored(_space(settings, record.origin)))
+            later = f", attempt {len(settings.attempts)}" if len(settings.attempts) > 1 else ""
+            name = f"Stage {len(records)}/{len(settings.stages)} at {record.effort}{later}"
+            _stage(context, list(records), reader).run(name)
+    return records
 
 
 def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
@@ -53,23 +57,22 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
     )
 
 
-def _stage(context: Context, records: list[StageRecord]) -> DuelStage | TrialStage:
+def _space(settings: Settings, origin: Values | None) -> Space:
+    constraints = settings.knob_schema.linear_constraints
+    return Space(settings.searched_knobs, settings.start, origin, constraints, settings.solo)
+
+
+def _stage(context: Context, records: list[StageRecord], reader: Reader) -> DuelStage | TrialStage:
     settings, record = context.settings, records[-1]
-
-    def space(origin: Values | None) -> Space:
-        constraints = settings.knob_schema.linear_constraints
-        return Space(settings.searched_knobs, settings.start, origin, constraints, settings.solo)
-
     plan = settings.stages[len(records) - 1]
     games = plan.games or plan.expected_games
     budget = games // games_per_sample(context.arena.target) if games else GUESSED_SAMPLES
-    reader = Reader(settings, record.effort, Mirrored(space(record.origin), budget))
+    reader.search.plan_for(budget)
     if settings.choices.sampler == "mirrored":
         return DuelStage(context, records, reader.search, reader)
     # Any other method begins anew in each stage, where the last one ended.
-    method = METHODS[settings.choices.sampler](
-        space(records[-2].params if record.first_round else record.origin), budget
-    )
+    origin = records[-2].params if record.first_round else record.origin
+    method = METHODS[settings.choices.sampler](_space(settings, origin), budget)
     if isinstance(method, DuelMethod):
         return DuelStage(context, records, method, reader)
     assert isinstance(method, TrialMethod)

@@ -21,14 +21,15 @@ from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
 
 CURVE_POINTS = 15
+OVERCONFIDENCE = 1.4  # of the errors, as measured. Each knob is fitted as if the others were known.
 PLAINLY_MISLED, SURE = 0.9, 0.975  # chances
 
 
 class Reader:
-    def __init__(self, settings: Settings, effort: str, search: Mirrored) -> None:
-        """Games of another `effort` are cheap evidence."""
+    def __init__(self, settings: Settings, search: Mirrored) -> None:
         self._settings = settings
-        self._effort = effort
+        self.rounds_read = 0
+        self._efforts: list[str] = []  # by level
         self.search = search
         self._space = search.space
         self._start = search.space.row(settings.start)
@@ -43,6 +44,9 @@ class Reader:
     def read(self, round_: Round) -> list[Duels]:
         """Returns what it told the model."""
         effort = round_.effort
+        self.rounds_read += 1
+        if self._efforts[-1:] != [effort]:
+            self._efforts.append(effort)
         if self._settings.solo:
             for match in round_.matches:
                 self._score_ranges[effort] = match.played(False).score_range(self._score_ranges[effort])
@@ -72,10 +76,8 @@ class Reader:
         )
 
     def _kind(self, round_: Round) -> Kind:
-        if round_.effort != self._effort:
-            return Kind.ELSEWHERE
         is_the_question = round_.purpose == "watch" and not self._settings.opponents_are_chosen
-        return Kind.DEAR if round_.purpose == "dear" or is_the_question else Kind.CHEAP
+        return Kind(len(self._efforts) - 1, round_.purpose == "dear" or is_the_question)
 
     def _slope(self, effort: str, opponent: int, played: Played) -> float:
         """Through an equal opponent a lead is half that of a direct duel. Through a far stronger one it is nothing."""
@@ -90,7 +92,11 @@ class Reader:
 
     def _circle(self) -> Iterator[Circle]:
         """Where self-play would take a knob to a value that is plainly worse against the start."""
-        misled = {place: belief for place, belief in enumerate(self.search.beliefs) if belief.misled > PLAINLY_MISLED}
+        misled = {
+            place: belief
+            for place, belief in enumerate(self.search.beliefs)
+            if belief.doubts.within_level > PLAINLY_MISLED
+        }
         if not misled:
             return
         best = self.search.best()
@@ -98,7 +104,7 @@ class Reader:
         finished = self.search.points(self.search.failures.finished)
         for place, belief in misled.items():
             points = belief.within(*finished[:, place])
-            top = points[np.argmax(belief.strength(points, Kind.CHEAP))]
+            top = points[np.argmax(belief.strength(points, Kind(self.search.model.level)))]
             if belief.gain(top) < belief.gain(best[place]) - SLIGHT:
                 favoured[place] = top
         kept, led = (self._space.values(self.search.written(points)) for points in (best, favoured))
@@ -126,7 +132,7 @@ class Reader:
         codes = np.unique([*codes, start, result])
         points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
         gains = belief.measured(points) - belief.measured(np.array([base]))
-        margins = Z_95 * np.sqrt(belief.variances(points, base))
+        margins = Z_95 * OVERCONFIDENCE * np.sqrt(belief.variances(points, base))
         effect: Effect = "too few games to say"
         if belief.sureness(points, base) > SURE:
             effect = "matters"

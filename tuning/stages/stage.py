@@ -29,6 +29,7 @@ from tuning.records.log import LoggedMatch, Purpose, Round, most_games, round_ke
 from tuning.records.settings import Settings
 from tuning.search.method import Duels, Method
 from tuning.stages.opposition import Opposition
+from tuning.stages.prices import Prices
 from tuning.stages.reading import Reader
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.documents import Journal
@@ -131,9 +132,18 @@ class Stage(ABC, Generic[AnyMethod]):
         return (self.record.games - self.record.games_before) / (self.plan.games or 1)
 
     @property
+    def prices(self) -> Prices:
+        """Before the first game has ended, a guess that errs high."""
+        effort = self.plan.effort
+        seconds = self.arena.game_seconds(effort) or self.plan.seconds or 1
+        return Prices.of(
+            self.arena.target, self.settings.searched, {effort: seconds}, max(1, self.arena.workers.slots())
+        )
+
+    @property
     def speed(self) -> float:
-        """Games a second; before the first has ended, a guess that errs low."""
-        return self.arena.workers.slots() / (self.arena.game_seconds(self.plan.effort) or self.plan.seconds or 1)
+        """Games a second."""
+        return self.prices.games_a_second(self.plan)
 
     @property
     def games_left(self) -> int:
@@ -212,7 +222,7 @@ class Stage(ABC, Generic[AnyMethod]):
     def _read_log(self) -> None:
         record = self.record
         self.context.watcher.begins(Phase("Reading the games so far"))
-        for number in range(record.rounds_asked):
+        for number in range(self.reader.rounds_read, record.rounds_asked):
             round_ = self.context.journal.read(round_key(number))
             if round_ is None:
                 raise RunError(f"The store has lost games of '{self.settings.name}'. Start another study --from it.")
@@ -222,6 +232,8 @@ class Stage(ABC, Generic[AnyMethod]):
             duels = self.reader.read(round_)
             if number >= record.first_round:
                 self.learn(round_, duels)
+            elif number == record.first_round - 1:  # as when the stage before ended
+                self.reader.search.fit()
             self.arena.look_up()
 
     def _note_time(self) -> None:

@@ -1,15 +1,17 @@
 """From a budget in games or time to the stages of a search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from params.errors import InputError
 from sim.contract import Target
 from tuning.playing.matches import games_per_sample, rotations
 from tuning.records.settings import Attempt, StagePlan
+from tuning.stages.prices import Prices
 
-MIN_STAGE_SAMPLES = 100
-MIN_STAGE_SECONDS = 1.0
+FEW_GAMES = 1000  # a search with fewer can find only a large gain
+ENOUGH_GAMES = 150  # a knob. More speed would buy little, and play less like the real bot.
+FEWEST_GAMES = 100  # a slower stage with fewer could put nothing right
 MIN_SAMPLES = 10
 
 
@@ -40,12 +42,18 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
     if budget.games and budget.games < (fewest := MIN_SAMPLES * rotations(target)):
         raise InputError(f"--games {budget.games} is too few for one round of search. Give at least {fewest}.")
     effort = previous.stages[-1].effort if previous else effort
-    ladder = [(target.checked_effort(effort), 1.0)] if effort else list(target.plan.ladder)
-    cost = partial(target.cost_ratio, other=target.efforts[0])
+    efforts = [target.checked_effort(effort)] if effort else list(target.plan.efforts)
+    costs = {each: target.cost_ratio(each, efforts[0]) for each in (target.plan.verdict_effort, *efforts)}
     verdict_effort = budget.verdict_effort or (previous and previous.verdict_effort)
-    verdict_effort = verdict_effort or max(target.plan.verdict_effort, ladder[-1][0], key=cost)
+    verdict_effort = verdict_effort or max(target.plan.verdict_effort, efforts[-1], key=costs.__getitem__)
+    # No game has been timed. With a budget in games none may be, or the same seed could give another study.
+    prices = Prices(costs, games_per_sample(target))
+    stages = _shared(efforts, budget.games, budget.seconds or target.plan.seconds, prices)
+    while len(stages) > 1 and budget.games and prices.games(stages[-1]) < FEWEST_GAMES:
+        del efforts[0]
+        stages = _shared(efforts, budget.games, 0, prices)
     return Attempt(
-        stages=_stages(ladder, budget.games, budget.seconds or target.plan.seconds, games_per_sample(target)),
+        stages=stages,
         verdict_effort=target.checked_effort(verdict_effort),
         verdict_games=budget.verdict_games or (previous.verdict_games if previous else target.plan.verdict_games),
         verdict_seconds=previous.verdict_seconds if previous and not budget.verdict_games else None,
@@ -53,15 +61,25 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
     )
 
 
-def _stages(ladder: list[tuple[str, float]], games: int | None, seconds: float, unit: int) -> list[StagePlan]:
-    """A budget too small for the whole ladder drops its cheapest stages."""
-    if games:
-        while len(ladder) > 1 and games // unit < MIN_STAGE_SAMPLES * (2 ** len(ladder) - 1):
-            ladder = ladder[1:]
-        # Each stage has half the games of the one before it.
-        counts = [games // unit * 2**step // (2 ** len(ladder) - 1) * unit for step in range(len(ladder))][::-1]
-        counts[0] += games - sum(counts)
-        return [StagePlan(effort=effort, games=count) for (effort, _), count in zip(ladder, counts, strict=True)]
-    while len(ladder) > 1 and seconds * ladder[0][1] < MIN_STAGE_SECONDS:
-        ladder = ladder[1:]
-    return [StagePlan(effort=effort, seconds=seconds * share / sum(dict(ladder).values())) for effort, share in ladder]
+def timed_stages(efforts: Sequence[str], attempt: Attempt, prices: Prices, knobs: int) -> list[StagePlan]:
+    """For that attempt's budget: from the slowest effort that buys enough games, to the slowest that it can afford."""
+    games = sum(stage.games or 0 for stage in attempt.stages)
+    seconds = sum(stage.seconds or 0 for stage in attempt.stages)
+    efforts = list(efforts)
+    enough = max(FEW_GAMES, ENOUGH_GAMES * knobs)
+    while seconds and len(efforts) > 1 and prices.games(StagePlan(effort=efforts[1], seconds=seconds)) >= enough:
+        del efforts[0]
+    while len(efforts) > 1 and prices.games(_shared(efforts, games, seconds, prices)[-1]) < FEWEST_GAMES:
+        del efforts[-1]
+    return _shared(efforts, games, seconds, prices)
+
+
+def _shared(efforts: Sequence[str], games: int | None, seconds: float, prices: Prices) -> list[StagePlan]:
+    """Each stage has twice the time of the one before it."""
+    shares = {effort: 2**step / (2 ** len(efforts) - 1) for step, effort in enumerate(efforts)}
+    if not games:
+        return [StagePlan(effort=effort, seconds=seconds * share) for effort, share in shares.items()]
+    weights = [share / prices.game_seconds[effort] for effort, share in shares.items()]
+    counts = [int(games * weight / sum(weights)) // prices.games_per_duel * prices.games_per_duel for weight in weights]
+    counts[0] += games - sum(counts)
+    return [StagePlan(effort=effort, games=count) for effort, count in zip(efforts, counts, strict=True)]

@@ -32,6 +32,7 @@ class Request:
     budget: Budget
     extend: bool
     is_queued: bool = False
+    is_dry_run: bool = False  # it plans a new study, even if one has that name, unless it extends it
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Opening:
 
 def checked(request: Request, target: Target, store: Store, warn: Warn) -> Opening:
     """Raises for any mistake in the input, and changes nothing in the store."""
-    row = store.row(request.name) if request.extend or request.name in store.names() else None
+    is_stored = request.extend or (request.name in store.names() and not request.is_dry_run)
+    row = store.row(request.name) if is_stored else None
     if row:
         refuse_if_running(row)
     stored = StoredStudy.of(store, row) if row else None
@@ -64,7 +66,7 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
         warn(f"Warning: {note}")
     sets = SetResolver(target, store, warn, is_provisional=request.is_queued)
     parent = given.origin if not old and isinstance(given.origin, str) and sets.is_study(given.origin) else None
-    if parent and not request.is_queued:
+    if parent and not request.is_queued and not request.is_dry_run:
         _wait_for_verdict(store, parent, warn, insists=bool(queued))
     settings = settings_for(request.name, target, given, sets, old.settings if old else None, warn)
     attempts = [planned_attempt(target, settings.choices.effort, request.budget)]

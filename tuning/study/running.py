@@ -11,7 +11,7 @@ from tuning.playing.faults import START, Culprit, FaultLog
 from tuning.playing.workers import Workers
 from tuning.records.journal import Judgement, Progress, StageRecord, judgement_key
 from tuning.records.settings import Settings
-from tuning.stages.ladder import run_stage
+from tuning.stages.ladder import run_stages
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.ownership import Claim
@@ -35,8 +35,7 @@ def run_attempts(context: Context) -> Judgement:
     records: list[StageRecord] = []
     judgements: list[Judgement] = []
     for number, attempt in enumerate(context.settings.attempts, 1):
-        for _ in attempt.stages:
-            records.append(run_stage(context, records))
+        records = run_stages(context, attempt, records)
         judgement = context.journal.read(judgement_key(number))
         if judgement is None:
             judgement = Judging(context, records, judgements).run()

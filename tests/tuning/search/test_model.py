@@ -9,7 +9,7 @@ from benchmarks.calibration import curve_bands
 from benchmarks.landscapes import LANDSCAPES
 from params.schema import choice, integer, number
 from tuning.search import model
-from tuning.search.belief import Kind, posteriors
+from tuning.search.belief import Doubts, Kind, Prior, posteriors
 from tuning.search.failures import Failures
 from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
@@ -36,15 +36,24 @@ def play(method, strength, rounds, count, rng, **more):
 
 def test_the_chain_of_kinds_equals_a_sum_over_every_history():
     rng = np.random.default_rng(0)
-    prior, likelihoods, doubt = rng.dirichlet(np.ones(4)), dict(zip(Kind, rng.random((3, 4)), strict=True)), 0.2
-    step = (1 - doubt) * np.eye(4) + doubt * prior
-    joint = np.zeros((4, 4, 4))
-    for a, b, c in itertools.product(range(4), repeat=3):
-        seen = likelihoods[Kind.ELSEWHERE][a] * likelihoods[Kind.CHEAP][b] * likelihoods[Kind.DEAR][c]
-        joint[a, b, c] = prior[a] * step[a, b] * step[b, c] * seen
-    found, _ = posteriors(prior, likelihoods, doubt)
-    for kind, others in zip(Kind, ((1, 2), (0, 2), (0, 1)), strict=True):
-        assert found[kind] == pytest.approx(joint.sum(axis=others) / joint.sum())
+    kinds, doubts = [Kind(0), Kind(1), Kind(1, is_dear=True)], Doubts(within_level=0.2, between_levels=0.4)
+    prior = Prior(rng.dirichlet(np.ones(4)), np.eye(2)[[0, 0, 1, 1]], at_start=np.array([0.9, 0.1, 0.3, 0.7]))
+    likelihoods = rng.random((3, 4))
+    new = np.array(
+        [[(prior.chances[b] + prior.at_start[b] * (a // 2 == b // 2)) / 2 for b in range(4)] for a in range(4)]
+    )
+    steps = [np.array([(1 - doubt) * np.eye(4), doubt * new]) for doubt in (0.4, 0.2)]
+    joint = np.zeros((4, 4, 4, 2, 2))
+    for a, b, c, b_is_new, c_is_new in itertools.product(*map(range, joint.shape)):
+        seen = likelihoods[0, a] * likelihoods[1, b] * likelihoods[2, c]
+        joint[a, b, c, b_is_new, c_is_new] = (
+            prior.chances[a] * steps[0][b_is_new, a, b] * steps[1][c_is_new, b, c] * seen
+        )
+    joint /= joint.sum()
+    found, after = posteriors(prior, dict(zip(kinds, likelihoods, strict=True)), doubts)
+    for place, kind in enumerate(kinds):
+        assert found[kind] == pytest.approx(np.einsum(joint, range(5), [place]))
+    assert after == pytest.approx((joint[..., 1].sum(), joint[..., 1, :].sum()))
 
 
 def test_settled_duels_teach_what_recent_ones_do_and_are_not_kept(monkeypatch):
@@ -59,9 +68,9 @@ def test_settled_duels_teach_what_recent_ones_do_and_are_not_kept(monkeypatch):
 def test_games_of_another_effort_count_until_this_efforts_contradict_them(slower_top, expected):
     rng = np.random.default_rng(1)
     method = Mirrored(space_of(number("a", 1, -9, 9)))
-    play(method, lambda rows: -((rows[:, 0] - 3) ** 2), 40, 20, rng, kind=Kind.ELSEWHERE)
+    play(method, lambda rows: -((rows[:, 0] - 3) ** 2), 40, 20, rng)
     assert method.recommend()[0] == pytest.approx(3, abs=0.3)
-    play(method, lambda rows: -((rows[:, 0] - slower_top) ** 2), 150, 20, rng)
+    play(method, lambda rows: -((rows[:, 0] - slower_top) ** 2), 150, 20, rng, kind=Kind(level=1))
     assert method.recommend()[0] == pytest.approx(expected, abs=0.5)
 
 

@@ -7,12 +7,15 @@ from pathlib import Path
 import pytest
 
 import tuning
+from benchmarks import speeds
 from sim.process import clock, program
 from sim.process.launch import Launch
 from sim.process.program import Program, TimedOut
 from tests.helpers import python_game, write
 from tuning.playing.arena import Arena
-from tuning.study.pacing import Pace, ladder
+from tuning.records.settings import Attempt, StagePlan
+from tuning.stages.prices import Prices
+from tuning.study.budget import timed_stages
 
 BOT = """LIMIT_MS=100  # tune-clock
 AIM=10  # tune: 0..40
@@ -51,42 +54,83 @@ def priced(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("pace", "top_speed", "seconds", "speeds"),
+    ("seconds", "build_seconds", "speeds"),
     [
-        (Pace(10, 0.1), 47, 3600, [39, 10]),
-        (Pace(10, 0.1), 47, 8 * 3600, [4, 1]),  # that is enough games
-        (Pace(10, 1), 47, 3600, [10, 2]),  # fixed costs repay no more
-        (Pace(10, 0.1), 47, 120, [47]),
-        (Pace(0.1, 10), 47, 3600, [1]),
+        (120, 0, ["50"]),
+        (500, 0, ["50", "12"]),
+        (1200, 0, ["50", "12", "3"]),
+        (1200, 600, ["50"]),  # builds leave too few games for a slower stage
+        (3600, 0, ["12", "3", "1"]),
+        (8 * 3600, 0, ["1"]),  # that is enough games
     ],
 )
-def test_the_speeds_fit_the_budget_and_the_fixed_costs(pace, top_speed, seconds, speeds):
-    shares = ladder(pace, top_speed, seconds, 10_000)
-    assert list(shares) == speeds
-    assert sum(shares.values()) == pytest.approx(1)
+def test_the_speeds_fit_the_budget(seconds, build_seconds, speeds):
+    game_seconds = {speed: 0.05 + 10 / int(speed) for speed in ("50", "12", "3", "1")}
+    prices = Prices(game_seconds, 2, build_seconds=build_seconds, built_share=float(build_seconds > 0))
+    attempt = Attempt(
+        stages=[StagePlan(effort="1", seconds=seconds)], verdict_effort="1", verdict_games=0, arguments=[]
+    )
+    stages = timed_stages(list(game_seconds), attempt, prices, knobs=10)
+    assert [stage.effort for stage in stages] == speeds
+    assert sum(stage.seconds for stage in stages) == pytest.approx(seconds)
+
+
+@pytest.mark.parametrize("bot", ["drifting+built", "drifting+fixed"])
+def test_a_plan_keeps_its_games_and_its_time_on_a_simulated_clock(bot):
+    run = speeds.run(bot, 120, None, seed=0)
+    assert run.games == pytest.approx(run.planned_games, rel=0.1)
+    assert run.seconds == pytest.approx(1, abs=0.06)
 
 
 def test_a_study_searches_fast_is_judged_at_real_speed_and_exports_no_clock(tune, priced):
-    priced(5, 0.1)
-    ran = tune("start", project(), "--games", 600, "--jobs", 2, "--json")
+    priced(5, 0.01)
+    ran = tune("start", project(), "--games", 200, "--jobs", 2, "--json")
     verdict = ran.json["verdict"]
-    assert "Search: 600 games at speed 3." in ran.err
-    assert "games of 5.1 s at real speed, or until it is decided" in ran.err
-    assert limits() == ["33", "100"]
+    assert "Search: 200 games at speed 50 in about 0:11." in ran.err
+    assert "at real speed in about 0:40, or until it is decided" in ran.err
+    assert limits()[-1] == "100"
     assert verdict["speed"] == 1
     assert verdict["result"] == "better"
-    assert verdict["games"] == 44  # the first look of four
     assert tune("export", "s", "--into", "bot.sh").status == 0
     assert "LIMIT_MS=100 " in Path("bot.sh").read_text()
+
+
+def test_a_dry_run_plays_nothing_at_real_speed_and_stores_nothing(tune, priced):
+    priced(100, 0.1)
+    plan = tune("start", project(), "--time", "10m", "--jobs", 16, "--dry-run", "--json").json
+    assert "100" not in limits()
+    assert not Path("studies.db").exists()
+    stages = [(stage["speed"], stage["effort"], stage["seconds"]) for stage in plan["stages"]]
+    assert stages == [(12, "12x", pytest.approx(200)), (3, "3x", pytest.approx(400))]
+    assert plan["stages"][1]["games"] == pytest.approx(400 * 16 / 33.4, rel=0.02)
+    assert plan["verdict_games"] == pytest.approx(0.85 * 600 * 16 / 100, rel=0.05)
+    assert plan["resolution"] == pytest.approx(750 / plan["verdict_games"] ** 0.5, rel=0.05)
+    (warning,) = plan["warnings"]
+    enough = warning.removesuffix(".").split()[-1]
+    assert tuning.start(".", time=enough, jobs=16, dry_run=True).summary["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("score", "fixed", "fastest"),
+    [
+        ("AIM", 0.01, 50),
+        ("AIM", 1, 12),  # a faster clock would save little
+        ("LIMIT_MS < 8 ? 0 : AIM", 0.01, 12),  # any faster, and it no longer thinks
+    ],
+)
+def test_no_speed_is_picked_at_which_the_bot_has_stopped_thinking(tune, priced, score, fixed, fastest):
+    priced(10, fixed)
+    plan = tune("start", project(score), "--time", "1m", "--jobs", 1, "--dry-run", "--json").json
+    assert plan["stages"][0]["speed"] == fastest
 
 
 def test_an_extension_follows_the_stored_plan(tune, priced):
     priced(50, 1)
     tune("start", project(), "--games", 100, "--jobs", 2)
-    first = limits()
+    limits()
     priced(0.01, 1)
     ran = tune("start", ".", "--extend", "--games", 40)
-    assert limits() == first == ["20", "100"]
+    assert limits() == ["2", "100"]
     assert "Search:" not in ran.err
 
 
@@ -146,7 +190,7 @@ def test_a_clock_that_shortens_nothing_is_named(tune, priced):
     priced(0, 1)
     ran = tune("start", project(), "--games", 20, "--confirm-games", 12)
     assert "a faster clock does not shorten these games" in ran.err
-    assert limits() == ["100"]
+    assert "Search: 20 games at real speed" in ran.err
 
 
 def test_slow_games_with_no_clock_say_how_few_they_are(tune, priced):

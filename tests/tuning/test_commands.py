@@ -14,13 +14,17 @@ from tuning.search.registry import METHODS
     ("target", "stages"), [("puzzle-eval", ["1", "2"]), ("puzzle-mcts", ["1@tiny", "1", "2@tiny", "2"])]
 )
 def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune, target, stages):
-    exports = []
+    exports, logs = [], []
     for jobs in (1, 2):
         options = f"--name {jobs} --jobs {jobs} --games 330 --seed 6 --confirm-games 10 --only open_*,combo".split()
         assert tune("start", target, *options, "--json").json["games"] == 330
         exports.append(tune("export", jobs, "--force").json)
+        tune("status", jobs, "--search-csv", f"{jobs}.csv")
+        logs.append(Path(f"{jobs}.csv").read_text().splitlines())
     defaults = {knob["name"]: knob["default"] for knob in tune("params", target, "--json").json}
-    assert exports[0] == exports[1] != defaults
+    assert exports[0] == exports[1]
+    assert logs[0] == logs[1]
+    assert len(set(logs[0])) == 331
     assert exports[0].keys() == defaults.keys()
     assert optuna.get_all_study_names("sqlite:///studies.db") == sorted(stages)
     first = optuna.load_study(study_name=stages[0], storage="sqlite:///studies.db").trials[0]

@@ -118,7 +118,7 @@ def _too_small(forecast: Forecast, target: Target) -> str:
     if stages[0].games:
         enough = f"--games {math.ceil(games * forecast.shortfall / 100) * 100}"
     else:
-        seconds = sum(stage.seconds or 0 for stage in stages) * forecast.shortfall
+        seconds = forecast.attempt.seconds * forecast.shortfall
         enough = f"--time {math.ceil(seconds / 60)}m" if seconds > 60 else f"--time {math.ceil(seconds)}s"
     warning = (
         f"Warning: this budget buys only about {_roughly(games)} games and a verdict of {forecast.verdict_games:,}, "

@@ -57,6 +57,11 @@ class Attempt(BaseModel, frozen=True):
     arguments: list[str]  # the options that asked for this budget
     last_look: int = 0  # up to which its verdict goes on, once it was left open and given more games
 
+    @property
+    def seconds(self) -> float:
+        """Of its search, or 0 if its budget is in games."""
+        return sum(stage.seconds or 0 for stage in self.stages)
+
 
 class Choices(BaseModel, frozen=True):
     """The options that make a study what it is. When resuming, those that are not given keep their values."""

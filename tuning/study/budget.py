@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from params.errors import InputError
 from sim.contract import Target
@@ -12,6 +13,7 @@ from tuning.stages.prices import Prices
 FEW_GAMES = 1000  # a search with fewer can find only a large gain
 ENOUGH_GAMES = 150  # a knob. More speed would buy little, and play less like the real bot.
 FEWEST_GAMES = 100  # a slower stage with fewer could put nothing right
+SLOWER = 4  # each speed than the one before, and each effort that has not been timed
 MIN_SAMPLES = 10
 
 
@@ -24,9 +26,7 @@ class Budget:
 
     def as_much_as(self, attempt: Attempt) -> "Budget":
         """As much time as that attempt had, or as many games as its last stage."""
-        return replace(
-            self, games=attempt.stages[-1].games, seconds=sum(stage.seconds or 0 for stage in attempt.stages) or None
-        )
+        return replace(self, games=attempt.stages[-1].games, seconds=attempt.seconds or None)
 
     def arguments(self) -> list[str]:
         seconds = self.seconds and f"{self.seconds:g}s"
@@ -43,11 +43,11 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
         raise InputError(f"--games {budget.games} is too few for one round of search. Give at least {fewest}.")
     effort = previous.stages[-1].effort if previous else effort
     efforts = [target.checked_effort(effort)] if effort else list(target.plan.efforts)
-    costs = {each: target.cost_ratio(each, efforts[0]) for each in (target.plan.verdict_effort, *efforts)}
+    cost = partial(target.cost_ratio, other=efforts[0])
     verdict_effort = budget.verdict_effort or (previous and previous.verdict_effort)
-    verdict_effort = verdict_effort or max(target.plan.verdict_effort, efforts[-1], key=costs.__getitem__)
+    verdict_effort = verdict_effort or max(target.plan.verdict_effort, efforts[-1], key=cost)
     # No game has been timed. With a budget in games none may be, or the same seed could give another study.
-    prices = Prices(costs, games_per_sample(target))
+    prices = Prices({each: SLOWER**step for step, each in enumerate(efforts)}, games_per_sample(target))
     stages = _shared(efforts, budget.games, budget.seconds or target.plan.seconds, prices)
     while len(stages) > 1 and budget.games and prices.games(stages[-1]) < FEWEST_GAMES:
         del efforts[0]
@@ -61,14 +61,23 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
     )
 
 
-def timed_stages(efforts: Sequence[str], attempt: Attempt, prices: Prices, knobs: int) -> list[StagePlan]:
-    """For that attempt's budget: from the slowest effort that buys enough games, to the slowest that it can afford."""
-    games = sum(stage.games or 0 for stage in attempt.stages)
-    seconds = sum(stage.seconds or 0 for stage in attempt.stages)
+def needed_speeds(efforts: Sequence[str], attempt: Attempt, prices: Prices, knobs: int) -> list[str]:
+    """From the slowest at which that attempt's time buys enough games."""
     efforts = list(efforts)
     enough = max(FEW_GAMES, ENOUGH_GAMES * knobs)
-    while seconds and len(efforts) > 1 and prices.games(StagePlan(effort=efforts[1], seconds=seconds)) >= enough:
+    while (
+        attempt.seconds
+        and efforts[1:]
+        and prices.games(StagePlan(effort=efforts[1], seconds=attempt.seconds)) >= enough
+    ):
         del efforts[0]
+    return efforts
+
+
+def timed_stages(efforts: Sequence[str], attempt: Attempt, prices: Prices) -> list[StagePlan]:
+    """For that attempt's budget, up to the slowest effort that it can afford."""
+    efforts = list(efforts)
+    games, seconds = sum(stage.games or 0 for stage in attempt.stages), attempt.seconds
     while len(efforts) > 1 and prices.games(_shared(efforts, games, seconds, prices)[-1]) < FEWEST_GAMES:
         del efforts[-1]
     return _shared(efforts, games, seconds, prices)

@@ -14,7 +14,7 @@ from tuning.playing.matches import games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.records.settings import Attempt, Settings, StagePlan
 from tuning.stages.prices import Prices
-from tuning.study.budget import FEW_GAMES, timed_stages
+from tuning.study.budget import FEW_GAMES, needed_speeds, timed_stages
 from tuning.study.judging import main_games, matches_in_verdict
 from tuning.study.timing import Timing
 
@@ -48,7 +48,7 @@ def _out_of_the_clocks_reach(target: Target, settings: Settings) -> list[str]:
 def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     """For the last attempt, on so many jobs. An extension keeps its effort."""
     target, attempt = arena.target, settings.attempts[-1]
-    timing = Timing(arena, settings, sum(stage.seconds or 0 for stage in attempt.stages) or target.plan.seconds)
+    timing = Timing(arena, settings, attempt.seconds or target.plan.seconds)
     efforts = [stage.effort for stage in attempt.stages]
     at_real_speed = _out_of_the_clocks_reach(target, settings)
     is_free = not (settings.choices.effort or target.has_written_efforts or len(settings.attempts) > 1)
@@ -59,8 +59,10 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     game_seconds = timing.game_seconds([*efforts, attempt.verdict_effort])
     prices = Prices.of(target, settings.searched, game_seconds, jobs)
     stages = attempt.stages
-    if picks_speeds or stages[0].seconds:
-        stages = timed_stages(efforts, attempt, prices, len(settings.searched))
+    if picks_speeds:
+        stages = timed_stages(needed_speeds(efforts, attempt, prices, len(settings.searched)), attempt, prices)
+    elif attempt.seconds:
+        stages = timed_stages(efforts, attempt, prices)
     stages = [
         stage.model_copy(update={"expected_games": prices.games(stage), "expected_seconds": prices.seconds(stage)})
         for stage in stages
@@ -69,9 +71,9 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     verdict_pace = jobs / game_seconds[attempt.verdict_effort]
     attempt = attempt.model_copy(update={"stages": stages, "verdict_pace": verdict_pace})
     seconds = sum(map(prices.seconds, stages))
-    most_games = prices.games(StagePlan(effort=efforts[0], seconds=seconds)) if stages[0].seconds else search_games
+    most_games = prices.games(StagePlan(effort=efforts[0], seconds=seconds)) if attempt.seconds else search_games
     shortfall = FEW_GAMES / max(1, most_games)
-    is_dear = target.top_speed > 1 or (stages[0].seconds and search_games < FEW_GAMES)
+    is_dear = target.top_speed > 1 or (attempt.seconds and search_games < FEW_GAMES)
     if is_dear and not attempt.verdict_games:
         affordable = VERDICT_SHARE * seconds * verdict_pace / matches_in_verdict(settings, target)
         samples = max(FEWEST_VERDICT_SAMPLES, int(min(affordable, MOST_VERDICT_GAMES)) // prices.games_per_duel)

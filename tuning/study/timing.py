@@ -9,9 +9,9 @@ from tuning.playing.arena import Arena
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.records.settings import Settings
+from tuning.study.budget import SLOWER
 
 TIMING_SHARE, MOST_TIMING_SECONDS = 0.01, 10.0  # of the budget, for each effort, beyond its first few games
-SLOWER = 4  # each speed than the one before
 THINKING = 1.5  # times the length of a game with no time to think: the least that shows a bot to be thinking
 SAMPLES_TO_DIFFER = 16
 

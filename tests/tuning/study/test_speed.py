@@ -15,7 +15,7 @@ from tests.helpers import python_game, write
 from tuning.playing.arena import Arena
 from tuning.records.settings import Attempt, StagePlan
 from tuning.stages.prices import Prices
-from tuning.study.budget import timed_stages
+from tuning.study.budget import needed_speeds, timed_stages
 
 BOT = """LIMIT_MS=100  # tune-clock
 AIM=10  # tune: 0..40
@@ -70,7 +70,7 @@ def test_the_speeds_fit_the_budget(seconds, build_seconds, speeds):
     attempt = Attempt(
         stages=[StagePlan(effort="1", seconds=seconds)], verdict_effort="1", verdict_games=0, arguments=[]
     )
-    stages = timed_stages(list(game_seconds), attempt, prices, knobs=10)
+    stages = timed_stages(needed_speeds(list(game_seconds), attempt, prices, knobs=10), attempt, prices)
     assert [stage.effort for stage in stages] == speeds
     assert sum(stage.seconds for stage in stages) == pytest.approx(seconds)
 

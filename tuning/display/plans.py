@@ -92,7 +92,7 @@ def plan_lines(forecast: Forecast, target: Target) -> list[str]:
     return [
         f"Search: {', then '.join(_stage(target, stage) for stage in attempt.stages)}.",
         f"Verdict: {verdict} in about {duration(_verdict_seconds(forecast))}{early}. "
-        f"It can tell a gain of {_resolution(forecast, target)} from none.",
+        f"Its interval will be about ±{_resolution(forecast, target)}.",
     ]
 
 

@@ -60,6 +60,7 @@ class StageRecord(BaseModel):
     rounds_asked: int = 0
     origin: Values | None = None  # where the model began, if a search with no log came before
     watched: int = 0  # samples of the recommendation against the start, in this stage
+    last_finisher: list[Value] | None = None  # the latest of those recommendations that finished most of its games
     dear_owed: float = 1.0  # rounds. The first shows at once if the probes wreck the bot.
     built: StoredArray | None = None  # where sets need a build: those that are meeting each other
     built_duels: int = 0  # that they have had

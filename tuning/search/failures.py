@@ -22,6 +22,10 @@ class Failures:
         self._options = {place: {int(space.start[place])} for place in np.flatnonzero(~space.is_number).tolist()}
         self._failed = self._hung = np.empty((0, len(space.knobs)))
 
+    @property
+    def seen(self) -> bool:
+        return bool(len(self._failed))
+
     def note(self, duels: Duels) -> None:
         """A set whose game had no result, or was cut short by the other's failure, neither failed nor finished."""
         sides = np.array([duels.first, duels.second])

@@ -119,16 +119,18 @@ class Mirrored(DuelMethod):
         if not duels.against_start:
             if self.space.is_solo and not duels.kind.is_dear:  # a score is dear too, when it is counted in full
                 found.append(replace(played, is_dear=np.full(count, True))[differ & np.isfinite(duels.leads)])
-            lost_to_start = replace(
+            # A set that fails has lost to the centre. If both do, the centre may be over the edge itself.
+            centre = np.array([belief.centre for belief in self.beliefs])
+            lost = replace(
                 played,
-                second=np.tile(self.points(self.space.start), (count, 1)),
+                second=np.where((duels.failed[0] & duels.failed[1])[:, None], self.points(self.space.start), centre),
                 leads=np.full(count, -np.inf),
                 is_dear=np.full(count, False),
                 weights=weights,
                 head_starts=np.full(count, FAILURE),
             )
             for side, failed in zip((first, second), duels.failed, strict=True):
-                found.append(replace(lost_to_start, first=side)[failed])
+                found.append(replace(lost, first=side)[failed])
         return list(filter(len, found))
 
     def fit(self) -> None:

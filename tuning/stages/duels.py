@@ -66,6 +66,8 @@ class DuelStage(Stage[DuelMethod]):
         pairing = self.prices.duels_a_pairing(self.plan)
         if self.watch_due() >= max(count, 3 * pairing / 2):
             return self.watch_round(self.watch_due())
+        if left == count and self.reader.search.failures.seen:  # so that the latest recommendation can be the result
+            return self.watch_round(count)
 
         is_dear = self._is_dear_due() and left >= 2
         if is_dear:
@@ -116,6 +118,15 @@ class DuelStage(Stage[DuelMethod]):
     def learn(self, round_: Round, duels: list[Duels]) -> None:
         if self.method is not self.reader.search and round_.purpose != "watch":
             self.method.tell(duels[0])
+
+    def conclusion(self) -> Floats:
+        """Where sets fail, the last step may be over an edge. So the result is then a set that has finished games."""
+        found = super().conclusion()
+        if self.record.went_back or not self.reader.search.failures.seen:
+            return found
+        if self.record.last_finisher is None:
+            return self.start
+        return self.space.row(dict(zip(self.settings.searched, self.record.last_finisher, strict=True)))
 
     def checkpoint_ends(self) -> None:
         record = self.record

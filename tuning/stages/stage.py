@@ -281,6 +281,9 @@ class Stage(ABC, Generic[AnyMethod]):
 
     def _note_watched(self, match: LoggedMatch) -> None:
         record = self.record
+        if 2 * match.played(self.settings.relative).failures()[0].sum() > len(match.seeds):
+            return  # such a set is never the result, so it says nothing of how strong that will be
+        record.last_finisher = self.listed(match.first)
         leads = self.reader.leads(match, self.plan.effort)
         point = record.checkpoints[-1]
         unit = float(np.abs(leads).max()) or 1.0

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from optuna.testing import pytest_samplers
 
+from benchmarks.landscapes import LANDSCAPES
 from benchmarks.objectives import objective as benchmark_objective
 from benchmarks.rivals import Problem
+from benchmarks.running import searched, study_in_memory
 from benchmarks.samplers import mirrored, strength
 from params.schema import choice, integer, number, switch
 from tuning import MirroredSampler
@@ -17,6 +19,8 @@ from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
 from tuning.search.space import Space
 from tuning.search.spsa import Schedule
+from tuning.stages.duels import DuelStage
+from tuning.study.budget import Budget
 
 KNOBS = [
     number("a", 1, 0.001, 50, log=True),
@@ -93,6 +97,18 @@ def test_the_default_search_gains(name, games, gain):
     problems = [Problem(benchmark_objective(name), games, seed) for seed in range(5)]
     gains = [strength(each.target, mirrored(each, games, seed), 0, 0) for seed, each in enumerate(problems)]
     assert np.median(gains) > gain
+
+
+def test_a_search_never_ends_on_a_set_that_fails_though_its_last_step_is_over_the_edge(monkeypatch):
+    landscape = LANDSCAPES["crossing-6"]()
+    context = study_in_memory(landscape, [Budget(1000)], seed=0)
+    recommendation = DuelStage.recommendation
+
+    def ends_over_the_edge(stage):
+        return np.array([60.0, 50, 50, 40, 60, 55]) if stage.done > 0.9 else recommendation(stage)
+
+    monkeypatch.setattr(DuelStage, "recommendation", ends_over_the_edge)
+    assert landscape.elo(searched(context).params) > 50
 
 
 def test_fishtests_worked_spsa_values():

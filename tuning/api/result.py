@@ -25,41 +25,36 @@ class Result:
     """A study as it stood when it was read."""
 
     def __init__(self, store: Store, name: str) -> None:
-        self._stored = StoredStudy.read(store, name)
+        self.stored = StoredStudy.read(store, name)
         self._store = store
 
     @property
     def next_steps(self) -> list[str]:
         """Commands, as `tune start` suggests them."""
-        return text.next_steps(self._stored, self._store)
+        return text.next_steps(self.stored, self._store)
 
     @property
     def state(self) -> str:
-        return self._stored.state
-
-    @property
-    def overview(self) -> list[str]:
-        """Its row in `tune status`."""
-        return text.overview_row(self._stored)
+        return self.stored.state
 
     @property
     def summary(self) -> Summary:
         """Everything that `tune status --json` prints."""
-        return self._stored.summary
+        return self.stored.summary
 
     @property
     def name(self) -> str:
-        return self._stored.settings.name
+        return self.stored.settings.name
 
     @property
     def params(self) -> Values:
         """The recommended values, held knobs included."""
-        return dict(self._stored.params)
+        return dict(self.stored.params)
 
     @property
     def verdict(self) -> Verdict | None:
         """None until the study has been judged."""
-        return self._stored.verdict
+        return self.stored.verdict
 
     @property
     def study(self) -> "Study":
@@ -85,7 +80,7 @@ class Result:
 
     def to_search_csv(self, output: PathLike) -> None:
         """Write the search's games, with a row for each."""
-        settings, stages = self._stored.settings, self._stored.stages
+        settings, stages = self.stored.settings, self.stored.stages
         if stages and not stages[-1].rounds_asked:
             raise InputError(f"The study '{self.name}' was searched by an earlier release, which kept no games.")
         with opened_store(self._store.location) as store:
@@ -95,12 +90,12 @@ class Result:
             write_atomically(Path(output), game_table(settings, rounds))
 
     def __repr__(self) -> str:
-        return "\n".join(text.study_lines(self._stored))
+        return "\n".join(text.study_lines(self.stored))
 
     def _repr_html_(self) -> str:
         from tuning.display.page import notebook_html
 
-        return notebook_html(self._stored)
+        return notebook_html(self.stored)
 
 
 def load(study: str, *, storage: PathLike | None = None) -> Result:

@@ -45,7 +45,7 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
     own = {name: values[name] for name in (*settings.searched, *settings.choices.held) if name in knobs.values()}
     if not force:
         for source, mark, name in marks:
-            _check_as_judged(source, mark, name, values, settings, store)
+            _check_as_judged(source, mark, name, values, study, store)
         _check_same_code(sources, study)
         _check_no_worse({name: mark.value for _, mark, name in marks}, paths, study, store)
         _check_all_are_marked(own, {name for _, _, name in marks}, paths, settings)
@@ -62,15 +62,21 @@ def write_into(paths: Sequence[Path], study: StoredStudy, values: Values, force:
 
 
 def _check_as_judged(
-    source: SourceFile, mark: Mark, name: str, values: Values, settings: Settings, store: Store
+    source: SourceFile, mark: Mark, name: str, values: Values, study: StoredStudy, store: Store
 ) -> None:
     """The verdict is on a whole set. With another value in it, the file would hold a bot that never played."""
+    settings = study.settings
     start, result = settings.start[name], values[name]
     is_as_it_was = mark.value == settings.defaults[name]
-    if mark.value in (start, result) or (name in (*settings.choices.held, *settings.moved_into_range) and is_as_it_was):
+    is_written = name in (*settings.searched, *settings.choices.held)
+    is_exported = any(mark.value == each[name] for each in study.results)
+    if mark.value in (start, result) or (is_written and (is_as_it_was or is_exported)):
         return
-    fix = "Start a new study from the file as it is now, or add --force to write the study's own knobs all the same."
-    if is_as_it_was and settings.baseline in store.names() and is_usable(StoredStudy.read(store, settings.baseline)):
+    if name in settings.moved_into_range and is_as_it_was:
+        return
+    fix = f"Tune the file as it is now with --after {settings.name}, or add --force to write the study's own knobs."
+    parent = StoredStudy.read(store, settings.baseline) if settings.baseline in store.names() else None
+    if is_as_it_was and parent and is_usable(parent) and mark.value == parent.settings.defaults.get(name):
         earlier = store.command("export", settings.baseline, "--into", str(source.path))
         fix = f"First put in what it started from: {earlier}"
     ended = "" if result == start else f" and ended at {as_text(result)}"
@@ -91,14 +97,16 @@ def _check_same_code(sources: Sequence[SourceFile], study: StoredStudy) -> None:
     if changed:
         raise InputError(
             f"{', '.join(changed)} has changed since the verdict of the study '{settings.name}', so that was a verdict "
-            "on another program. Tune the bot as it is now, or add --force to write the values all the same."
+            f"on another program. Tune it as it is now with --after {settings.name}, "
+            "or add --force to write the values all the same."
         )
 
 
 def _check_no_worse(now: Values, paths: Sequence[Path], study: StoredStudy, store: Store) -> None:
     """The verdict is against the study's start, which the file need not have."""
     settings, whole = study.settings, study.against_defaults
-    if not whole or all(value in (settings.start[name], study.params[name]) for name, value in now.items()):
+    own = [settings.start, study.params, *study.results]
+    if not whole or all(any(value == each[name] for each in own) for name, value in now.items()):
         return
     parent = StoredStudy.read(store, settings.baseline) if settings.baseline in store.names() else None
     earlier = parent.against_defaults if parent and now.items() <= parent.params.items() else None

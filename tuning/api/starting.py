@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, cast
 
 from params.errors import InputError, blaming
 from sim.config import seconds_in
 from sim.contract import Target
+from sim.registry import is_target
 from tuning.api.arguments import (
     Assignments,
     KnobsLike,
@@ -19,6 +20,7 @@ from tuning.api.arguments import (
     assigned,
     checking_numbers,
     listed,
+    match_keys,
     named_set,
     opened_arena,
     opened_store,
@@ -40,7 +42,7 @@ from tuning.store.trials import is_in_optuna
 from tuning.study import detaching
 from tuning.study.budget import Budget
 from tuning.study.forecast import Forecast, forecast, needs_timing
-from tuning.study.opening import Opening, Request, checked, claimed
+from tuning.study.opening import Opening, Request, checked, claimed, known_target
 from tuning.study.queue import enqueue, serve_in_background
 from tuning.study.running import Runner
 
@@ -64,6 +66,7 @@ def start(
     set: Assignments | None = None,
     range: Ranges | None = None,
     from_: SetLike | None = None,
+    after: str | None = None,
     against: SetLike | Sequence[SetLike] | None = None,
     extend: bool = False,
     detach: bool = False,
@@ -77,9 +80,10 @@ def start(
 ) -> Result | DryRun:
     """Search, then judge. The same call again resumes the study, or returns its result.
 
-    `target` is any TARGET of the command line, or a game: `play(seats, seed)` returns a score a seat. A game needs
-    `knobs`, as in the `[params]` of a tune.toml, and takes the keys of `[match]` as keywords. The other keywords are
-    the options of `tune start`; `quiet` leaves out the progress on stderr. With `dry_run`, it returns the plan.
+    `target` is any TARGET of the command line, a study to go on with, or a game: `play(seats, seed)` returns a score a
+    seat. A game needs `knobs`, as in the `[params]` of a tune.toml, and takes the keys of `[match]` as keywords. The
+    other keywords are the options of `tune start`; `quiet` leaves out the progress on stderr. With `dry_run`, it
+    returns the plan.
 
     Raises:
         InputError: For a mistake in the arguments. Nothing was stored.
@@ -92,6 +96,12 @@ def start(
         raise InputError(
             "A function lives in this process, so its study cannot be detached or queued. Name it in a tune.toml."
         )
+    if isinstance(target, str) and name in (None, target) and not is_target(target):
+        with opened_store(storage) as store:
+            if target in store.names():
+                known = known_target(store, target)
+                given_keys = {key: value for key, value in match.items() if value is not None}
+                target, name, match = known.target, known.name, cast(MatchKeys, match_keys(known) | given_keys)
     with (
         opened_store(storage) as store,
         opened_target(target, knobs, match, quiet) as loaded,
@@ -107,6 +117,7 @@ def start(
             "sampler": sampler,
             "effort": effort,
             "origin": None if from_ is None else named_set(from_),
+            "after": after,
             "only": listed(only) or None,
             "held": assigned(loaded.schema, set) or None,
             "ranges": ranges(loaded.schema, range) or None,

@@ -13,7 +13,6 @@ from tuning.cli.common import (
     Referee,
     Scheduler,
     Storage,
-    TargetName,
     keywords,
     print_error,
     print_json,
@@ -25,7 +24,9 @@ Texts = list[str] | None
 
 
 def start(
-    target: TargetName,
+    target: Annotated[
+        str, typer.Argument(metavar="TARGET", help="A built-in, a marked source file, a tune.toml, or a study.")
+    ],
     name: Annotated[str | None, Option(help="The study's name. [default: the target's]")] = None,
     games: Annotated[int | None, Option(help="The search's budget in games.")] = None,
     time: Annotated[str | None, Option(help="The search's budget in time, such as 10m, without compiling.")] = None,
@@ -40,6 +41,7 @@ def start(
     set: Annotated[Texts, Option("--set", metavar="K=V", help="Hold a knob at a value. Repeatable.")] = None,
     range: Annotated[Texts, Option("--range", metavar="K=MIN:MAX", help="Narrow a knob's range. Repeatable.")] = None,
     from_: Annotated[str | None, Option("--from", metavar="SET", help="Start from tuned, a file or a study.")] = None,
+    after: Annotated[str | None, Option(metavar="STUDY", help="Use its games, for the bot as it is now.")] = None,
     against: Annotated[Texts, Option(metavar="SET[@WEIGHT]", help="An opponent, or cmd:COMMAND. Repeatable.")] = None,
     extend: Annotated[bool, Option("--extend", help="Add budget to a finished study and judge it again.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background.")] = False,

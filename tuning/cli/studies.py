@@ -24,7 +24,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show progress and verdicts."""
-    from tuning.display.text import overview_lines
+    from tuning.display.overview import overview_lines
     from tuning.store.database import Store
     from tuning.study.queue import is_served
 
@@ -38,8 +38,8 @@ def status(
             if watch and sys.stdout.isatty():
                 print("\x1b[H\x1b[2J", end="")
             with closing(Store(storage)) as store:
-                rows = [each.overview for each in found]
-                print_lines(overview_lines(rows, store) if study is None else [repr(found[0])])
+                stored = [each.stored for each in found]
+                print_lines(overview_lines(stored, store) if study is None else [repr(found[0])])
                 if "queued" in states and not is_served(store):
                     print_error(f"If the queue has stopped, as after a restart, go on with: {store.command('queue')}")
             sys.stdout.flush()

@@ -1,6 +1,5 @@
 """Results in words, for the terminal, the dashboard and the report alike."""
 
-import os
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -9,7 +8,6 @@ from rich.cells import cell_len, set_cell_size
 from params.errors import printable
 from params.files import file_stem, from_here
 from params.schema import Knob, Schema, Value, as_text
-from sim.contract import FROM_PYTHON
 from tuning.judge.explanation import HEADLINE
 from tuning.judge.results import (
     Explanation,
@@ -295,35 +293,6 @@ def scan_lines(knob: str, points: Sequence[ScanPoint]) -> list[str]:
     points = in_order(points)
     rows = [[value_text(point.value), interval(point), bar] for point, bar in zip(points, bars(points), strict=True)]
     return table([[knob, "against the base set", ""], *rows])
-
-
-def overview_row(study: StoredStudy) -> list[str]:
-    settings, verdict = study.settings, study.verdict
-    news = match_headline(verdict) if verdict else ""
-    if study.state in ("running", "failed") and study.progress.line:
-        news = study.progress.line
-    against_default = study.against_defaults
-    is_file = os.path.isabs(settings.target)
-    return [
-        settings.name,
-        study.state,
-        str(from_here(settings.target)) if is_file else settings.target.removeprefix(FROM_PYTHON),
-        settings.baseline,
-        str(settings.created or ""),
-        f"{study.games:,}",
-        verdict.effort if verdict else settings.attempts[-1].verdict_effort,
-        f"{against_default.result}: {interval(against_default, brief=True)}"
-        if against_default and against_default.games
-        else "",
-        news,
-    ]
-
-
-def overview_lines(rows: Rows, store: Store) -> list[str]:
-    if not rows:
-        return [f"There are no studies in {store.label}. Start one with: {store.command('start', 'puzzle-eval')}"]
-    heading = ["study", "state", "target", "from", "date", "games", "effort", "against the defaults"]
-    return table([[*heading, "verdict or progress"], *rows])
 
 
 def explanation_heading(explanation: Explanation) -> list[str]:

@@ -35,6 +35,7 @@ def assignments(values: Values) -> list[str]:
 def choice_words(choices: Choices) -> list[str]:
     options = {
         "--from": [set_name(choices.origin)] if choices.origin else [],
+        "--after": [choices.after] if choices.after else [],
         "--seed": [str(choices.seed)],
         "--sampler": [choices.sampler] if choices.sampler != "mirrored" else [],
         "--effort": [choices.effort] if choices.effort else [],

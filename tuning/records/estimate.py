@@ -32,7 +32,8 @@ def strength_curve(
         if only_now
         else sorted({alike[0].games_before, stages[-1].games, *(point.games for point in points)})
     )
-    from_start = len(alike) == len(stages) and alike[0].origin is None and alike[0].measured_against == "the start"
+    has_head_start = alike[0].origin is not None or bool(settings.choices.after)
+    from_start = len(alike) == len(stages) and not has_head_start and alike[0].measured_against == "the start"
     return curve([*(point.reading for point in points), *extra], at, settings.solo, from_start)
 
 

@@ -9,6 +9,8 @@ from sim.contract import Floats, Seeds
 from tuning.playing.arena import GameFault
 from tuning.playing.matches import Played, seatings
 from tuning.records.settings import Settings
+from tuning.search.belief import Kind
+from tuning.search.method import Duels
 from tuning.store.documents import LOG, Key, StoredArray, packed, unpacked
 
 MOST_VALUES = 10**9  # in a study's log, which is then a few gigabytes
@@ -51,6 +53,39 @@ class Round(BaseModel):
     effort: str
     matches: list[LoggedMatch]
     repeats: float = 0.0  # how many more duels each of its sets plays, to pay for its build
+
+
+class EarlierDuels(BaseModel):
+    """Of an earlier version of the bot, in terms of today's knobs."""
+
+    first: StoredArray
+    second: StoredArray
+    leads: StoredArray
+    level: int
+    is_dear: bool
+    against_start: bool
+    slope: float
+    repeats: float
+
+    def as_duels(self) -> Duels:
+        nobody = np.zeros((2, len(self.leads)), bool)
+        kind = Kind(self.level, self.is_dear)
+        return Duels(
+            self.first, self.second, self.leads, nobody, nobody, kind, self.against_start, self.slope, self.repeats
+        )
+
+
+class Earlier(BaseModel):
+    """What a study took from the one that it is `--after`. It is a copy, so that one may change or be deleted."""
+
+    duels: list[EarlierDuels] = []
+
+    @property
+    def levels(self) -> int:
+        return self.duels[-1].level + 1 if self.duels else 0
+
+
+EARLIER = Key(f"{LOG}earlier", Earlier)
 
 
 def round_key(number: int) -> Key[Round]:

@@ -73,6 +73,7 @@ class Choices(BaseModel, frozen=True):
     held: Values = {}
     ranges: dict[str, tuple[int | float, int | float]] = {}
     origin: NamedSet | None = None
+    after: str | None = None  # a study whose games are cheap evidence
     against: list[NamedSet] = []
 
 
@@ -95,6 +96,8 @@ class Settings(BaseModel, frozen=True):
     constraints: list[str]
     start: Values
     moved_into_range: list[str] = []  # knobs whose --range left out the value that they would have started at
+    is_from_another_bot: bool = False  # the study that it started from played other code, or other knobs
+    target_from_store: str | None = None  # its path from the store's folder, for when both are moved
     created: date | None = None
     is_provisional: bool = False  # it was queued and has not begun, so its start is still to be looked up
     searched: list[str]

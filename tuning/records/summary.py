@@ -122,6 +122,11 @@ class StoredStudy:
         return latest[-1].params if latest else self.settings.start
 
     @property
+    def results(self) -> list[Values]:
+        """By attempt. Any of them may have been exported."""
+        return [judgement.params for judgement in self.judgements]
+
+    @property
     def verdict(self) -> Verdict | None:
         if not self.judgements:
             return None
@@ -188,6 +193,8 @@ class StoredStudy:
 
 def _start_in_words(settings: Settings) -> str:
     origin = "the defaults" if settings.baseline == "default" else settings.baseline
+    if settings.is_from_another_bot:
+        origin += "'s values in today's bot"
     changed = {name: settings.start[name] for name in (*settings.choices.held, *settings.moved_into_range)}
     return f"{origin} with {', '.join(assignments(changed))}" if changed else origin
 

@@ -3,6 +3,7 @@
 from params.schema import Values
 from tuning.playing.matches import games_per_sample
 from tuning.records.journal import StageRecord, stage_key
+from tuning.records.log import EARLIER, Earlier
 from tuning.records.settings import Attempt, Settings
 from tuning.search.method import FIRST_WITH_A_LOG, DuelMethod, TrialMethod
 from tuning.search.mirrored import Mirrored
@@ -31,7 +32,7 @@ def run_stages(context: Context, attempt: Attempt, before: list[StageRecord]) ->
             record = StageRecord(**record.model_dump(include=kept), origin=record.params)
         records.append(record)
         if not record.finished:
-            reader = reader or Reader(settings, Mirrored(_space(settings, record.origin)))
+            reader = reader or _new_reader(context, record.origin)
             later = f", attempt {len(settings.attempts)}" if len(settings.attempts) > 1 else ""
             name = f"Stage {len(records)}/{len(settings.stages)} at {record.effort}{later}"
             _stage(context, list(records), reader).run(name)
@@ -57,7 +58,16 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
     )
 
 
-def _space(settings: Settings, origin: Values | None) -> Space:
+def _new_reader(context: Context, origin: Values | None) -> Reader:
+    search = Mirrored(space_of(context.settings, origin))
+    earlier = context.journal.read(EARLIER) or Earlier()
+    for duels in earlier.duels:
+        search.tell(duels.as_duels())
+    search.fit()
+    return Reader(context.settings, search, earlier.levels)
+
+
+def space_of(settings: Settings, origin: Values | None = None) -> Space:
     constraints = settings.knob_schema.linear_constraints
     return Space(settings.searched_knobs, settings.start, origin, constraints, settings.solo)
 
@@ -72,7 +82,7 @@ def _stage(context: Context, records: list[StageRecord], reader: Reader) -> Duel
         return DuelStage(context, records, reader.search, reader)
     # Any other method begins anew in each stage, where the last one ended.
     origin = records[-2].params if record.first_round else record.origin
-    method = METHODS[settings.choices.sampler](_space(settings, origin), budget)
+    method = METHODS[settings.choices.sampler](space_of(settings, origin), budget)
     if isinstance(method, DuelMethod):
         return DuelStage(context, records, method, reader)
     assert isinstance(method, TrialMethod)

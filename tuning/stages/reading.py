@@ -26,10 +26,12 @@ PLAINLY_MISLED, SURE = 0.9, 0.975  # chances
 
 
 class Reader:
-    def __init__(self, settings: Settings, search: Mirrored) -> None:
+    def __init__(self, settings: Settings, search: Mirrored, first_level: int = 0) -> None:
+        """Levels before the `first_level` are those of earlier versions of the bot."""
         self._settings = settings
         self.rounds_read = 0
-        self._efforts: list[str] = []  # by level
+        self._first_level = first_level
+        self._efforts: list[str] = []  # by level, from there
         self.search = search
         self._space = search.space
         self._start = search.space.row(settings.start)
@@ -43,6 +45,13 @@ class Reader:
 
     def read(self, round_: Round) -> list[Duels]:
         """Returns what it told the model."""
+        told = self.duels(round_)
+        for duels in told:
+            self.search.tell(duels)
+        return told
+
+    def duels(self, round_: Round) -> list[Duels]:
+        """Of the next round of the log."""
         effort = round_.effort
         self.rounds_read += 1
         if self._efforts[-1:] != [effort]:
@@ -51,10 +60,7 @@ class Reader:
             for match in round_.matches:
                 self._score_ranges[effort] = match.played(False).score_range(self._score_ranges[effort])
         matches = _in_pairs(round_.matches) if round_.purpose in ("trial", "race") else round_.matches
-        told = [self._duels(round_, match) for match in matches]
-        for duels in told:
-            self.search.tell(duels)
-        return told
+        return [self._duels(round_, match) for match in matches]
 
     def _duels(self, round_: Round, match: LoggedMatch) -> Duels:
         assert match.second is not None
@@ -77,7 +83,7 @@ class Reader:
 
     def _kind(self, round_: Round) -> Kind:
         is_the_question = round_.purpose == "watch" and not self._settings.opponents_are_chosen
-        return Kind(len(self._efforts) - 1, round_.purpose == "dear" or is_the_question)
+        return Kind(self._first_level + len(self._efforts) - 1, round_.purpose == "dear" or is_the_question)
 
     def _slope(self, effort: str, opponent: int, played: Played) -> float:
         """Through an equal opponent a lead is half that of a direct duel. Through a far stronger one it is nothing."""

@@ -100,12 +100,13 @@ def rename_study(store: Store, old: str, new: str) -> None:
         connection.execute(journal.update().where(journal.c.study == old).values(study=new))
         for name, text in connection.execute(sa.select(studies.c.name, studies.c.settings)).all():
             settings = json.loads(text)  # these keys are the same in every format
-            if old not in (name, settings["choices"]["origin"]):
-                continue
+            mentions = [key for key in ("origin", "after") if settings["choices"].get(key) == old]
             if name == old:
                 settings["name"] = new
+            elif mentions:
+                settings["choices"] |= dict.fromkeys(mentions, new)
             else:
-                settings["choices"]["origin"] = new
+                continue
             changes = {"name": settings["name"], "settings": json.dumps(settings)}
             connection.execute(studies.update().where(studies.c.name == name).values(changes))
 

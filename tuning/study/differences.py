@@ -57,7 +57,7 @@ def differences(old: Settings, new: Settings, is_judged: bool) -> list[str]:
         "the constraints": _comparisons(old.knob_schema) != _comparisons(new.knob_schema) and "changed",
         "the opponents": changed(opponents(old), opponents(new)),
     }
-    for option in ("seed", "sampler", "effort"):
+    for option in ("seed", "sampler", "effort", "after"):
         before = getattr(old.choices, option)
         after = getattr(new.choices, option)
         found[f"--{option}"] = before != after and f"{'not given' if before is None else before} -> {after}"
@@ -75,16 +75,23 @@ def refuse_if_different(study: StoredStudy, new: Settings, budget: Budget, store
     fresh = next(name for number in itertools.count(2) if (name := f"{old.name}-{number}") not in taken)
     # Another target under the same name may share no knob with the study.
     shares_knobs = bool(old.start.keys() & new.start.keys())
-    choices = new.choices.model_copy(update={"origin": old.name}) if shares_knobs else new.choices
-    if can_be_typed(new):
-        words = [*target_words(new), "--name", fresh, *choice_words(choices), *budget.arguments()]
-        way = store.command("start", *words)
-    else:
-        way = f"add name={fresh!r}" + f", from_={old.name!r}" * shares_knobs + " to the call"
+
+    def way(keyword: str, **changes: str | None) -> str:
+        if not can_be_typed(new):
+            return f"add name={fresh!r}{f', {keyword}={old.name!r}' if keyword else ''} to the call"
+        choices = choice_words(new.choices.model_copy(update=changes))
+        return store.command("start", *target_words(new), "--name", fresh, *choices, *budget.arguments())
+
+    ways = [f"To start a new study: {way('')}"]
+    if shares_knobs:
+        ways = [
+            f"To tune the bot as it is now, with what its games say: {way('after', after=old.name, origin=None)}",
+            f"To start a new study from its result: {way('from_', after=None, origin=old.name)}",
+        ]
     raise InputError(
         f"The study '{old.name}' was started with other settings, and results are never mixed. What differs:\n"
         + "".join(f"  - {line}\n" for line in found)
-        + f"To start a new study{' from its result' * shares_knobs}: {way}"
+        + "\n".join(ways)
     )
 
 

@@ -1,15 +1,18 @@
 """What comes before any game of a study: check everything, and then make, resume or extend it in the store."""
 
+import os
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from params.errors import InputError, RunError
+from params.schema import Knob
 from sim.contract import Target
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.matches import games_per_sample
 from tuning.records.commands import resume_words
-from tuning.records.log import most_games
+from tuning.records.log import EARLIER, Earlier, most_games, round_key
 from tuning.records.settings import Attempt, Choices, PoolOpponent, Settings
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store, StudyRow
@@ -17,6 +20,7 @@ from tuning.store.ownership import Claim, patiently, refuse_if_running
 from tuning.store.trials import is_in_optuna
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.differences import refuse_if_different
+from tuning.study.edits import Edits, earlier_duels
 from tuning.study.sets import SetResolver, refuse_if_unequal
 from tuning.study.setup import settings_for
 
@@ -66,23 +70,84 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
         warn(f"Warning: {note}")
     sets = SetResolver(target, store, warn, is_provisional=request.is_queued)
     parent = given.origin if not old and isinstance(given.origin, str) and sets.is_study(given.origin) else None
-    if parent and not request.is_queued and not request.is_dry_run:
+    if given.after and given.origin:
+        raise InputError("--after starts from the bot as it is now, and --from from other values. Give one of them.")
+    if not old and (parent := parent or given.after) and not request.is_queued and not request.is_dry_run:
         _wait_for_verdict(store, parent, warn, insists=bool(queued))
+    if old:
+        _as_before_export(target, old)
     settings = settings_for(request.name, target, given, sets, old.settings if old else None, warn)
     attempts = [planned_attempt(target, settings.choices.effort, request.budget)]
     if old:
         refuse_if_different(old, settings, request.budget, store)
         attempts = _attempts_after(old, attempts[0], request, target, warn)
     else:
+        if given.after:
+            _check_earlier(StoredStudy.read(store, given.after), settings, target, warn)
         target.check_knobs(settings.searched_knobs, settings.start, settings.searched, thorough=False)
         attempts = queued.attempts if queued and not attempts[0].arguments else attempts
     settings = settings.model_copy(update={"attempts": attempts, "is_provisional": request.is_queued and not old})
+    if store.path and os.path.isabs(settings.target):
+        with suppress(ValueError):  # on another drive
+            from_store = os.path.relpath(settings.target, store.path.resolve().parent)
+            settings = settings.model_copy(update={"target_from_store": from_store})
     _refuse_if_too_long(settings)
     has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
     for opponent in settings.opponents if has_work else ():
         target.pin(opponent.player)
         _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
     return Opening(settings, row, not old, has_work)
+
+
+def known_target(store: Store, name: str) -> Settings:
+    """A study's settings, with its target where it is now."""
+    settings = StoredStudy.read(store, name).settings
+    if store.path and settings.target_from_store:
+        beside_store = os.path.normpath(store.path.resolve().parent / settings.target_from_store)
+        if os.path.exists(beside_store):
+            return settings.model_copy(update={"target": beside_store})
+    if os.path.isabs(settings.target) and not os.path.exists(settings.target):
+        raise InputError(
+            f"The target of the study '{name}' is no longer at {settings.target}. "
+            f"Say where it is: {store.command('start', 'TARGET', *settings.target_options, '--name', name)}"
+        )
+    return settings
+
+
+def _as_before_export(target: Target, study: StoredStudy) -> None:
+    """An export of the study's own result is no edit. The target gets back the defaults that it had."""
+
+    def as_before(knob: Knob) -> Knob:
+        before = study.settings.defaults.get(knob.name)
+        if before is not None and any(result[knob.name] == knob.default for result in study.results):
+            with suppress(InputError):  # its range has changed too, which is then said
+                return replace(knob, default=before)
+        return knob
+
+    knobs = tuple(map(as_before, target.schema))
+    if knobs != target.schema.knobs:
+        target.schema = replace(target.schema, knobs=knobs)
+
+
+def _check_earlier(earlier: StoredStudy, settings: Settings, target: Target, warn: Warn) -> None:
+    old = earlier.settings
+    if not old.start.keys() & settings.start.keys() or (old.seats, old.minimise) != (settings.seats, settings.minimise):
+        raise InputError(f"--after: the study '{old.name}' is of another bot or game. Name a study of this one.")
+    warn("\n".join(Edits.since(earlier, target.schema).lines(old.name)))
+    if earlier.stages and not earlier.stages[-1].rounds_asked:
+        warn(f"The study '{old.name}' was searched by an earlier release, which kept no games. This one begins anew.")
+
+
+def _taken_from_earlier(settings: Settings, store: Store) -> dict[str, str]:
+    """The documents with which a new study begins."""
+    if not settings.choices.after or settings.is_provisional:
+        return {}
+    earlier = StoredStudy.read(store, settings.choices.after)
+    name = earlier.settings.name
+    numbers = range(earlier.stages[-1].rounds_learnt if earlier.stages else 0)
+    rounds = filter(None, (store.document(name, round_key(number)) for number in numbers))
+    taken = earlier_duels(earlier.settings, store.document(name, EARLIER) or Earlier(), rounds, settings)
+    return {EARLIER.name: taken.model_dump_json()}
 
 
 def _refuse_if_too_long(settings: Settings) -> None:
@@ -145,6 +210,7 @@ def _further_look(old: StoredStudy, budget: Budget, target: Target) -> int | Non
 def claimed(opening: Opening, store: Store, warn: Warn) -> Claim:
     """The study is in the store from here on, and this process owns it."""
     settings = opening.settings
+    documents = _taken_from_earlier(settings, store) if opening.is_new else {}
 
     def claim() -> Claim:
         store.refuse_if_read_only()
@@ -154,6 +220,6 @@ def claimed(opening: Opening, store: Store, warn: Warn) -> Claim:
             raise InputError(
                 f"{store.label} holds someone else's Optuna study '{settings.name}'. Choose another --name."
             )
-        return Claim(store, settings.name, settings.model_dump_json(), opening.row, {})
+        return Claim(store, settings.name, settings.model_dump_json(), opening.row, documents)
 
     return patiently(store, claim, warn)

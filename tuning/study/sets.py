@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from sim.process.commands import split_command
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
+from tuning.study.differences import changed_parts
+from tuning.study.edits import Edits
 
 WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 
@@ -75,6 +77,21 @@ class SetResolver:
             raise InputError(
                 f"The study '{name}' shares no knob with {self._target.name}. Name a study of the same bot."
             )
+        edits = Edits.since(study, schema)
+        learnt = [each for each in edits.removed if found[each] != study.settings.defaults[each]]
+        if learnt and edits.added:
+            raise InputError(
+                f"The study '{name}' tuned {', '.join(learnt)}, which {self._target.name} no longer has, and knew "
+                f"nothing of {', '.join(edits.added)}. So its bot cannot be played. If a knob was renamed, keep its "
+                f"old name in its mark: // tune: {learnt[0]}. Or tune the bot as it is now, with --after {name}."
+            )
+        if edits.edited:
+            edited = ", ".join(f"{each} = {value}" for each, value in edits.edited.items())
+            theirs = ", ".join(f"{each} = {as_text(found[each])}" for each in edits.edited)
+            self._warn(
+                f"Warning: {self._target.name} has been edited to {edited}, but the study '{name}' stands for its own "
+                f"{theirs}. To tune the bot as it is now, use --after {name}."
+            )
         kept: Values = {}
         for knob in (knob for knob in schema if knob.name in found):
             value = found[knob.name]
@@ -91,6 +108,19 @@ class SetResolver:
             self._warn(f"Note: {self._target.name} has no {', '.join(gone)}, which the study '{name}' had.")
         with blaming(f"The study '{name}'"):
             return schema.completed(kept)
+
+    def is_of_another_bot(self, text: NamedSet | None, fingerprint: Mapping[str, str]) -> bool:
+        """Whether it names a study that played other code or other knobs. `fingerprint` is the target's now."""
+        if not isinstance(text, str) or not self.is_study(text):
+            return False
+        old = StoredStudy.read(self._store, text).settings
+        # The other parts depend on the values.
+        then = {part: old.fingerprint[part] for part in ("programs", "imports") if part in old.fingerprint}
+        has_other_code = old.code is not None and sorted(old.code.values()) != sorted(
+            self._target.code_hashes().values()
+        )
+        has_other_knobs = old.start.keys() != self._target.schema.by_name.keys()
+        return has_other_code or has_other_knobs or bool(changed_parts(then, fingerprint))
 
     def player(self, text: NamedSet) -> Player:
         """A parameter set, a version, `cmd:COMMAND`, or the name of one of the target's own opponents."""

@@ -154,11 +154,12 @@ def settings_for(
             knobs[knob_name] = replace(schema[knob_name], low=low, high=high, default=start[knob_name], held=False)
     opponents = _pool(choices, target, sets, old, start)
     searched = _searched(Schema(tuple(knobs.values())), choices.only, choices.held, start, fixed)
+    fingerprint = _fingerprint(target, start, opponents)
     return Settings(
         name=name if old else checked_name(name),
         target=target.reference,
         target_options=list(target.options),
-        fingerprint=_fingerprint(target, start, opponents),
+        fingerprint=fingerprint,
         top_effort=target.at_speed(target.efforts[-1], 1),
         sources=list(target.sources),
         files=target.files(),
@@ -172,6 +173,7 @@ def settings_for(
         constraints=list(schema.constraints),
         start=start,
         moved_into_range=old.moved_into_range if old else list(moved),
+        is_from_another_bot=old.is_from_another_bot if old else sets.is_of_another_bot(choices.origin, fingerprint),
         created=old.created if old else date.today(),
         searched=searched,
         set_by_effort=list(fixed),

@@ -207,6 +207,14 @@ class Target(ABC):
     def fingerprint(self, values: Values) -> dict[str, str]:
         """By part: a hash that changes whenever these values and the same seed could give another game."""
 
+    def referee_hash(self) -> str:
+        """Changes with the rules of its games, whichever programs play them."""
+        return " ".join(self.fingerprint(self.schema.defaults()).values())
+
+    def bot_hash(self) -> str:
+        """Changes with its own bot's code, and not with the values that are written in it."""
+        return ""
+
     def check_knobs(  # noqa: B027
         self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool
     ) -> None:

@@ -9,6 +9,7 @@ from .api.exporting import report as report
 from .api.games import bench as bench
 from .api.games import referee as referee
 from .api.games import replay as replay
+from .api.leagues import league as league
 from .api.managing import delete as delete
 from .api.managing import queue as queue
 from .api.managing import rename as rename

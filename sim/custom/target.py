@@ -192,6 +192,28 @@ class CustomTarget(Target):
             **self._referee.fingerprint(values),
         }
 
+    def referee_hash(self) -> str:
+        config, folder = self._origin.config, self._origin.folder
+        keys = config.match.model_dump(exclude=NOT_IN_FINGERPRINT - {"failure"}, exclude_defaults=True)
+        commands = [
+            command_hash(command, folder / config.match.folder_of(key))
+            for key, command in self._origin.commands.items()
+            if not key.startswith(("bot.", "opponent"))
+        ]
+        efforts = [[effort.values, effort.speed] for effort in self._efforts.written.values()]
+        # A game that seats no programs has the bot's code inside it.
+        own = (
+            []
+            if self.seats_programs
+            else [self.bot_hash(), self._referee.fingerprint(self.schema.defaults()).get("function")]
+        )
+        return command_hash([*commands, *self._referee.identity, json.dumps([keys, efforts, own])], folder)
+
+    def bot_hash(self) -> str:
+        words = [word for key, command in self._origin.commands.items() if key.startswith("bot.") for word in command]
+        code = [*sorted(self.code_hashes().values()), self._snapshot.imports_version(), *self._installed.values()]
+        return command_hash([*words, *code], self._origin.folder)
+
     def check_knobs(self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool) -> None:
         if self._source:
             checks.check_marks(self._source, knobs, start, changed, thorough)

@@ -11,14 +11,15 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 import bottle
 import optuna_dashboard
 
-from params.errors import RunError, TuneError
+from params.errors import InputError, RunError, TuneError, shown
 from tuning.api.arguments import PathLike, checking_numbers, opened_store
 from tuning.api.managing import delete, rename
-from tuning.display.page import TEMPLATES, report_page, studies_page, verdict_bar
+from tuning.display.page import TEMPLATES, league_page, report_page, studies_page, verdict_bar
 from tuning.display.progress import warn
 from tuning.mirror.trials import show_if_missing
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
+from tuning.store.leagues import league_rows
 from tuning.store.trials import STAGE_MARK, optuna_storage
 
 BAR_SCRIPT = b'<script defer src="/evaltune/bar.js"></script></head>'
@@ -44,6 +45,7 @@ class Site:
         app.install(_explaining_errors)
         app.get("/", callback=lambda: studies_page(self._studies(store.names()), store))
         app.get("/study", callback=self._report)
+        app.get("/league", callback=self._league)
         app.get("/evaltune/bar", callback=self._bar)
         app.get("/evaltune/bar.js", callback=lambda: bottle.static_file("bar.js", TEMPLATES))
         app.get("/dashboard<:re:.*>", callback=self._optunas_page)
@@ -83,6 +85,12 @@ class Site:
             number = self._trials.get_study_id_from_name(name)
             links.append(("Its trials in optuna-dashboard", f"/dashboard/studies/{number}"))
         return report_page(study, self._store, links)
+
+    def _league(self) -> str:
+        name = bottle.request.query.getunicode("name", "")
+        if not (row := league_rows(self._store).get(name)):
+            raise InputError(f"There is no league {shown(name)} in {self._store.label}.")
+        return league_page(row)
 
     def _bar(self) -> str:
         number = bottle.request.query.get("id", type=int)

@@ -50,6 +50,7 @@ for _command in (
     studies.rename,
     studies.delete,
     measuring.compare,
+    measuring.league,
     measuring.explain,
     measuring.scan,
     targets.params,

@@ -69,6 +69,40 @@ def compare(
     show(tuning.compare(target, *sets, on_stop=show, **options))
 
 
+def league(
+    target: TargetName,
+    joining: Annotated[
+        list[str] | None, typer.Argument(metavar="[PLAYER]...", help="Those that join, named as for compare.")
+    ] = None,
+    name: Annotated[str | None, Option(help="The league's name. [default: the game's, or the target's]")] = None,
+    games: Annotated[int | None, Option(help="To play now, in all.")] = None,
+    time: Annotated[str | None, Option(help="To play for now, such as 10m.")] = None,
+    effort: Effort = None,
+    speed: Speed = None,
+    seed: Seed = 0,
+    game: Game = None,
+    referee: Referee = None,
+    players: Players = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    storage: Storage = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rate players that join over time. Their games are kept."""
+    options = keywords(locals(), "target", "joining")
+    from tuning.display.comparisons import ratings_lines
+
+    try:
+        found = tuning.league(target, *joining or [], **options)
+    except KeyboardInterrupt:
+        print_error("Interrupted. The games so far are kept.")
+        raise
+    if as_json:
+        print_json(found)
+    else:
+        print_lines(ratings_lines(found))
+
+
 def explain(
     study: StudyName,
     games: Annotated[int | None, Option(help="In all. [default: 600 a changed knob, and 3000 or more]")] = None,

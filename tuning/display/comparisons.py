@@ -1,8 +1,9 @@
 """What `tune compare` found, in words."""
 
-from tuning.display.text import amount, interval, match_sentence, starts_line, table, tally
+from tuning.display.text import amount, interval, match_sentence, some_of, starts_line, table, tally
 from tuning.judge.results import Comparison, Ratings, SequentialTest
 
+MOST_IN_CROSSTABLE = 30
 NOTHING_PLAYED = "Unfinished: it was stopped before all the games of a seed had ended."
 
 
@@ -39,6 +40,8 @@ def crosstable(ratings: Ratings) -> list[list[str]]:
     cells |= {(second, first): (match, -1) for (first, second), (match, _) in cells.items()}
 
     def cell(first: str, second: str) -> str:
+        if (first, second) not in cells:
+            return ""
         match, sign = cells[first, second]
         return (
             "?"
@@ -48,27 +51,43 @@ def crosstable(ratings: Ratings) -> list[list[str]]:
 
     places = [str(place) for place in range(1, len(names) + 1)]
     rows = [
-        [place, first, *("" if second == first else cell(first, second) for second in names)]
-        for place, first in zip(places, names, strict=True)
+        [place, first, *(cell(first, second) for second in names)] for place, first in zip(places, names, strict=True)
     ]
     return [["", "player", *(f"v {place}" for place in places)], *rows]
 
 
 def ratings_rows(ratings: Ratings) -> list[list[str]]:
     """With their heading."""
-    own = [["against the average (95% interval)", "games"]]
-    own += [[interval(player, brief=True), f"{player.games:,}"] for player in ratings.players]
-    return [[*row[:2], *figures, *row[2:]] for row, figures in zip(crosstable(ratings), own, strict=True)]
+    own = [["against the average (95% interval)", "games", "failures"]]
+    own += [[interval(each, brief=True), f"{each.games:,}", f"{each.failures:,}"] for each in ratings.players]
+    if len(ratings.players) <= MOST_IN_CROSSTABLE:
+        rows = crosstable(ratings)
+    else:
+        rows = [["", "player"], *([str(place), each.name] for place, each in enumerate(ratings.players, 1))]
+    return [[*row[:2], *figures, *row[2:]] for row, figures in zip(rows, own, strict=True)]
+
+
+def ratings_notes(ratings: Ratings) -> list[str]:
+    lines = []
+    if ratings.too_close:
+        lines.append(f"The top is too close to call: {some_of(ratings.too_close, 5)}.")
+    if ratings.circle:
+        first, second, third = ratings.circle
+        lines.append(f"A circle: {first} beats {second}, which beats {third}, which beats {first}.")
+    if ratings.unrated:
+        lines.append(f"Not rated, for want of games: {some_of(ratings.unrated, 5)}.")
+    return lines
 
 
 def ratings_lines(ratings: Ratings) -> list[str]:
     if not ratings.players:
-        return [NOTHING_PLAYED]
+        return ratings_notes(ratings) or [NOTHING_PLAYED]
     if ratings.unfinished:
         return ["Unfinished: it was stopped early. So far:", *table(ratings_rows(ratings))]
     return [
         *table(ratings_rows(ratings)),
         f"At effort {ratings.effort}. A * marks a match whose own 95% interval leaves out zero.",
+        *ratings_notes(ratings),
     ]
 
 

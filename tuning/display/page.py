@@ -8,16 +8,18 @@ import jinja2
 
 from params.formats import FORMATS
 from tuning.display import text
-from tuning.display.comparisons import crosstable
+from tuning.display.comparisons import crosstable, ratings_notes, ratings_rows
 from tuning.display.drawing import interval_bars, knob_drawing, strength_drawing
 from tuning.display.headline import headline
 from tuning.display.lost_games import lost_games
 from tuning.display.paths import knob_path, strength_title
-from tuning.judge.results import Scan
+from tuning.judge.results import Ratings, Scan
 from tuning.records.commands import repeating_commands, typed_reference
 from tuning.records.fitness import is_usable
 from tuning.records.summary import KnobChange, StoredStudy
 from tuning.store.database import Store
+from tuning.store.leagues import LeagueRow, league_rows
+from tuning.store.ownership import live_owner
 
 TEMPLATES = Path(__file__).with_name("templates")
 CHARTS_SHOWN = 12
@@ -87,7 +89,21 @@ def scan_page(scan: Scan) -> str:
 
 def studies_page(studies: Sequence[StoredStudy], store: Store) -> str:
     listed = [(study, headline(study)) for study in studies]
-    return _rendered("studies.html", title="Studies", refreshes=True, store=store.label, studies=listed)
+    return _rendered(
+        "studies.html", title="Studies", refreshes=True, store=store.label, studies=listed, leagues=league_rows(store)
+    )
+
+
+def league_page(row: LeagueRow) -> str:
+    ratings = Ratings.model_validate_json(row.ratings) if row.ratings else None
+    return _rendered(
+        "league.html",
+        title=row.name,
+        refreshes=bool(live_owner(row)),
+        ratings=ratings,
+        rows=ratings_rows(ratings) if ratings else [],
+        notes=ratings_notes(ratings) if ratings else [],
+    )
 
 
 def verdict_bar(studies: Sequence[StoredStudy]) -> str:

@@ -154,6 +154,7 @@ class Rating(Measure, frozen=True):
     """Against the average of all the players."""
 
     name: str
+    failures: int = 0  # games in which it crashed or was late
 
 
 class Pairing(MatchResult, frozen=True):
@@ -167,6 +168,9 @@ class Ratings(BaseModel, frozen=True):
     effort: str
     faults: list[FaultCount]
     unfinished: IfAny[bool] = None
+    too_close: IfAny[list[str]] = None  # the leader, and those that the games cannot tell from it
+    circle: IfAny[list[str]] = None  # each beats the next, and the last beats the first
+    unrated: IfAny[list[str]] = None  # no game links them to the rest
 
 
 class Verdict(MatchResult, frozen=True):

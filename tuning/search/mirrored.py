@@ -22,6 +22,7 @@ DEAR = 0.1  # of the duels, while nothing suggests that self-play misleads
 MISFIT = 0.02  # how much the duels of one built set repeat each other
 MAYBE_IDLE = 0.2  # the chance from which a knob may stay at its start
 TIDINESS = 0.16  # of the gain: the most that is given up to leave such knobs alone
+LUCKY_GAIN = 160  # logits, over the duels: nor more than this, which is what luck lends to idle knobs
 FAILURE = 2.0  # logits: a set that fails has lost in spite of such a head start
 MOST_UNFITTED = 2_000_000  # values, which bounds the memory
 PRICES = np.append(0, np.geomspace(1e-4, 1e3, 300))  # a grid, in logits for the longest step
@@ -206,8 +207,7 @@ class Mirrored(DuelMethod):
         idle = np.array([belief.idle for belief in self.beliefs])
         # In a short search, a knob that does a little looks just like one that does nothing.
         length = self.model.duels / (self.model.duels + SHORT * len(gains))
-        measurable = 4 / np.sqrt(self.model.duels + 1)  # two standard errors of a match as long as the search
-        allowance = length**3 * min(TIDINESS * (gains.sum() + SLIGHT), measurable)
+        allowance = length**3 * min(TIDINESS * (gains.sum() + SLIGHT), LUCKY_GAIN / (self.model.duels + 1))
         is_worth_it = gains > 0
         for knob in np.argsort(gains / (idle + NEGLIGIBLE)):
             if idle[knob] > MAYBE_IDLE and 0 < gains[knob] <= allowance:

@@ -49,6 +49,25 @@ journal = sa.Table(
     sa.Column("key", sa.String(100), primary_key=True),
     sa.Column("document", sa.Text, nullable=False),
 )
+leagues = sa.Table(
+    "evaltune_leagues",
+    metadata,
+    sa.Column("name", sa.String(200), primary_key=True),
+    sa.Column("settings", sa.Text, nullable=False),
+    sa.Column("ratings", sa.Text, nullable=False, default=""),  # the latest table, for those who have no target
+    sa.Column("owner", sa.Text, nullable=False, default=""),
+    sa.Column("heartbeat", sa.Double, nullable=False, default=0.0),
+)
+league_games = sa.Table(
+    "evaltune_league_games",
+    metadata,
+    sa.Column("league", sa.String(200), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("first", sa.Integer, nullable=False),
+    sa.Column("second", sa.Integer, nullable=False),
+    sa.Column("seeds", sa.LargeBinary, nullable=False),
+    sa.Column("scores", sa.LargeBinary, nullable=False),
+)
 IS_NOT_LOG = journal.c.key.not_like(f"{LOG}%")
 
 

@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 import psutil
 import sqlalchemy as sa
@@ -21,8 +22,21 @@ def _started(process: psutil.Process) -> int:
     return round(process.create_time() - psutil.boot_time())
 
 
-def live_owner(row: StudyRow) -> str | None:
-    """Who is running the study, in words."""
+class Owned(Protocol):
+    @property
+    def owner(self) -> str: ...
+
+    @property
+    def heartbeat(self) -> float: ...
+
+
+def this_process() -> str:
+    """As an owner."""
+    return json.dumps([socket.gethostname(), os.getpid(), _started(psutil.Process())])
+
+
+def live_owner(row: Owned) -> str | None:
+    """Who is running it, in words."""
     if not row.owner:
         return None
     host, pid, started = json.loads(row.owner)
@@ -81,7 +95,7 @@ class Claim:
     ) -> None:
         """`seen` is the study's row as it was when `settings` were made; None makes a new study."""
         self.store, self._name = store, name
-        self._owner = json.dumps([socket.gethostname(), os.getpid(), _started(psutil.Process())])
+        self._owner = this_process()
         ours = {"settings": settings, "state": "running", "owner": self._owner, "heartbeat": time.time()}
         with store.transaction() as connection:
             if seen is None:

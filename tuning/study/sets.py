@@ -115,7 +115,7 @@ class SetResolver:
             return False
         old = StoredStudy.read(self._store, text).settings
         # The other parts depend on the values.
-        then = {part: old.fingerprint[part] for part in ("programs", "imports") if part in old.fingerprint}
+        then = {part: mark for part, mark in old.fingerprint.items() if part in ("programs", "imports")}
         has_other_code = old.code is not None and sorted(old.code.values()) != sorted(
             self._target.code_hashes().values()
         )

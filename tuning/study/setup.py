@@ -68,7 +68,7 @@ def _searched(schema: Schema, only: list[str], held: Values, start: Values, fixe
     return live
 
 
-def _pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
+def pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
     player = opponent.player or Player(start)
     return PoolOpponent(
         name=opponent.name,
@@ -121,7 +121,7 @@ def _pool(
     if old and choices.against and choices.against == old.choices.against:
         return [_moved(opponent, old.target, target.reference) for opponent in old.opponents]
     kept = [each for each in target.opponents if each.held_out or not choices.against]
-    return [_pool_opponent(opponent, start) for opponent in [*map(sets.opponent, choices.against), *kept]]
+    return [pool_opponent(opponent, start) for opponent in [*map(sets.opponent, choices.against), *kept]]
 
 
 def settings_for(

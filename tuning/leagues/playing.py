@@ -1,0 +1,115 @@
+"""A league's games: rounds of chosen pairs, each match kept as it ends."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from sim.contract import Player, Target
+from sim.process import clock
+from tuning.judge.ratings import Pair, rated
+from tuning.judge.results import Ratings
+from tuning.leagues.pairing import next_pairs
+from tuning.playing.arena import Arena, Ticket
+from tuning.playing.matches import Match, Played, games_per_sample
+from tuning.playing.seeds import SeedStream
+from tuning.store.leagues import StoredMatch
+
+ROUNDS, MATCHES_A_ROUND = 25, 16  # of a command
+KEPT_SECONDS = 1.0  # of play on one job, in a part that is written down. A kill loses only the parts in play.
+
+
+class League:
+    def __init__(self, target: Target, names: Sequence[str], effort: str, seed: int) -> None:
+        self._target = target
+        self._names = names
+        self._effort = effort
+        self._seed = seed
+        self._parts: defaultdict[Pair, list[StoredMatch]] = defaultdict(list)
+        # By first and second player.
+        self._samples, self._asked, self._leads = np.zeros((3, len(names), len(names)))
+
+    def _played(self, parts: Sequence[StoredMatch]) -> Played:
+        seeds, scores = np.concatenate([part.seeds for part in parts]), np.hstack([part.scores for part in parts])
+        return Played(seeds, scores, self._target.seats == 1, self._target.relative)
+
+    def add(self, matches: Sequence[StoredMatch]) -> None:
+        by_pair = defaultdict(list)
+        for match in matches:
+            by_pair[match.pair].append(match)
+        for pair, parts in by_pair.items():
+            self._parts[pair] += parts
+            played = self._played(parts)
+            self._samples[pair] += len(played.seeds)
+            if not played.solo:
+                self._leads[pair] += played.leads().sum()
+        self._asked = np.maximum(self._asked, self._samples)
+
+    def ratings(self) -> Ratings:
+        played = {pair: self._played(parts) for pair, parts in sorted(self._parts.items())}
+        return rated(self._target, self._names, played, self._effort)
+
+    def _seeds(self, pair: Pair) -> SeedStream:
+        """Each pair has its own, and goes on where it stopped."""
+        seed = int(np.random.SeedSequence([self._seed, *pair]).generate_state(1)[0])
+        return SeedStream("compare", seed, int(self._asked[pair]), self._target.starts)
+
+    def _round(self, players: Mapping[int, Player], size: int, left: int) -> list[tuple[Pair, Match]]:
+        """Of at most `left` samples. A game that would only repeat an earlier one is not played."""
+        is_present = np.isin(np.arange(len(self._names)), list(players))
+        most = self._seeds((0, 1)).distinct if self._target.deterministic else np.inf
+        room = np.where(np.triu(np.outer(is_present, is_present), 1), most - self._asked, 0)
+        scores = (1 + self._leads / np.maximum(1, self._samples)) / 2
+        matches = []
+        for pair in next_pairs(self._asked, scores, room, size, MATCHES_A_ROUND, self._target.seats == 1):
+            if count := int(min(size, left, most - self._asked[pair])):
+                seeds = self._seeds(pair).take(count)
+                matches.append((pair, Match(players[pair[0]], players[pair[1]], self._effort, seeds)))
+                self._asked[pair] += count
+                left -= count
+        return matches
+
+    def play(
+        self,
+        arena: Arena,
+        players: Mapping[int, Player],
+        games: int | None,
+        seconds: float | None,
+        keep: Callable[[StoredMatch], None],
+    ) -> None:
+        """`players` are those that can play, by their places. One round is asked for while another is in play."""
+        unit = games_per_sample(self._target)
+        began, asked_before = clock.now(), self._asked.sum()
+        rounds: deque[list[tuple[Pair, Ticket]]] = deque()
+        while True:
+            sample_seconds = unit * (arena.game_seconds(self._effort) or seconds or KEPT_SECONDS)
+            if games:
+                budget = games // unit
+                left = budget - int(self._asked.sum() - asked_before)
+            else:
+                assert seconds
+                slots = max(1, arena.workers.slots())
+                budget = int(seconds * slots / sample_seconds)
+                time_left = began + seconds - clock.now()
+                left = int(time_left * slots / sample_seconds - self._asked.sum() + self._samples.sum())
+                if time_left > 0 and not rounds:
+                    left = max(left, slots // unit, 1)
+            size = max(1, budget // (ROUNDS * MATCHES_A_ROUND))
+            part = max(1, int(KEPT_SECONDS / sample_seconds))
+            matches = self._round(players, size, left) if left > 0 else []
+            if matches:
+                rounds.append(
+                    [
+                        (pair, arena.submit(match.part(at, at + part)))
+                        for pair, match in matches
+                        for at in range(0, len(match.seeds), part)
+                    ]
+                )
+            elif not rounds:
+                return
+            if len(rounds) > 1 or not matches:
+                for pair, ticket in rounds.popleft():
+                    played = arena.result(ticket)
+                    stored = StoredMatch(pair, played.seeds, played.scores)
+                    keep(stored)
+                    self.add([stored])

@@ -78,7 +78,8 @@ def main() -> None:
     games, all_games = np.mean([newcomer(seed) for seed in range(max(2, runs // 50))], axis=0)
     print(f"An eleventh is rated to ±{MARGIN} Elo in {games:,.0f} games, and by a round robin in {all_games:,.0f}")
     large = round_robin(np.random.default_rng(0).normal(0, SPREAD, 100), 202, 0)
-    print(f"The table of 100 players and a million games takes {seconds_for(large.ratings):.1f} s")
+    first, again = seconds_for(large.ratings), seconds_for(large.ratings)
+    print(f"The table of 100 players and a million games takes {first:.1f} s, and {again:.1f} s once they are judged")
 
 
 if __name__ == "__main__":

@@ -87,8 +87,7 @@ def league(
         if (games or seconds) and len(playing) < 2:
             raise InputError(f"The league '{name}' needs two players that can play. Name some more.")
         claim = patiently(store, lambda: LeagueClaim(store, name, roster.model_dump_json(), row), progress.warn)
-        table = League(loaded, roster.names, roster.effort, roster.seed)
-        table.add(list(stored_matches(store, name, loaded.seats)))
+        table = _with_its_games(name, roster, row, loaded, store)
 
         def write(match: StoredMatch | None = None, **columns: str) -> None:
             patiently(store, lambda: claim.write(match, **columns), progress.warn)
@@ -111,9 +110,14 @@ def _stored_table(row: LeagueRow, target: Target, store: Store) -> Ratings:
     roster = Roster.model_validate_json(row.settings)
     if roster.referee != target.referee_hash():  # it might read the scores in another way
         return Ratings.model_validate_json(row.ratings) if row.ratings else _refused(row)
-    table = League(target, roster.names, roster.effort, roster.seed)
-    table.add(list(stored_matches(store, row.name, target.seats)))
-    return table.ratings()
+    return _with_its_games(row.name, roster, row, target, store).ratings()
+
+
+def _with_its_games(name: str, roster: Roster, row: LeagueRow | None, target: Target, store: Store) -> League:
+    latest = Ratings.model_validate_json(row.ratings) if row and row.ratings else None
+    table = League(target, roster.names, roster.effort, roster.seed, latest)
+    table.add(list(stored_matches(store, name, target.seats)))
+    return table
 
 
 def _refused(row: LeagueRow) -> NoReturn:

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from sim.contract import Floats, Player, Target
 from tuning.judge.comparison import samples_in
@@ -74,19 +75,27 @@ class RoundRobin:
         return found.model_copy(update={"unfinished": True, "matches": matches})
 
 
-def rated(target: Target, names: Sequence[str], played: Mapping[Pair, Played], effort: str) -> Ratings:
-    """Of the largest group of players that games link. Pairs may have had any numbers of games."""
+def rated(
+    target: Target, names: Sequence[str], played: Mapping[Pair, Played], effort: str, known: Sequence[Pairing] = ()
+) -> Ratings:
+    """Of the largest group of players that games link. Pairs may have had any numbers of games.
+
+    A pair that has played no more since it was `known` is not judged again.
+    """
     linked = _largest_group(list(played), len(names))
     unrated = [name for place, name in enumerate(names) if place not in linked] or None
     played = {pair: each for pair, each in played.items() if pair[0] in linked}
     if not played:
         return Ratings(players=[], matches=[], effort=effort, faults=[], unrated=unrated)
+    unchanged = {(match.first, match.second, match.games): match for match in known}
     matches = [
-        Pairing(**dict(judged(target, each, effort)), first=names[first], second=names[second])
+        unchanged.get((names[first], names[second], each.games))
+        or Pairing(**dict(judged(target, each, effort)), first=names[first], second=names[second])
         for (first, second), each in played.items()
     ]
     design = differences(list(played), len(names))[:, linked]
-    found, errors = _fitted(design, matches, np.array([len(each.seeds) for each in played.values()], float))
+    samples = np.array([min(len(each.seeds), target.starts or math.inf) for each in played.values()], float)
+    found, errors = _fitted(design, matches, samples, np.array([each.void_games > 0 for each in played.values()]))
     games = np.abs(design).T @ [match.games for match in matches]
     failures = np.array([match.failures or (0, 0) for match in matches]).T
     failed = failures[0] @ (design > 0) + failures[1] @ (design < 0)
@@ -118,7 +127,9 @@ def _largest_group(pairs: Sequence[Pair], players: int) -> list[int]:
     return np.flatnonzero(groups == np.bincount(groups).argmax()).tolist()
 
 
-def _fitted(design: Floats, matches: Sequence[Pairing], samples: Floats) -> tuple[Floats, Floats]:
+def _fitted(
+    design: Floats, matches: Sequence[Pairing], samples: Floats, has_voids: NDArray[np.bool_]
+) -> tuple[Floats, Floats]:
     """The ratings, and by player and pair the part of its 95% margin that comes from that pair."""
     # Each pair's own interval already allows for void games, skew and repeated starts.
     middles, lows, highs = np.array([match.interval for match in matches]).T
@@ -127,7 +138,10 @@ def _fitted(design: Floats, matches: Sequence[Pairing], samples: Floats) -> tupl
         return response @ middles, response * (highs - lows) / 2
     middles, lows, highs = scipy.special.expit(np.array([middles, lows, highs]) / ELO_PER_LOG_ODDS)
     log_odds, response = bradley_terry(design, middles, samples)
-    return ELO_PER_LOG_ODDS * log_odds, ELO_PER_LOG_ODDS * response * (highs - lows) / 2
+    # A short match's own interval is far too wide to be added up. No score is noisier than the toss of a coin.
+    expected = scipy.special.expit(design @ log_odds)
+    of_a_coin = np.where(has_voids, np.inf, Z_95 * np.sqrt(expected * (1 - expected) / samples))
+    return ELO_PER_LOG_ODDS * log_odds, ELO_PER_LOG_ODDS * response * np.minimum((highs - lows) / 2, of_a_coin)
 
 
 def _circle(names: Sequence[str], matches: Sequence[Pairing]) -> list[str] | None:

@@ -20,7 +20,10 @@ KEPT_SECONDS = 1.0  # of play on one job, in a part that is written down. A kill
 
 
 class League:
-    def __init__(self, target: Target, names: Sequence[str], effort: str, seed: int) -> None:
+    def __init__(
+        self, target: Target, names: Sequence[str], effort: str, seed: int, latest: Ratings | None = None
+    ) -> None:
+        self._known = latest.matches if latest else []
         self._target = target
         self._names = names
         self._effort = effort
@@ -47,7 +50,9 @@ class League:
 
     def ratings(self) -> Ratings:
         played = {pair: self._played(parts) for pair, parts in sorted(self._parts.items())}
-        return rated(self._target, self._names, played, self._effort)
+        found = rated(self._target, self._names, played, self._effort, self._known)
+        self._known = found.matches
+        return found
 
     def _seeds(self, pair: Pair) -> SeedStream:
         """Each pair has its own, and goes on where it stopped."""

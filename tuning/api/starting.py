@@ -40,7 +40,7 @@ from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 from tuning.store.trials import is_in_optuna
 from tuning.study import detaching
-from tuning.study.budget import Budget
+from tuning.study.budget import FEW_GAMES, FEWEST_GAMES, Budget
 from tuning.study.forecast import Forecast, forecast, needs_timing
 from tuning.study.opening import Opening, Request, checked, claimed, known_target
 from tuning.study.queue import enqueue, serve_in_background
@@ -135,6 +135,10 @@ def start(
             if not quiet:
                 progress.warn("\n".join(plan_lines(found, loaded)))
             opening = replace(opening, settings=opening.settings.model_copy(update={"attempts": [found.attempt]}))
+        elif opening.is_new and games and games < FEWEST_GAMES:
+            progress.warn(
+                f"Warning: {games} games can find only a huge gain. For a moderate one, give --games {FEW_GAMES}."
+            )
         options = detaching.playing_options(jobs, scheduler)
         status = store.command("status", request.name)
         if opening.has_work and queue:

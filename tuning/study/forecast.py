@@ -58,34 +58,46 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     arena.wait_for(lambda: target.prepare_search(settings.searched_knobs, settings.start, efforts[0]))
     game_seconds = timing.game_seconds([*efforts, attempt.verdict_effort])
     prices = Prices.of(target, settings.searched, game_seconds, jobs)
-    stages = attempt.stages
     if picks_speeds:
         stages = timed_stages(needed_speeds(efforts, attempt, prices, len(settings.searched)), attempt, prices)
-    elif attempt.seconds:
-        stages = timed_stages(efforts, attempt, prices)
-    stages = [
-        stage.model_copy(update={"expected_games": prices.games(stage), "expected_seconds": prices.seconds(stage)})
-        for stage in stages
-    ]
+    else:
+        stages = timed_stages(efforts, attempt, prices) if attempt.seconds else attempt.stages
+    attempt = _with_expectations(attempt, stages, prices)
+
     search_games = sum(map(prices.games, stages))
-    verdict_pace = jobs / game_seconds[attempt.verdict_effort]
-    attempt = attempt.model_copy(update={"stages": stages, "verdict_pace": verdict_pace})
-    seconds = sum(map(prices.seconds, stages))
-    most_games = prices.games(StagePlan(effort=efforts[0], seconds=seconds)) if attempt.seconds else search_games
+    # The plan may spend its time on fewer, slower games than it could have.
+    most_games = (
+        prices.games(StagePlan(effort=efforts[0], seconds=attempt.seconds)) if attempt.seconds else search_games
+    )
     shortfall = FEW_GAMES / max(1, most_games)
     is_dear = target.top_speed > 1 or (attempt.seconds and search_games < FEW_GAMES)
     if is_dear and not attempt.verdict_games:
-        affordable = VERDICT_SHARE * seconds * verdict_pace / matches_in_verdict(settings, target)
-        samples = max(FEWEST_VERDICT_SAMPLES, int(min(affordable, MOST_VERDICT_GAMES)) // prices.games_per_duel)
-        attempt = attempt.model_copy(
-            update={"verdict_seconds": seconds, "verdict_games": samples * prices.games_per_duel}
-        )
+        attempt, affordable = _with_timed_verdict(attempt, prices, matches_in_verdict(settings, target))
         shortfall = max(shortfall, FEW_VERDICT_GAMES / affordable)
+
     samples = samples_in(target, main_games(attempt, search_games), SeedStream("verdict", 0, starts=target.starts))
+    verdict_games = samples * games_per_sample(target)
     errors = errors_at_look(error_allowed(len(settings.attempts)), LOOKS) if attempt.verdict_seconds else Z_95
     if settings.solo:
         resolution = errors * float(np.std(timing.leads(efforts[0]), ddof=1)) / math.sqrt(samples)
-    else:  # as if each game were a toss of a coin
-        resolution = elo_of_lead(errors / math.sqrt(samples * games_per_sample(target)))
-    verdict_games = samples * games_per_sample(target)
+    else:  # as if each game were the toss of a coin
+        resolution = elo_of_lead(errors / math.sqrt(verdict_games))
     return Forecast(attempt, verdict_games, resolution, shortfall, timing.has_idle_clock, at_real_speed)
+
+
+def _with_expectations(attempt: Attempt, stages: Sequence[StagePlan], prices: Prices) -> Attempt:
+    expected = [
+        stage.model_copy(update={"expected_games": prices.games(stage), "expected_seconds": prices.seconds(stage)})
+        for stage in stages
+    ]
+    verdict_pace = prices.jobs / prices.game_seconds[attempt.verdict_effort]
+    return attempt.model_copy(update={"stages": expected, "verdict_pace": verdict_pace})
+
+
+def _with_timed_verdict(attempt: Attempt, prices: Prices, matches: float) -> tuple[Attempt, float]:
+    """It may take as long as the search. With the games that this buys for its main match."""
+    seconds = sum(map(prices.seconds, attempt.stages))
+    affordable = VERDICT_SHARE * seconds * prices.jobs / prices.game_seconds[attempt.verdict_effort] / matches
+    samples = max(FEWEST_VERDICT_SAMPLES, int(min(affordable, MOST_VERDICT_GAMES)) // prices.games_per_duel)
+    verdict = {"verdict_seconds": seconds, "verdict_games": samples * prices.games_per_duel}
+    return attempt.model_copy(update=verdict), affordable

@@ -78,7 +78,7 @@ class Mirrored(DuelMethod):
         """From 0 to 1: how plainly the dear duels contradict the cheap ones, for one knob or in all."""
         doubt = self.model.doubts.within_level
         misled = (max(belief.doubts.within_level for belief in self.beliefs) - doubt) / (1 - doubt)
-        if self.space.is_solo:  # its self-play is dear too, so more duels against the start would settle nothing
+        if self.space.is_solo and not self.model.is_wrecked:  # then its self-play, which is dear too, says more
             misled = 0
         shortfall = np.clip(self.model.shortfall, 0, 1)
         return float(max(misled, shortfall**2) ** 2)

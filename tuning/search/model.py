@@ -22,6 +22,7 @@ RECENT = 3000  # duels
 FORGETTING = 2.0  # a failure in duel t weighs t to this power. Once other knobs have moved, it may not recur.
 OUTLIER = 4.0  # times the usual lead in a score: beyond it, one side has met a disaster
 LEAST_SLOPE = 0.6  # of the logistic curve's steepest, for self-play. Less would let a fit forget its plain wins.
+WRECKED = 0.8  # the lead of the start over probes that stand no chance
 PAIR_NOISE = 0.5  # the variance of the lead in two games of pure chance
 LARGEST_LEAD = 1e6  # times the usual, so that squares stay finite
 
@@ -82,6 +83,8 @@ class _Fit:
         expected = np.tanh(self._differences / 2)
         shortfalls = _later_half((expected - self._leads)[duels.against_start])
         self.shortfall = float(shortfalls.sum() / (len(shortfalls) + 1))
+        over_start = _later_half((stakes * self._leads)[duels.against_start])
+        self.is_wrecked = bool(over_start.sum() < -WRECKED * len(over_start))
         # Draws, rotated seats and scores are less noisy than a coin. One duel is imagined, to begin with.
         squares = duels.weights @ (stakes * (self._leads - expected)) ** 2
         noise = (squares + 1) / (duels.weights @ (stakes * (1 - expected**2)) + 1)
@@ -121,6 +124,7 @@ class Model:
         self.level = 0  # the latest
         self.doubts = Doubts(DOUBT, GRAVE_DOUBT)
         self.shortfall = 0.0  # of the latest leads over the start, from those that were expected
+        self.is_wrecked = False  # the latest probes lose nearly every duel against the start
         self.score_per_logit = 1.0  # in a solo game
         self.fit([])
 
@@ -130,7 +134,7 @@ class Model:
         self.level = int(self._recent.levels.max(initial=self.level))
         old = max(int(np.sum(self._recent.levels < self.level)), len(self._recent) - RECENT)
         fits = self._fits(old)
-        self.shortfall = fits[-1].shortfall
+        self.shortfall, self.is_wrecked = fits[-1].shortfall, fits[-1].is_wrecked
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]
@@ -191,7 +195,10 @@ class Model:
         squares = np.sum(excess[is_repeated] ** 2)
         novelty = float(squares / (squares + np.sum(squashed[is_repeated] ** 2) + 1))
         self.doubts = self.doubts._replace(within_level=max(DOUBT, GRAVE_DOUBT * novelty))
-        return replace(duels, leads=squashed, weights=duels.weights * np.where(is_repeated, novelty, 1)), 1 + excess
+        worth = slope * leads
+        wins = np.where(is_repeated, np.clip(worth, -1, 1), squashed)
+        stakes = np.where(is_repeated, np.maximum(np.abs(worth), 1), 1 + excess)
+        return replace(duels, leads=wins, weights=duels.weights * np.where(is_repeated, novelty, 1)), stakes
 
 
 def _added(first: Sums, second: Sums) -> Sums:

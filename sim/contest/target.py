@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "7a7f9c9b927736ca", "forest": "e62283b12a1cf569"}
+RELEASED_CODE = {"puzzle": "c61a06f6fc5a6fa4", "forest": "896e326fc33692eb"}
 
 Memory = TypeVar("Memory")
 

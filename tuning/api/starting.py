@@ -43,7 +43,7 @@ from tuning.study import detaching
 from tuning.study.budget import FEW_GAMES, FEWEST_GAMES, Budget
 from tuning.study.forecast import Forecast, forecast, needs_timing
 from tuning.study.opening import Opening, Request, checked, claimed, known_target
-from tuning.study.queue import enqueue, serve_in_background
+from tuning.study.queue import enqueue, serve_in_background, waiting
 from tuning.study.running import Runner
 
 
@@ -131,7 +131,10 @@ def start(
             timing_jobs = jobs and min(jobs, default_jobs())
             return DryRun(_forecast(opening.settings, loaded, timing_jobs, scheduler, quiet, jobs), loaded)
         if opening.is_new and not queue and needs_timing(loaded, opening.settings):
+            was_queued = request.name in waiting(store)
             found = _forecast(opening.settings, loaded, jobs, scheduler, quiet)
+            if was_queued and request.name not in waiting(store):  # it was stopped meanwhile
+                return Result(store, request.name)
             if not quiet:
                 progress.warn("\n".join(plan_lines(found, loaded)))
             opening = replace(opening, settings=opening.settings.model_copy(update={"attempts": [found.attempt]}))

@@ -215,5 +215,10 @@ class Mirrored(DuelMethod):
                 allowance -= gains[knob]
         return is_worth_it
 
+    def has_found_nothing(self) -> bool:
+        """Games that are all drawn still tilt a curve by a hair."""
+        gains = (belief.gain(point) for belief, point in zip(self.beliefs, self.best(), strict=True))
+        return sum(gains) < SLIGHT / 10
+
     def recommend(self) -> Floats:
         return self._recommendation

@@ -198,7 +198,7 @@ class Model:
         worth = slope * leads
         wins = np.where(is_repeated, np.clip(worth, -1, 1), squashed)
         stakes = np.where(is_repeated, np.maximum(np.abs(worth), 1), 1 + excess)
-        return replace(duels, leads=wins, weights=duels.weights * np.where(is_repeated, novelty, 1)), stakes
+        return replace(duels, leads=wins, weights=duels.weights * np.where(is_repeated, novelty**2, 1)), stakes
 
 
 def _added(first: Sums, second: Sums) -> Sums:

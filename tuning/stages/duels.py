@@ -122,6 +122,8 @@ class DuelStage(Stage[DuelMethod]):
     def conclusion(self) -> Floats:
         """Where sets fail, the last step may be over an edge. So the result is then a set that has finished games."""
         found = super().conclusion()
+        if self.method is self.reader.search and self.reader.search.has_found_nothing():
+            return self.start
         if self.record.went_back or not self.reader.search.failures.seen:
             return found
         if self.record.last_finisher is None:

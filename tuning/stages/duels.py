@@ -123,7 +123,7 @@ class DuelStage(Stage[DuelMethod]):
         """Where sets fail, the last step may be over an edge. So the result is then a set that has finished games."""
         found = super().conclusion()
         if self.method is self.reader.search and self.reader.search.has_found_nothing():
-            return self.start
+            return self.space.start  # of the model, which is where an earlier search ended if this one took over
         if self.record.went_back or not self.reader.search.failures.seen:
             return found
         if self.record.last_finisher is None:

@@ -79,6 +79,7 @@ class Earlier(BaseModel):
     """What a study took from the one that it is `--after`. It is a copy, so that one may change or be deleted."""
 
     duels: list[EarlierDuels] = []
+    edits: list[int] = []  # the levels among them that follow an edit
 
     @property
     def levels(self) -> int:

@@ -1,7 +1,7 @@
 """What is believed of one knob: a chance for each shape in a library, by Bayes' rule. Strength is in logits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from sim.contract import Floats
 
 ROUGHNESS = 0.25  # the share by which a real curve may be off, since knobs act together and no curve is quite a hill
 SLIGHT = 0.1  # logits, or 17 Elo: a lead that only just matters
+EDIT_DOUBT = 0.1  # the chance that an edit of the bot has changed what a given knob does
+BATCHES = 20  # of settled duels that are kept apart. Older ones are a small share, and are merged.
 NEGLIGIBLE = 1e-30  # a chance. Nothing is ever ruled out.
 
 
@@ -25,14 +27,24 @@ class Kind(NamedTuple):
 Sums = dict[Kind, Floats]  # all that a knob needs to know of any number of duels
 
 
+class Settled(NamedTuple):
+    """Sums stay on the places that they were made on, since each move to other places blurs them."""
+
+    places: Floats
+    sums: Floats
+
+
 class Doubts(NamedTuple):
     """Chances that a knob's shape is another in one kind of duel than in the kind before it."""
 
     within_level: float
-    between_levels: float
+    between_speeds: float
+    edits: Collection[int] = ()  # the levels that follow an edit, and not a change of speed
 
     def of(self, cheaper: Kind, dearer: Kind) -> float:
-        return self.within_level if cheaper.level == dearer.level else self.between_levels
+        if cheaper.level == dearer.level:
+            return self.within_level
+        return EDIT_DOUBT if dearer.level in self.edits else self.between_speeds
 
 
 class Pulls(NamedTuple):
@@ -66,8 +78,10 @@ class Prior(NamedTuple):
     at_start: Floats  # by shape: its chance within its family, if the author's value is right
 
 
-def posteriors(prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts) -> tuple[dict[Kind, Floats], Doubts]:
-    """By kind, the chance of each shape; and what the duels have made of the doubts about the dearest level.
+def posteriors(
+    prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts
+) -> tuple[dict[Kind, Floats], dict[tuple[Kind, Kind], float]]:
+    """By kind, the chance of each shape; and by each kind and the next, the chance that their shapes differ.
 
     Each kind has the same shape as the one before it, or else a new one. That is as likely to be any, as one of the
     same family for which the author's value is right. This is the forward-backward algorithm of a hidden Markov chain.
@@ -85,7 +99,7 @@ def posteriors(prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts)
         expected = (1 - doubt) * forward[cheaper] + doubt * new
         forward[kind] = normalised(expected * likelihoods[kind])
     found = {kinds[-1]: forward[kinds[-1]]}
-    within_level, between_levels = doubts
+    differences = {}
     backward = np.ones(1)
     for dearer, kind in pairwise(reversed(kinds)):
         doubt = doubts.of(kind, dearer)
@@ -94,12 +108,8 @@ def posteriors(prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts)
         if_new = doubt * (of_family(prior.at_start * later) + if_any) / 2
         backward = (1 - doubt) * later + if_new
         found[kind] = normalised(forward[kind] * backward)
-        differs = float(np.max(np.sum(found[kind] * if_new / backward, axis=-1)))
-        if kind.level == kinds[-1].level:
-            within_level = differs
-        elif dearer.level == kinds[-1].level:
-            between_levels = differs
-    return found, Doubts(within_level, between_levels)
+        differences[kind, dearer] = float(np.max(np.sum(found[kind] * if_new / backward, axis=-1)))
+    return found, differences
 
 
 class Belief(ABC):
@@ -110,14 +120,27 @@ class Belief(ABC):
         self.centre = start  # of the probes
         self.places = np.array([start])  # at which the curves are known
         self.curves = {Kind(): np.zeros(1)}  # by kind: the expected strength
-        self.settled: Sums = {}  # of the duels that are no longer looked at one by one
+        self._settled: dict[Kind, list[Settled]] = {}  # of the duels that are no longer looked at one by one
         self.idle = 0.0  # the chance that it does nothing
-        self.doubts = Doubts(0.0, 0.0)  # after its duels
+        # Chances that self-play misleads about it at the latest level, and that each speed does about the next.
+        self.misled = 0.0
+        self.misled_by_speeds: list[float] = []
 
     def strength(self, points: Floats | float, kind: Kind | None = None) -> Floats:
         """By the dearest kind of duel, unless another that has been played is asked for."""
         curve = self.curves[kind if kind and kind in self.curves else max(self.curves)]
         return np.asarray(np.interp(points, self.places, curve))
+
+    def _posteriors(self, prior: Prior, likelihoods: Mapping[Kind, Floats], doubts: Doubts) -> dict[Kind, Floats]:
+        chances, differences = posteriors(prior, likelihoods, doubts)
+        level = max(chances).level
+        self.misled = differences.get((Kind(level), Kind(level, is_dear=True)), doubts.within_level)
+        self.misled_by_speeds = [
+            chance
+            for (cheaper, dearer), chance in differences.items()
+            if cheaper.level != dearer.level and dearer.level not in doubts.edits
+        ]
+        return chances
 
     def gain(self, point: float) -> float:
         return float(self.strength(point) - self.strength(self.start))
@@ -131,6 +154,22 @@ class Belief(ABC):
         at_centre = self.strength(self.centre)
         depths = (self.strength(points) - at_centre) ** 2 + (self.strength(base) - at_centre) ** 2
         return np.where(points == base, 0, self.errors(points, base) ** 2 + ROUGHNESS**2 * depths)
+
+    def with_settled(self, sums: Sums) -> Sums:
+        whole = dict(sums)
+        for kind, batches in self._settled.items():
+            whole[kind] = whole.get(kind, 0) + sum(map(self._on_own_places, batches))
+        return whole
+
+    def settle(self, sums: Sums) -> None:
+        for kind, each in sums.items():
+            batches = self._settled.setdefault(kind, [])
+            batches.append(Settled(self.places, each))
+            if len(batches) > BATCHES:
+                batches[:2] = [Settled(self.places, self._on_own_places(batches[0]) + self._on_own_places(batches[1]))]
+
+    def _on_own_places(self, settled: Settled) -> Floats:
+        return settled.sums
 
     @abstractmethod
     def prepare(self) -> None:

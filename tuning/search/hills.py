@@ -11,10 +11,10 @@ from tuning.search.belief import (
     Doubts,
     Prior,
     Pulls,
+    Settled,
     Sums,
     heavy_tailed,
     normalised,
-    posteriors,
     relative_likelihoods,
 )
 from tuning.search.space import Space
@@ -128,7 +128,6 @@ class Hill(Belief):
 
     def prepare(self) -> None:
         """The axis moves to the centre, and takes the scale of the hill as it now looks."""
-        before = self.places
         finest = max(abs(self.centre), self._size) * 1e-10  # so that places stay distinct
         to_reach_start = 2 * abs(self.centre - self.start) / AXIS[-1]
         self._unit = max(min(self._extent, self._grown_size), finest, to_reach_start)
@@ -136,11 +135,11 @@ class Hill(Belief):
         depths = [self.strength(places, kind) - self.strength(self.centre, kind) for kind in self.curves]
         self._roughness = (ROUGHNESS * np.max(np.abs(depths), axis=0)) ** 2
         self.places = places
-        if self.settled:
-            moved = np.eye(len(AXIS) + 1)
-            moved[:-1, :-1] = _interpolation(before, self.places)
-            for kind, sums in self.settled.items():
-                self.settled[kind] = np.vstack([moved.T @ sums[:-1], sums[-1]]) @ moved
+
+    def _on_own_places(self, settled: Settled) -> Floats:
+        moved = np.eye(len(AXIS) + 1)
+        moved[:-1, :-1] = _interpolation(settled.places, self.places)
+        return np.vstack([moved.T @ settled.sums[:-1], settled.sums[-1]]) @ moved
 
     def summed(self, duels: Pulls) -> Floats:
         """The normal equations, with their right side as a last row.
@@ -154,7 +153,7 @@ class Hill(Belief):
     def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
         self._sums, self._variances = sums, np.append(self._roughness, others)
         likelihoods = {kind: _likelihoods(each, self._variances) for kind, each in sums.items()}
-        chances, self.doubts = posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubts)
+        chances = self._posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubts)
         self.curves = {kind: (each.astype(np.float32) @ HILLS).astype(float) for kind, each in chances.items()}
         self._chances = chances[max(chances)]
         self.idle = float(self._chances[-1])
@@ -183,7 +182,7 @@ class Hill(Belief):
         return Prior(chances, FAMILIES, at_start=np.append(np.repeat(by_top[0], SHAPES) / SHAPES, 1))
 
     def measured(self, points: Floats) -> Floats:
-        sums = self._sums[max(self._sums)] + (1 - self.doubts.within_level) * sum(
+        sums = self._sums[max(self._sums)] + (1 - self.misled) * sum(
             self._sums[kind] for kind in sorted(self._sums)[-2:-1]
         )
         unexplained = sums[-1] - sums[:-1] @ np.append(self.strength(self.places), 0)

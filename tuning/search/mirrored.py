@@ -1,5 +1,6 @@
 """The default search: duels between mirrored probes, and one model of them all. docs/search.md explains it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,8 @@ PRICES = np.append(0, np.geomspace(1e-4, 1e3, 300))  # a grid, in logits for the
 
 
 class Mirrored(DuelMethod):
-    def __init__(self, space: Space, budget: int = 0) -> None:
+    def __init__(self, space: Space, budget: int = 0, edits: Collection[int] = ()) -> None:
+        """`edits` are the levels that follow an edit of the bot."""
         super().__init__(space, budget)
         bot = Bot(len(space.knobs))
         numbers = space.points(space.start), first_sizes(space), space.scaled(space.low), space.scaled(space.high)
@@ -38,7 +40,7 @@ class Mirrored(DuelMethod):
             next(hills) if knob.numeric else Options(start, len(knob.options))
             for knob, start in zip(space.knobs, space.start, strict=True)
         ]
-        self.model = Model(self.beliefs, space.is_solo)
+        self.model = Model(self.beliefs, space.is_solo, edits)
         self.failures = Failures(space)
         self._news: list[Evidence] = []
         self._level = 0
@@ -77,7 +79,7 @@ class Mirrored(DuelMethod):
     def alarm(self) -> float:
         """From 0 to 1: how plainly the dear duels contradict the cheap ones, for one knob or in all."""
         doubt = self.model.doubts.within_level
-        misled = (max(belief.doubts.within_level for belief in self.beliefs) - doubt) / (1 - doubt)
+        misled = (max(belief.misled for belief in self.beliefs) - doubt) / (1 - doubt)
         if self.space.is_solo and not self.model.is_wrecked:  # then its self-play, which is dear too, says more
             misled = 0
         shortfall = np.clip(self.model.shortfall, 0, 1)

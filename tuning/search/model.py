@@ -4,19 +4,19 @@ The knobs are fitted in turn, each with the others as they stand. Only the lates
 fit. Older ones live on as sums, so a fit takes no longer as the games go on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.belief import Belief, Doubts, Kind, Pulls, Sums
+from tuning.search.belief import Belief, Doubts, Kind, Pulls
 
 # Chances, before any game, that one kind of duel misleads about the next for a given knob.
 DOUBT = 0.03  # self-play about the start, or about rivals
-GRAVE_DOUBT = 0.35  # one level about the next, and a solo game's usual scores about disasters that outweigh all else
-# A grid of the shares of a bot's knobs about which one level misleads.
+GRAVE_DOUBT = 0.35  # one speed about the next, and a solo game's usual scores about disasters that outweigh all else
+# A grid of the shares of a bot's knobs about which one speed misleads.
 MISLED_SHARES = 1 / (1 + (1 / GRAVE_DOUBT - 1) * np.exp(np.linspace(-4.5, 4.5, 5)))
 RECENT = 3000  # duels
 FORGETTING = 2.0  # a failure in duel t weighs t to this power. Once other knobs have moved, it may not recur.
@@ -115,14 +115,14 @@ class _Fit:
 
 
 class Model:
-    def __init__(self, beliefs: Sequence[Belief], is_solo: bool) -> None:
+    def __init__(self, beliefs: Sequence[Belief], is_solo: bool, edits: Collection[int] = ()) -> None:
         self._beliefs = beliefs
         self._is_solo = is_solo
         nothing, nobody, no_sets = np.empty(0), np.empty(0, bool), np.empty((0, len(beliefs)))
         self._recent = Evidence(no_sets, no_sets, nothing, np.empty(0, int), nobody, nothing, nothing, nobody, nobody)
         self.duels = 0  # that it has been given
         self.level = 0  # the latest
-        self.doubts = Doubts(DOUBT, GRAVE_DOUBT)
+        self.doubts = Doubts(DOUBT, GRAVE_DOUBT, edits)
         self.shortfall = 0.0  # of the latest leads over the start, from those that were expected
         self.is_wrecked = False  # the latest probes lose nearly every duel against the start
         self.score_per_logit = 1.0  # in a solo game
@@ -132,30 +132,30 @@ class Model:
         self.duels += sum(map(len, news))
         self._recent = Evidence.joined([self._recent, *news])
         self.level = int(self._recent.levels.max(initial=self.level))
-        old = max(int(np.sum(self._recent.levels < self.level)), len(self._recent) - RECENT)
+        old = max(0, len(self._recent) - RECENT)
         fits = self._fits(old)
         self.shortfall, self.is_wrecked = fits[-1].shortfall, fits[-1].is_wrecked
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]
             belief.prepare()
-            sums = _added(belief.settled, {fit.kind: fit.summed(belief, knob) for fit in fits})
+            sums = belief.with_settled({fit.kind: fit.summed(belief, knob) for fit in fits})
             belief.infer(sums, self.doubts, others=variances.sum() - variances[knob])
             for fit in fits:
                 fit.update(belief, knob)
         self._pool_doubts()
         if old:
             for knob, belief in enumerate(self._beliefs):
-                belief.settled = _added(belief.settled, {fit.kind: fit.summed(belief, knob, fit.old) for fit in fits})
+                belief.settle({fit.kind: fit.summed(belief, knob, fit.old) for fit in fits if fit.old.stop})
             self._recent = self._recent[old:]
 
     def _pool_doubts(self) -> None:
-        """A level that misleads about some knobs is likely to mislead about the rest."""
-        before = self.doubts.between_levels
-        after = np.array([belief.doubts.between_levels for belief in self._beliefs])[:, None]
+        """Where one speed misleads about the next for some knobs, that is likely for the other knobs and speeds."""
+        before = self.doubts.between_speeds
+        after = np.concatenate([belief.misled_by_speeds for belief in self._beliefs])[:, None]
         evidence = np.log(after * MISLED_SHARES / before + (1 - after) * (1 - MISLED_SHARES) / (1 - before)).sum(axis=0)
         pooled = float(np.average(MISLED_SHARES, weights=np.exp(evidence - evidence.max())))
-        self.doubts = self.doubts._replace(between_levels=pooled)
+        self.doubts = self.doubts._replace(between_speeds=pooled)
 
     def latest_probes(self) -> Floats:
         return _later_half(self._recent.first[self._recent.levels == self.level])
@@ -199,7 +199,3 @@ class Model:
         wins = np.where(is_repeated, np.clip(worth, -1, 1), squashed)
         stakes = np.where(is_repeated, np.maximum(np.abs(worth), 1), 1 + excess)
         return replace(duels, leads=wins, weights=duels.weights * np.where(is_repeated, novelty**2, 1)), stakes
-
-
-def _added(first: Sums, second: Sums) -> Sums:
-    return first | second | {kind: first[kind] + second[kind] for kind in first.keys() & second.keys()}

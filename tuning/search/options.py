@@ -15,7 +15,6 @@ from tuning.search.belief import (
     Sums,
     heavy_tailed,
     normalised,
-    posteriors,
     relative_likelihoods,
 )
 
@@ -54,7 +53,7 @@ class Options(Belief):
             in_self_play, against_start = each[:, 0], each[:, 1]
             precisions, pulls = in_self_play + against_start / (1 + others * against_start[0])
             likelihoods[kind] = relative_likelihoods(pulls[:, None] * LEADS - precisions[:, None] * LEADS**2 / 2)
-        by_kind, self.doubts = posteriors(PRIOR, likelihoods, doubts)
+        by_kind = self._posteriors(PRIOR, likelihoods, doubts)
         self.curves = {kind: np.where(self._is_start, 0, chances @ LEADS) for kind, chances in by_kind.items()}
         chances = by_kind[max(by_kind)]
         means = chances @ LEADS

@@ -59,8 +59,8 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
 
 
 def _new_reader(context: Context, origin: Values | None) -> Reader:
-    search = Mirrored(space_of(context.settings, origin))
     earlier = context.journal.read(EARLIER) or Earlier()
+    search = Mirrored(space_of(context.settings, origin), edits=[*earlier.edits, earlier.levels])
     for duels in earlier.duels:
         search.tell(duels.as_duels())
     search.fit()

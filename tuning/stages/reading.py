@@ -101,7 +101,7 @@ class Reader:
         misled = {
             place: belief
             for place, belief in enumerate(self.search.beliefs)
-            if belief.doubts.within_level > PLAINLY_MISLED
+            if belief.misled > PLAINLY_MISLED
         }
         if not misled:
             return

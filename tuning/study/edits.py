@@ -80,7 +80,11 @@ def earlier_duels(old: Settings, inherited: Earlier, rounds: Iterable[Round], ne
         room -= len(first)
         while len(kept) > 1 and (room < 0 or kept[0].level <= duels.kind.level - MOST_LEVELS):
             room += len(kept.popleft().leads)
-    return Earlier(duels=[each.model_copy(update={"level": each.level - kept[0].level}) for each in kept])
+    first_level = kept[0].level if kept else 0
+    return Earlier(
+        duels=[each.model_copy(update={"level": each.level - first_level}) for each in kept],
+        edits=[level - first_level for level in (*inherited.edits, inherited.levels) if level > first_level],
+    )
 
 
 def _all_duels(old: Settings, inherited: Earlier, rounds: Iterable[Round]) -> Iterator[Duels]:

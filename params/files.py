@@ -15,7 +15,7 @@ from params.errors import InputError, RunError, blaming, shown
 from params.schema import Schema, Values
 
 MAX_BYTES = 2_000_000
-MAX_HEAD = 10_000_000  # characters; a page with plotly in it has 5 million before its own
+MAX_HEAD = 10_000_000  # characters; a page of an earlier release has 5 million before its title
 LOOKALIKES = {
     "\u00a0": "a no-break space",
     "\u200b": "a zero-width space",

@@ -146,6 +146,7 @@ class Frame:
 
     caption: str
     lines: Sequence[str]
+    legend: str = ""
 
 
 class Description(ABC):
@@ -196,7 +197,6 @@ class Target(ABC):
     # Whether a solo score of 0 or better, among worse ones, may be a judge's way to say that a run failed.
     may_mark_failures: bool = False
     seats_programs: bool = True  # whether a Player may be a command
-    keeps_lost_games: bool = False  # as logs, since the report cannot play them again by itself
     preparation: str = ""  # what `prepare` does, for the progress line
 
     @abstractmethod
@@ -295,8 +295,8 @@ class Target(ABC):
         """A parameter set that comes with the target."""
         return self.schema.defaults() if name == "default" else None
 
-    def showcase(self, players: Sequence[Player], effort: str, seed: int) -> list[Frame]:
-        """One game to step through, if the target can draw one."""
+    def drawn(self, seed: int, log: str) -> list[Frame]:
+        """The game of that log, to step through, if the target can draw one."""
         return []
 
     def checked_effort(self, effort: str) -> str:

@@ -64,6 +64,14 @@ class SourceFile:
         )
         return [(line, old, new) for line, (old, new) in enumerate(zip(before, after, strict=False), 1) if old != new]
 
+    def lines_with(self, values: Values) -> dict[int, str]:
+        """By number: the lines that have these knobs, as they would be with these values."""
+        constants = set(map(constant_name, values))
+        starts = [mark.literal.start for mark in self.marks if constant_name(mark.name) in constants]
+        lines = self._edited(values, force=True).decode(errors="replace").split("\n")
+        numbers = sorted({self.code.count(b"\n", 0, start) + 1 for start in starts})
+        return {number: lines[number - 1].rstrip() for number in numbers}
+
     def without_values(self) -> bytes:
         """What stays the same whatever is exported into it."""
         code = edited(self.code, [(mark.literal.start, mark.literal.stop, b"\0") for mark in self.marks])

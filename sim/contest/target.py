@@ -18,7 +18,7 @@ from sim.build.snapshot import Snapshot
 from sim.build.versions import Versions
 from sim.cache import game_hash
 from sim.contest.game import Game
-from sim.contest.seats import OwnSeat, play_at_table, refereed_game
+from sim.contest.seats import OwnSeat, refereed_game
 from sim.contract import Description, Floats, Frame, GameResult, Outcomes, Player, Seeds, Target
 from sim.process.launch import Launch, Log
 
@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "c61a06f6fc5a6fa4", "forest": "896e326fc33692eb"}
+RELEASED_CODE = {"puzzle": "5dd14682de5547b9", "forest": "a9dbbe5004e298d3"}
 
 Memory = TypeVar("Memory")
 
@@ -103,7 +103,5 @@ class BuiltInTarget(Target, Description):
         path = TUNED_SETS / f"{self.name}.json"
         return read_values(path, self.schema) if name == "tuned" and path.exists() else super().shipped(name)
 
-    def showcase(self, players: Sequence[Player], effort: str, seed: int) -> list[Frame]:
-        table = self.game.table(seed)
-        play_at_table(table, [OwnSeat(self.game.bot(self.seated(player), effort)) for player in players], time_scale=0)
-        return self.game.frames(table.record)
+    def drawn(self, seed: int, log: str) -> list[Frame]:
+        return self.game.drawn(seed, log)

@@ -6,7 +6,7 @@ from pathlib import Path
 from params.errors import InputError, shown, suggestion
 from sim.config import Config, MatchSection
 from sim.contest.seats import refereed_game
-from sim.contract import GameResult
+from sim.contract import Frame, GameResult
 from sim.games import GAMES
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.hosting import Game, Host, Hosts
@@ -43,6 +43,9 @@ class BuiltInReferee(ProgramReferee[GameKeys]):
     def __init__(self, setup: Setup[GameKeys]) -> None:
         super().__init__(setup)
         self.hosts = Hosts(BuiltInHost(self.match.game, self.match.time_scale, setup.timeout))
+
+    def drawn(self, seed: int, log: str) -> list[Frame]:
+        return GAMES[self.match.game].drawn(seed, log)
 
     def prepare(self) -> None:
         GAMES[self.match.game].table(0)

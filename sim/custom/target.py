@@ -20,7 +20,7 @@ from sim.build.snapshot import Snapshot, command_hash, installed_hash, sources_n
 from sim.build.versions import Present, Versions
 from sim.build.workshop import seconds_waited
 from sim.config import Config, MatchSection
-from sim.contract import FORFEIT, Fault, Floats, Opponent, Outcomes, Plan, Player, Seeds, Target
+from sim.contract import FORFEIT, Fault, Floats, Frame, Opponent, Outcomes, Plan, Player, Seeds, Target
 from sim.custom.efforts import Efforts
 from sim.process import clock
 from sim.process.commands import check_executable
@@ -101,7 +101,7 @@ class CustomTarget(Target):
         self.seats = match.players
         self.minimise = match.minimize
         self.symmetric = match.symmetric
-        self.seats_programs = self.keeps_lost_games = referee.seats_programs
+        self.seats_programs = referee.seats_programs
         self.may_mark_failures = match.failure is not False and (match.minimize or referee.relative)
         self.relative = referee.relative if match.relative is None else match.relative
         said = config.bot.deterministic
@@ -306,6 +306,9 @@ class CustomTarget(Target):
             files = {path: path for command in commands for path in sources_named(command, self._origin.folder)}
         knobs = self.schema.by_name
         return {str(path): code_hash(file, knobs) for path, file in sorted(files.items()) if is_small_file(file)}
+
+    def drawn(self, seed: int, log: str) -> list[Frame]:
+        return self._referee.drawn(seed, log)
 
     def prepare(self) -> None:
         self._referee.prepare()

@@ -11,6 +11,7 @@ from sim.forest.targets import TARGETS
 class Forest(Game):
     name = "forest"
     targets = TARGETS
+    legend = "Player 1 is A. A tree is its owner and its size, in lower case while it rests. A # is a hole."
 
     def table(self, seed: int, is_recorded: bool = True) -> Table:
         from sim.forest import protocol
@@ -31,6 +32,9 @@ class Forest(Game):
         from sim.forest import replay
 
         return replay.frames(record)
+
+    def ending(self, results: list[int]) -> str:
+        return "The last day is over, so the points decide."
 
     def speeds(self) -> dict[str, float]:
         from sim.forest import bench

@@ -37,6 +37,10 @@ class Log:
                 file.write(lines.encode(errors="replace"))
 
 
+def answers_in(log: str, seat: int) -> list[str]:
+    return re.findall(rf"(?m)^player {seat + 1} {ANSWERED} (.*) \[[\d.]+ ms\]$", log)
+
+
 @dataclass(frozen=True)
 class Launch:
     command: Sequence[str]

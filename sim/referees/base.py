@@ -13,7 +13,7 @@ from sim.build.bot import BuildError, SourceBot
 from sim.build.snapshot import Snapshot
 from sim.build.versions import Versions
 from sim.config import Config, MatchSection, seconds_in
-from sim.contract import FORFEIT, Fault, Outcomes, Player, Seeds
+from sim.contract import FORFEIT, Fault, Frame, Outcomes, Player, Seeds
 from sim.process.launch import Launch, Log
 from sim.referees.hosting import Batch, Hosts
 
@@ -93,6 +93,9 @@ class Referee(ABC, Generic[Keys]):
 
     def check_player(self, player: Player) -> None:
         """Raise InputError if this other program could play no game."""
+
+    def drawn(self, seed: int, log: str) -> list[Frame]:
+        return []
 
     def prepare(self) -> None:
         """Do any slow one-time work."""

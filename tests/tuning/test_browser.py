@@ -5,21 +5,23 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
-from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
-import optuna
 import psutil
 import pytest
-from optuna_dashboard import get_note, save_note
 
-import tuning
 from benchmarks.running import free_port, is_listening
 from tests.conftest import wait_until
-from tests.helpers import SHORT, elo_game, python_game
+from tests.helpers import SHORT, elo_game, python_game, write
 
 MARKUP = "<img src=x onerror=document.title='hacked'> *bold*"
 GAME = 'return [seat["x"] + random.random() for seat in seats]'
+STACKER = """COLUMNS = 3  # tune: 1..3
+for turn in range(999):
+    for _ in range(34):
+        input()
+    print(turn % 6 if COLUMNS == 3 else 0, 1, flush=True)
+"""
 SCREENS = [(390, 844, "dark", "rgb(20, 24, 31)"), (1280, 800, "light", "rgb(255, 255, 255)")]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -79,62 +81,87 @@ def test_the_first_screen_of_both_pages_says_whether_it_is_better_and_what_to_pa
         for height in on_each_screen(page):
             assert page.locator("#values").bounding_box()["y"] < height - 100
         assert page.locator("#strength .band").count() > 0
+        assert page.locator("#knobs .start").count() == page.locator("#knobs .result-dot").count() == 1
         assert MARKUP in page.inner_text("#knobs")
         assert page.locator("img").count() == 0
 
     page.get_by_role("link", name="Its trials").click()
-    for words in ("Strength against games", "Each knob's path"):
-        page.get_by_text(words).first.wait_for(state="attached")
-    page.locator("#evaltune").get_by_text("Verdict: better").wait_for()
-    page.goto(f"{address}/dashboard/studies/1/note")
-    page.get_by_text("Values to use").wait_for()
-    assert json.loads(page.locator("main pre").inner_text()) == exported
+    page.get_by_text("Elo over the start, as modelled").first.wait_for(state="attached")
     assert page.locator("img[src=x]").count() == 0
+    page.goto(f"{address}/study?name=<img src=x>")
+    assert "There is no study '<img src=x>'" in page.inner_text("main")
+    page.get_by_role("link", name="All studies").wait_for()
 
 
-def test_the_dashboard_and_tune_agree_on_renaming_and_deleting(tune, serve):
-    tune("start", python_game(GAME), *SHORT)
+def test_every_warning_of_the_terminal_is_on_the_reports_first_screen_and_in_the_list(tune, serve, page):
+    body = (
+        'assert all(seat["x"] < 0.3 for seat in seats) or seed % 61\n'
+        '    return [seat["x"] + 9 * seat["y"] + random.random() for seat in seats]'
+    )
+    knobs = "x = { default = 0.2, min = 0.0, max = 1.0 }\ny = { default = 9, min = 0, max = 9 }"
+    file = python_game(body, knobs, rest='[[effort]]\nname = "quick"\n[[effort]]\nname = "real"')
+    options = "--only x --set y=1 --effort quick --confirm-effort quick --games 480 --confirm-games 400"
+    said = tune("start", file, *options.split()).out.partition("Warnings:\n")[2].partition("\n\n")[0]
+    warnings = [line for line in said.splitlines() if not line.startswith(" ")]
+    for words in ("played worse than the defaults", "below real", "rests on a bound", "Faults by"):
+        assert any(words in warning for warning in warnings)
+    page.goto(Path(tune("report", "game").out.strip()).resolve().as_uri())
+    for height in on_each_screen(page):
+        for warning in warnings:
+            box = page.locator("#verdict").get_by_text(warning, exact=True).bounding_box()
+            assert box["y"] + box["height"] < height
+    assert "Values, not to be used" in page.inner_text("#paste")
+    page.goto(serve())
+    assert page.locator(".worse .warnings li").all_text_contents() == warnings
+
+
+def test_a_page_follows_a_resumed_study_in_place(tune, spawn, serve, page):
+    knobs = "\n".join(f"k{number} = {{ default = 0.2, min = 0.0, max = 1.0 }}" for number in range(14))
+    file = python_game('time.sleep(0.002); return [seat["k0"] + random.random() for seat in seats]', knobs)
+    study = spawn("start", file, "--time", "1h", "--jobs", 1, stderr=subprocess.DEVNULL)
+    wait_until(lambda: re.search(r"Running estimate: [+-]", tune("status", "game").out))
+    study.kill()
+    study.wait()
+    page.goto(f"{serve()}/study?name=game")
+    assert "Interrupted" in page.inner_text("#verdict")
+    page.get_by_text("2 more").click()
+    page.evaluate("window.isTheSamePage = true")
+    curve = page.locator("#knobs polyline").first.get_attribute("points")
+    spawn("start", file, "--jobs", 1, stderr=subprocess.DEVNULL)
+    page.locator("#verdict").get_by_text("left with the verdict").wait_for()
+    wait_until(lambda: page.locator("#knobs polyline").first.get_attribute("points") != curve)
+    assert page.evaluate("window.isTheSamePage && document.querySelector('#knobs details').open")
+    assert len(set(re.findall(r"(?i)running estimate: \S+", page.inner_text("main")))) == 1
+
+
+def test_optuna_dashboard_forgets_a_deleted_study(tune, serve):
     address = serve()
 
-    def ask(method, path, **body):
-        request = Request(
-            address + path, json.dumps(body).encode(), {"Content-Type": "application/json"}, method=method
-        )
+    def ask(method, path):
+        request = Request(address + path, b"{}", {"Content-Type": "application/json"}, method=method)
         with build_opener(ProxyHandler({})).open(request) as answer:
-            return answer.read()
+            return json.loads(answer.read() or "null")
 
-    assert json.loads(ask("POST", "/api/studies/1/rename", study_name="new"))["study_name"] == "new"
-    assert [study["study"] for study in tune("status", "--json").json] == ["new"]
-    with pytest.raises(HTTPError, match="400"):
-        ask("POST", "/api/studies/1/rename", study_name="default")
-    ask("DELETE", "/api/studies/1")
-    assert tune("status", "--json").json == []
-
-
-def test_the_plain_dashboards_note_keeps_up_keeps_remarks_and_ends_with_the_export(tune, spawn):
-    file = python_game(f"time.sleep(0.002); {GAME}")
-    spawn("start", file, "--time", "1h", "--jobs", 1, stderr=subprocess.DEVNULL)
-    wait_until(lambda: re.search(r"Running estimate: [+-]", tune("status", "game").out))
-    study = tuning.load("game").study
-    first = wait_until(lambda: "left with the verdict" in (note := get_note(study)) and note)
-    assert first.startswith("## Running")
-    wait_until(lambda: get_note(study) != first)
-    assert tune("stop", "game").status == 0
-    save_note(study, get_note(study).replace("### ", "My remark\n### "))
-    spawn("start", file, "--jobs", 1, stderr=subprocess.DEVNULL)
-    wait_until(lambda: get_note(study).startswith("My remark\n\n## Running"))
-    assert tune("stop", "game").status == 0
-    last = get_note(study)
-    assert last.startswith("My remark\n\n## Stopped")
-    assert json.loads(re.search(r"(?s)\{.*\}", last)[0]) == tune("export", "game").json
+    for knob in ("aim", "other"):
+        tune("start", python_game(GAME.replace('"x"', repr(knob)), f"{knob} = {{ default = 1.0 }}"), *SHORT)
+        (listed,) = ask("GET", "/api/studies")["study_summaries"]
+        assert [each["name"] for each in ask("GET", f"/api/studies/{listed['study_id']}")["union_search_space"]] == [
+            knob
+        ]
+        tune("delete", "game", "--yes")
 
 
-def test_a_study_that_the_plain_dashboard_deleted_comes_back(tune):
-    file = python_game(GAME)
-    values = tune("start", file, *SHORT, "--json").json["params"]
-    optuna.delete_study(study_name="game", storage="sqlite:///studies.db")
-    assert tune("start", file).status == 0
-    assert tuning.load("game").study.best_params == values
+def test_marked_source_has_its_changed_lines_to_copy_and_a_board(tune, page, a_changed_result):
+    write(bot_py=STACKER)
+    tune("start", "bot.py", "--game", "puzzle", "--games", 20, "--confirm-games", 16)
+    page.goto(Path(tune("report", "bot").out.strip()).resolve().as_uri())
+    copied = page.locator("#values").text_content()
+    assert tune("export", "bot", "--into", "bot.py", "--force").status == 0
+    assert copied.splitlines() == Path("bot.py").read_text().splitlines()[:1] != STACKER.splitlines()[:1]
+    game = page.locator(".game").first
+    assert "skull" in game.inner_text()
+    game.locator("input").press("End")
+    assert "had no room" in game.locator(".caption").inner_text()
 
 
 @pytest.mark.parametrize(("target", "effort"), [("puzzle-eval", "depth1"), ("forest-mcts", "tiny")])

@@ -10,10 +10,8 @@ from tests.helpers import PIG, SHORT, python_game, rows
 from tuning.search.registry import METHODS
 
 
-@pytest.mark.parametrize(
-    ("target", "stages"), [("puzzle-eval", ["1", "2"]), ("puzzle-mcts", ["1@tiny", "1", "2@tiny", "2"])]
-)
-def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune, target, stages):
+@pytest.mark.parametrize(("target", "efforts"), [("puzzle-eval", {"depth3"}), ("puzzle-mcts", {"tiny", "quick"})])
+def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tune, target, efforts):
     exports, logs = [], []
     for jobs in (1, 2):
         options = f"--name {jobs} --jobs {jobs} --games 330 --seed 6 --confirm-games 10 --only open_*,combo".split()
@@ -26,9 +24,10 @@ def test_the_same_seed_and_games_give_the_same_export_with_any_number_of_jobs(tu
     assert logs[0] == logs[1]
     assert len(set(logs[0])) == 331
     assert exports[0].keys() == defaults.keys()
-    assert optuna.get_all_study_names("sqlite:///studies.db") == sorted(stages)
-    first = optuna.load_study(study_name=stages[0], storage="sqlite:///studies.db").trials[0]
-    assert first.params == {name: defaults[name] for name in ("open_1", "open_2", "open_3", "combo")}
+    assert optuna.get_all_study_names("sqlite:///studies.db") == ["1", "2"]
+    trials = optuna.load_study(study_name="1", storage="sqlite:///studies.db").trials[:-1]
+    assert {trial.user_attrs["effort"] for trial in trials} == efforts
+    assert trials[0].params.keys() == {"open_1", "open_2", "open_3", "combo"}
 
 
 @pytest.mark.parametrize("sampler", METHODS)
@@ -36,10 +35,8 @@ def test_every_sampler_improves_a_poor_start_within_its_budget(tune, sampler):
     summary = tune("start", PIG, "--sampler", sampler, "--games", 2400, "--confirm-games", 1000, "--json").json
     assert summary["verdict"]["result"] == "better"
     assert 2300 <= summary["games"] <= 2400
-    assert rows("select state, count(*) from trials group by state") == [
-        ("COMPLETE", 1),
-        ("PRUNED", summary["trials"] - 1),
-    ]
+    assert rows("select state, count(*) from trials group by state") == [("COMPLETE", summary["trials"])]
+    assert summary["trials"] > 20
 
 
 def test_only_extend_adds_budget_and_it_is_judged_more_strictly(tune):
@@ -101,7 +98,7 @@ def test_set_holds_and_range_narrows_and_a_bound_is_warned_of(tune):
         "all_in=off",
     )
     assert tune("export", "pig").json == {"hold_at": 9, "chase": 0.1, "all_in": False, "all_in_from": 80}
-    assert "hold_at rests on a bound" in ran.out
+    assert "rests on a bound, and the best value may lie beyond: hold_at = " in ran.out
 
 
 def test_export_refuses_a_worse_result_without_force(tune):

@@ -205,10 +205,10 @@ def test_a_log_knobs_spsa_step_is_below_its_value():
 @pytest.mark.parametrize("sampler", METHODS)
 def test_optunas_best_trial_is_the_export(tune, start, sampler):
     for extra in ([], ["--extend"]):
-        verdict = start("a", "--sampler", sampler, *extra)["verdict"]
+        start("a", "--sampler", sampler, *extra)
         study = optuna.load_study(study_name="a", storage="sqlite:///studies.db")
         assert study.best_params == tune("export", "a", "--force").json
-        assert study.best_value == pytest.approx(1 / (1 + 10 ** (-verdict["elo"] / 400)))
+        assert study.best_value > max(trial.value for trial in study.trials[:-1])
 
 
 def test_the_suggested_commands_run_as_printed_and_ask_the_verdicts_question(tune):

@@ -1,15 +1,22 @@
 """What a report says, where a short word could mislead."""
 
 import html
+import json
 import random
 import re
 import shlex
 from pathlib import Path
 
+import numpy as np
+import pytest
+
+import tuning
 from benchmarks.running import quiet_arena
 from tests.helpers import elo_game, python_game, shell_target
 from tuning.api.arguments import opened_target
+from tuning.display.measurements import ranking_lines
 from tuning.judge.explanation import Explainer
+from tuning.judge.results import Explanation, Undoing
 
 
 def report(tune, *words):
@@ -35,7 +42,10 @@ def test_a_lost_game_of_four_is_replayed_in_the_seat_that_lost(tune):
     for command in map(shlex.split, commands):
         seats = [command[at + 1] for at, word in enumerate(command) if word == "--seat"]
         scores = list(map(float, tune(*command[1:]).out.split()))
-        assert sum(score > scores[seats.index("game")] for score in scores) >= 2
+        assert (
+            sum(score > scores[seats.index(max(seats, key=lambda seat: json.loads(seat)["x"]))] for score in scores)
+            >= 2
+        )
 
 
 def test_a_programs_lost_game_is_in_the_report(tune, a_changed_result):
@@ -86,3 +96,58 @@ def test_two_switches_are_found_among_two_hundred_changes():
     with opened_target(play, start, {}) as target:
         explainer = Explainer(quiet_arena(target), target.schema, start, dict.fromkeys(start, True), "default", 0)
         assert {each.name for each in explainer.run(30_000).knobs[:2]} == {"k7", "k190"}
+
+
+def test_a_knob_in_the_noise_makes_the_ranking_unsure_however_plain_the_first_is():
+    def undoing(name, elo):
+        interval = {"elo": elo, "elo_low": elo - 44, "elo_high": elo + 45}
+        return Undoing(**interval, games=99, result="better", effort="", name=name, knobs=[name])
+
+    def said(*elos):
+        knobs = [undoing(f"k{place}", elo) for place, elo in enumerate(elos)]
+        return "".join(ranking_lines(Explanation.model_construct(knobs=knobs)))
+
+    assert "unsure from k2 on" in said(400, 200, 12, 5, 0)
+    assert said(400, 200, 12) == ""
+
+
+def test_a_scan_says_what_else_changed_what_failed_and_what_ties(tune):
+    body = (
+        'assert all(s["first"] != 70 for s in seats) or seed % 20\n'
+        '    return [random.random() + (s["first"] > 60) for s in seats]'
+    )
+    file = Path(
+        python_game(body, "first = { default = 10, min = 0, max = 99 }\nlast = { default = 75, min = 0, max = 99 }")
+    )
+    file.write_text('constraints = ["first <= last"]\n' + file.read_text())
+    said = tune("scan", file, "first", "--values", "30,68,70,72,90", "--games", 200).out
+    for words in (said, html.unescape(Path("scan-first.html").read_text())):
+        assert re.search(
+            r"first = 68, (70, )?72, 90 with last=90 did best, and the games cannot tell them apart", words
+        )
+        assert re.search(r"first = 70 failed on \d+ of 100 starts", words)
+        assert "10 (base)" in words
+        assert "the defaults" in words
+
+
+def test_defeats_in_split_pairs_are_shown_with_a_call_that_plays_them_again():
+    def play(seats, seed):
+        return [seats[0]["x"] + 9 * (seed % 2), seats[1]["x"]]
+
+    tuning.start(play, {"x": {"default": 0.2, "min": 0.0, "max": 1.0}}, games=200, confirm_games=40, quiet=True)
+    assert tuning.load("play").verdict.defeats > 0
+    calls = re.findall(r'<pre class="replay">(.*?)</pre>', html.unescape(tuning.report("play").read_text()))
+    assert calls
+    assert all(first > second for first, second in (eval(call, {"play": play}) for call in calls))
+
+
+def test_a_log_knob_has_a_log_axis_and_a_large_score_no_exponent(tune):
+    body = 'import math; return [1e6 * (random.random() - abs(math.log10(seats[0]["rate"]) + 1))]'
+    knob = "rate = { default = 0.0001, min = 0.00001, max = 10.0, log = true }"
+    said = tune("start", python_game(body, knob, "players = 1"), "--games", 600).out
+    page = report(tune, "game")
+    assert not re.search(r"\de\+0", said + page)
+    curve = page.partition('id="knobs"')[2].partition("</svg>")[0]
+    places, values = np.array(re.findall(r'class="tick" x="([\d.]+)".*?>([\d.e-]+)<', curve), float).T
+    assert len(values) > 2
+    assert np.corrcoef(places, np.log(values))[0, 1] == pytest.approx(1, abs=1e-4)

@@ -27,7 +27,7 @@ from tuning.api.arguments import (
     opened_target,
 )
 from tuning.api.outputs import check_table
-from tuning.display.comparisons import result_lines
+from tuning.display.measurements import result_lines
 from tuning.display.progress import Progress, warn
 from tuning.display.spreadsheet import input_table
 from tuning.judge.comparison import Comparing

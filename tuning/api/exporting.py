@@ -17,8 +17,9 @@ from sim.registry import describe
 from tuning.api.arguments import PathLike, opened_store
 from tuning.api.outputs import check_output, is_page
 from tuning.api.rewriting import write_into
-from tuning.display import text
+from tuning.display.measurements import minimal_lines
 from tuning.display.progress import warn
+from tuning.display.studies import headline, verdict_lines
 from tuning.records.fitness import objection
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
@@ -104,13 +105,13 @@ def _shipped(name: str, target: PathLike | None) -> Exporting:
 
 def _judged_values(study: StoredStudy, minimal: bool, store: Store, quiet: bool) -> Values:
     """Says what is known of them."""
-    values, lines = study.params, text.verdict_lines(study.verdict)
+    values, lines = study.params, verdict_lines(study.verdict) + headline(study).warnings
     if minimal:
         if not study.explanation:
             explain = store.command("explain", study.settings.name)
             raise InputError(f"--minimal needs the study's changes to have been measured. First run: {explain}")
         values = study.explanation.minimal
-        lines += text.minimal_lines(study.explanation)
+        lines += minimal_lines(study.explanation)
     if not quiet:
         warn("\n".join(lines))
     return values

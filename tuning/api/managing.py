@@ -45,7 +45,7 @@ def queue(*, wait: bool = False, storage: PathLike | None = None) -> list[str]:
 
 def rename(study: str, name: str, *, storage: PathLike | None = None) -> None:
     """Give a study another name, which those that started from it then use too."""
-    from tuning.store.trials import is_in_optuna, rename_study
+    from tuning.store.optuna_studies import is_in_optuna, rename_study
 
     with opened_store(storage) as store:
         refuse_if_running(store.row(study))
@@ -57,7 +57,7 @@ def rename(study: str, name: str, *, storage: PathLike | None = None) -> None:
 
 def delete(study: str, *, storage: PathLike | None = None, confirm: Callable[[], bool] = lambda: True) -> None:
     """Delete a study with all its stages. `confirm` is asked once it is known that it can be."""
-    from tuning.store.trials import delete_study
+    from tuning.store.optuna_studies import delete_study
 
     with opened_store(storage) as store:
         refuse_if_running(store.row(study))

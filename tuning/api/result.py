@@ -9,8 +9,8 @@ from params.files import write_atomically
 from params.schema import Values
 from tuning.api.arguments import PathLike, opened_store
 from tuning.api.outputs import check_output, check_table
-from tuning.display import text
 from tuning.display.spreadsheet import game_table, input_table, is_game_table
+from tuning.display.studies import next_steps, study_lines
 from tuning.judge.results import Verdict
 from tuning.records.journal import input_rows_key
 from tuning.records.log import round_key
@@ -31,7 +31,7 @@ class Result:
     @property
     def next_steps(self) -> list[str]:
         """Commands, as `tune start` suggests them."""
-        return text.next_steps(self.stored, self._store)
+        return next_steps(self.stored, self._store)
 
     @property
     def state(self) -> str:
@@ -58,12 +58,15 @@ class Result:
 
     @property
     def study(self) -> "Study":
-        """The Optuna study of its last effort."""
+        """Its view in Optuna. That is made anew as the study goes on, so ask again after it has."""
         import optuna
 
-        from tuning.store.trials import optuna_storage
+        from tuning.display.optuna_view import sync_if_behind
+        from tuning.store.optuna_studies import optuna_storage
 
-        return optuna.load_study(study_name=self.name, storage=optuna_storage(Store(self._store.location)))
+        store = Store(self._store.location)
+        sync_if_behind(store, self.name)
+        return optuna.load_study(study_name=self.name, storage=optuna_storage(store))
 
     def to_csv(self, output: PathLike) -> None:
         """For one player: write the verdict's scores, with a row for each input and side."""
@@ -90,7 +93,7 @@ class Result:
             write_atomically(Path(output), game_table(settings, rounds))
 
     def __repr__(self) -> str:
-        return "\n".join(text.study_lines(self.stored))
+        return "\n".join(study_lines(self.stored))
 
     def _repr_html_(self) -> str:
         from tuning.display.page import notebook_html

@@ -26,6 +26,8 @@ from tuning.api.outputs import check_output, is_page
 from tuning.display.progress import Progress
 from tuning.judge import comparison
 from tuning.judge.results import Scan
+from tuning.records.commands import set_in_words
+from tuning.records.settings import set_name
 from tuning.study.sets import SetResolver, check_players, seated
 
 
@@ -63,12 +65,21 @@ def scan(
                 "Take it out of that effort's set."
             )
         origin = SetResolver(loaded, store, progress.warn).values(named_set(from_))
-        base = seated(loaded, Player(origin), "", effort, assigned(loaded.schema, set), progress.warn).values
+        changes = assigned(loaded.schema, set)
+        base = seated(loaded, Player(origin), "", effort, changes, progress.warn).values
         sets = comparison.scan_sets(loaded.schema, base, moved, _tried(moved, values, points, base[knob]))
         check_players(loaded, list(map(Player, sets)), progress.warn)
         with opened_arena(loaded, [], games * len(sets), jobs, scheduler, progress) as arena:
             found = comparison.scan(arena, base, knob, sets, effort, games, seed)
-    result = Scan(target=loaded.name, knob=knob, base=base[knob], points=found)
+    result = Scan(
+        target=loaded.name,
+        knob=knob,
+        base=base[knob],
+        base_set=set_in_words(set_name(named_set(from_)), changes),
+        points=found,
+        top_effort=loaded.at_speed(loaded.efforts[-1], 1),
+        faults=list(arena.faults.counts.values()),
+    )
     if output:
         from tuning.display.page import scan_page
 

@@ -1,9 +1,7 @@
 """`tuning.dashboard`: each study's report as it stands, in front of optuna-dashboard."""
 
-import io
-import json
+import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from socketserver import ThreadingMixIn
 from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 from wsgiref.types import StartResponse, WSGIEnvironment
@@ -13,16 +11,13 @@ import optuna_dashboard
 
 from params.errors import InputError, RunError, TuneError, shown
 from tuning.api.arguments import PathLike, checking_numbers, opened_store
-from tuning.api.managing import delete, rename
-from tuning.display.page import TEMPLATES, league_page, report_page, studies_page, verdict_bar
+from tuning.display.optuna_view import sync_if_behind
+from tuning.display.page import error_page, league_page, report_page, studies_page
 from tuning.display.progress import warn
-from tuning.mirror.trials import show_if_missing
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
 from tuning.store.leagues import league_rows
-from tuning.store.trials import STAGE_MARK, optuna_storage
-
-BAR_SCRIPT = b'<script defer src="/evaltune/bar.js"></script></head>'
+from tuning.store.optuna_studies import optuna_storage
 
 
 class _Server(ThreadingMixIn, WSGIServer):
@@ -40,102 +35,52 @@ class Site:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._trials = optuna_storage(store)
-        self._optuna = optuna_dashboard.wsgi(self._trials)
-        self._own = app = bottle.Bottle()
-        app.install(_explaining_errors)
-        app.get("/", callback=lambda: studies_page(self._studies(store.names()), store))
-        app.get("/study", callback=self._report)
-        app.get("/league", callback=self._league)
-        app.get("/evaltune/bar", callback=self._bar)
-        app.get("/evaltune/bar.js", callback=lambda: bottle.static_file("bar.js", TEMPLATES))
-        app.get("/dashboard<:re:.*>", callback=self._optunas_page)
-        app.post("/api/studies/<number:int>/rename<:re:/?>", callback=self._rename)
-        app.delete("/api/studies/<number:int><:re:/?>", callback=self._delete)
+        self._syncing = threading.Lock()
+        self._pages = {"/": self._list, "/study": self._report, "/league": self._league, "/trials": self._to_trials}
+        self._own = bottle.Bottle()
+        for path, page in self._pages.items():
+            self._own.get(path, callback=page, apply=_explaining_errors)
 
     def __call__(self, request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        app = self._own if self._answers(request) else self._optuna
-        return app(request, start_response)
+        if request["PATH_INFO"] in self._pages:
+            return self._own(request, start_response)
+        # A new one each time. It remembers a study by its number, which SQLite gives to another after a delete.
+        return optuna_dashboard.wsgi(self._trials)(request, start_response)
 
-    def _answers(self, request: WSGIEnvironment) -> bool:
-        try:
-            _, arguments = self._own.match(request)
-        except bottle.HTTPError:
-            return False
-        return "number" not in arguments or self._is_ours(arguments["number"])
-
-    def _name(self, number: int) -> str:
-        """Of one of Optuna's studies; empty if there is none."""
-        with suppress(KeyError):
-            return self._trials.get_study_name_from_id(number)
-        return ""
-
-    def _is_ours(self, number: int) -> bool:
-        return self._name(number).partition(STAGE_MARK)[0] in self._store.names()
-
-    def _studies(self, names: Iterable[str]) -> list[StoredStudy]:
+    def _list(self) -> str:
         """Those under way first, and then the newest."""
-        studies = [StoredStudy.read(self._store, name) for name in names]
-        return sorted(studies, key=lambda each: (each.state == "running", str(each.settings.created)), reverse=True)
+        studies = [StoredStudy.read(self._store, name) for name in self._store.names()]
+        studies.sort(key=lambda each: (each.state == "running", str(each.settings.created)), reverse=True)
+        return studies_page(studies, self._store)
 
     def _report(self) -> str:
-        name = bottle.request.query.getunicode("name", "")
-        study = StoredStudy.read(self._store, name, whole=True)
-        links = [("All studies", "/")]
-        with suppress(KeyError):
-            number = self._trials.get_study_id_from_name(name)
-            links.append(("Its trials in optuna-dashboard", f"/dashboard/studies/{number}"))
-        return report_page(study, self._store, links)
+        return report_page(StoredStudy.read(self._store, _asked_name(), whole=True), self._store, is_served=True)
 
     def _league(self) -> str:
-        name = bottle.request.query.getunicode("name", "")
-        if not (row := league_rows(self._store).get(name)):
-            raise InputError(f"There is no league {shown(name)} in {self._store.label}.")
+        if not (row := league_rows(self._store).get(_asked_name())):
+            raise InputError(f"There is no league {shown(_asked_name())} in {self._store.label}.")
         return league_page(row)
 
-    def _bar(self) -> str:
-        number = bottle.request.query.get("id", type=int)
-        wanted = None if number is None else self._name(number).partition(STAGE_MARK)[0]
-        return verdict_bar(self._studies(name for name in self._store.names() if wanted in (None, name)))
-
-    def _from_optuna(self, path: str) -> tuple[dict[str, str], bytes]:
-        """The headers and the body of one of its pages."""
-        request = {"REQUEST_METHOD": "GET", "PATH_INFO": path, "wsgi.input": io.BytesIO(), "wsgi.errors": io.StringIO()}
-        headers: dict[str, str] = {}
-        body = b"".join(self._optuna(request, lambda _, given, *__: headers.update(given)))
-        return headers, body
-
-    def _optunas_page(self) -> bottle.HTTPResponse:
-        headers, page = self._from_optuna("/dashboard")
-        kept = {name: value for name, value in headers.items() if name in ("Content-Type", "Content-Security-Policy")}
-        return bottle.HTTPResponse(page.replace(b"</head>", BAR_SCRIPT), headers=kept)
-
-    def _whole_study(self, number: int) -> str:
-        name, is_stage, _ = self._name(number).partition(STAGE_MARK)
-        if is_stage:
-            raise TuneError(f"This is a stage of the study '{name}'. Rename or delete that one.")
-        return name
-
-    def _rename(self, number: int) -> bottle.HTTPResponse:
-        name = str((bottle.request.json or {}).get("study_name", ""))
-        rename(self._whole_study(number), name, storage=self._store.location)
-        listed = json.loads(self._from_optuna("/api/studies")[1])["study_summaries"]
-        return _json(next(each for each in listed if each["study_id"] == number), 201)
-
-    def _delete(self, number: int) -> bottle.HTTPResponse:
-        delete(self._whole_study(number), storage=self._store.location)
-        return bottle.HTTPResponse(status=204)
-
-
-def _json(document: object, status: int) -> bottle.HTTPResponse:
-    return bottle.HTTPResponse(json.dumps(document), status, {"Content-Type": "application/json"})
-
-
-def _explaining_errors(view: Callable[..., object]) -> Callable[..., object]:
-    def explained(**arguments: object) -> object:
+    def _to_trials(self) -> bottle.HTTPResponse:
+        with self._syncing:
+            sync_if_behind(self._store, _asked_name())
         try:
-            return view(**arguments)
+            number = self._trials.get_study_id_from_name(_asked_name())
+        except KeyError:
+            raise InputError(f"The study {shown(_asked_name())} has no trials in {self._store.label}.") from None
+        return bottle.HTTPResponse(status=303, headers={"Location": f"/dashboard/studies/{number}"})
+
+
+def _asked_name() -> str:
+    return str(bottle.request.query.getunicode("name", ""))
+
+
+def _explaining_errors(page: Callable[[], object]) -> Callable[[], object]:
+    def explained() -> object:
+        try:
+            return page()
         except TuneError as error:
-            return _json({"reason": str(error)}, 400)
+            return bottle.HTTPResponse(error_page(str(error)), 404 if isinstance(error, InputError) else 503)
 
     return explained
 
@@ -149,7 +94,7 @@ def dashboard(*, port: int = 8080, host: str = "127.0.0.1", storage: PathLike | 
             warn(f"There are no studies in {store.label} yet. They will show as they start.")
             store.create()
         for name in store.names():
-            show_if_missing(store, name)
+            sync_if_behind(store, name)
         try:
             server = make_server(host, port, site, _Server, _QuietHandler)
         except OSError as error:

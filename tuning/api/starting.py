@@ -28,9 +28,9 @@ from tuning.api.arguments import (
     ranges,
 )
 from tuning.api.result import Result
+from tuning.display.optuna_view import Follower, sync_if_behind
 from tuning.display.plans import DryRun, plan_lines, plan_warnings
 from tuning.display.progress import Progress
-from tuning.mirror.trials import Mirror, show_if_missing
 from tuning.playing import interrupts
 from tuning.playing.faults import CANDIDATES
 from tuning.playing.hiring import new_workers
@@ -38,7 +38,6 @@ from tuning.playing.workers import default_jobs
 from tuning.records.settings import Choices, Settings
 from tuning.stages.watcher import Phase
 from tuning.store.database import Store
-from tuning.store.trials import is_in_optuna
 from tuning.study import detaching
 from tuning.study.budget import FEW_GAMES, FEWEST_GAMES, Budget
 from tuning.study.forecast import Forecast, forecast, needs_timing
@@ -153,8 +152,8 @@ def start(
             progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
         elif opening.has_work:
             _run(opening, loaded, store, jobs, scheduler, progress)
-        elif not store.read_only and not is_in_optuna(store, request.name):
-            show_if_missing(store, request.name)
+        else:
+            sync_if_behind(store, request.name)
         return Result(store, request.name)
 
 
@@ -188,5 +187,5 @@ def _run(
             progress.warn(f"Resuming the study '{settings.name}'.")
         progress.follow(settings, target)
         claim = claimed(opening, store, progress.warn)
-        with interrupts.deferred(), closing(Mirror(store, settings)) as mirror:
-            Runner(settings, target, claim, workers, progress).run(mirror)
+        with interrupts.deferred():
+            Runner(settings, target, claim, workers, progress).run(Follower(store, settings.name))

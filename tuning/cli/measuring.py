@@ -58,7 +58,7 @@ def compare(
 ) -> None:
     """Is the first player better than the second? With three or more, rate them all."""
     options = keywords(locals(), "target", "sets")
-    from tuning.display.comparisons import result_lines
+    from tuning.display.measurements import result_lines
 
     def show(found: tuning.Comparison | tuning.Ratings) -> None:
         if as_json:
@@ -90,7 +90,7 @@ def league(
 ) -> None:
     """Rate players that join over time. Their games are kept."""
     options = keywords(locals(), "target", "joining")
-    from tuning.display.comparisons import ratings_lines
+    from tuning.display.measurements import ratings_lines
 
     try:
         found = tuning.league(target, *joining or [], **options)
@@ -116,7 +116,7 @@ def explain(
 ) -> None:
     """Measure what undoing each change costs, and find the fewest changes that keep the gain."""
     found = tuning.explain(**keywords(locals()))
-    from tuning.display.text import explanation_lines
+    from tuning.display.measurements import explanation_lines
     from tuning.store.database import Store
 
     if as_json:
@@ -153,10 +153,10 @@ def scan(
     """Measure strength along one knob, with error bars."""
     output = output or Path(f"scan-{knob.replace('/', '_')}.html")
     found = tuning.scan(**keywords(locals()))
-    from tuning.display.text import scan_lines
+    from tuning.display.measurements import scan_lines
 
     if as_json:
         print_json(found)
     else:
-        print_lines(scan_lines(knob, found.points))
+        print_lines(scan_lines(found))
     print_error(f"Wrote {output}.")

@@ -2,16 +2,36 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from tuning.display.paths import KnobPath, strength_points
-from tuning.display.text import has_figure
-from tuning.judge.results import Measure
+import numpy as np
+
+from params.schema import Knob, Value
+from tuning.display.text import has_figure, score_text, value_text
+from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import OFF_THE_SCALE
+from tuning.records.curves import KnobCurve
+from tuning.records.estimate import shown
+from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
 
-LEFT, RIGHT, TOP, BOTTOM = 50, 14, 10, 22
+LEFT, RIGHT, TOP, BOTTOM = 56, 22, 10, 22
+CURVE_SIZE, STRENGTH_SIZE = (280, 150), (480, 230)
+LEAST_ELO_SHOWN = 20  # on each side of zero, so that a flat curve looks flat
+MOST_OPTIONS_NAMED = 5
 Tick = tuple[float, str]
+
+
+class Dot(NamedTuple):
+    """With the two ends of its interval."""
+
+    x: float
+    y: float
+    low: float
+    high: float
+    kind: str  # `option`, `result` or `verdict`
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -20,11 +40,50 @@ class Chart:
     height: int
     line: str
     band: str
-    level: float  # of the dashed line: the start
+    zero: float
     x_ticks: list[Tick]
     y_ticks: list[Tick]
-    marker: tuple[float, float, float, float] | None = None  # x, then the middle and the two ends
-    marker_label: str = ""
+    dots: list[Dot]
+    start: float | None = None  # along a knob
+
+
+@dataclass(frozen=True)
+class _Axes:
+    size: tuple[int, int]
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+
+    def x(self, place: float) -> float:
+        first, last = self.x_range
+        return round(LEFT + (place - first) / (last - first) * (self.size[0] - LEFT - RIGHT), 1)
+
+    def y(self, gain: float) -> float:
+        """What lies beyond the range is drawn at its edge."""
+        low, high = self.y_range
+        return round(TOP + min(1, max(0, (high - gain) / (high - low))) * (self.size[1] - TOP - BOTTOM), 1)
+
+    def dot(self, place: float, gain: Interval, kind: str, label: str = "") -> Dot:
+        return Dot(self.x(place), self.y(gain.middle), self.y(gain.low), self.y(gain.high), kind, label)
+
+    def chart(
+        self,
+        line: Sequence[tuple[float, Interval]],
+        x_ticks: Sequence[Tick],
+        gain_text: Callable[[float], str],
+        dots: list[Dot],
+        start: float | None = None,
+    ) -> Chart:
+        middle, lower, upper = ([f"{self.x(at)},{self.y(gain[end])}" for at, gain in line] for end in range(3))
+        return Chart(
+            *self.size,
+            line=" ".join(middle),
+            band=" ".join(upper + lower[::-1]),
+            zero=self.y(0),
+            x_ticks=[(self.x(at), words) for at, words in x_ticks],
+            y_ticks=[(self.y(at), gain_text(at)) for at in _round_numbers(*self.y_range, self.size[1] // 30)],
+            dots=dots,
+            start=None if start is None else self.x(start),
+        )
 
 
 @dataclass(frozen=True)
@@ -44,61 +103,60 @@ def _round_numbers(low: float, high: float, most: int) -> list[float]:
     return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _chart(
-    size: tuple[int, int],
-    games: Sequence[int],
-    rows: Sequence[Sequence[float]],
-    start: float,
-    label: Callable[[float], str | None],
-    marker: Sequence[float] = (),
-) -> Chart:
-    """Each row is a value and the two ends of its band."""
-    (width, height), last = size, max(1, *games)
-    everything = [start, *marker, *(number for row in rows for number in row)]
-    margin = (max(everything) - min(everything)) * 0.06 or 1
-    low = min(everything) - margin
-    high = max(everything) + margin
+def _padded(numbers: Sequence[float]) -> tuple[float, float]:
+    margin = (max(numbers) - min(numbers)) * 0.06 or abs(numbers[0]) * 0.06 or 1
+    return min(numbers) - margin, max(numbers) + margin
 
-    def x(count: float) -> float:
-        return round(LEFT + count / last * (width - LEFT - RIGHT), 1)
 
-    def y(value: float) -> float:
-        return round(TOP + (high - value) / (high - low) * (height - TOP - BOTTOM), 1)
-
-    middle, lower, upper = (
-        [f"{x(at)},{y(row[part])}" for at, row in zip(games, rows, strict=True)] for part in range(3)
-    )
-    return Chart(
-        width,
-        height,
-        " ".join(middle),
-        " ".join(upper + lower[::-1]),
-        y(start),
-        [(x(at), f"{at / 1000:g}k" if at >= 1000 else f"{at:g}") for at in _round_numbers(0, last, width // 80)],
-        [(y(at), words) for at in _round_numbers(low, high, height // 30) if (words := label(at)) is not None],
-        (x(last), y(marker[0]), y(marker[1]), y(marker[2])) if marker else None,
-    )
+def _gain_text(settings: Settings) -> Callable[[float], str]:
+    return (lambda gain: f"{100 * gain:+z.4g}%") if settings.relative else score_text
 
 
 def strength_drawing(study: StoredStudy) -> Chart | None:
-    games, intervals = strength_points(study)
-    verdict = study.summary.verdict
-    style = "+z.1%" if study.settings.relative else "+z.4g"
-    marker = verdict.interval if verdict and not verdict.too_few and study.state == "finished" else ()
-    if not games:
+    """The first games' band is so wide that it would flatten the rest, so it does not set the scale."""
+    if not study.curve:
         return None
-    chart = _chart((480, 230), games, intervals, 0, lambda at: format(at, style), marker)
-    return replace(chart, marker_label=f"verdict, at {verdict.effort}") if verdict else chart
+    games, gains = study.curve.games, [shown(study.settings, lead) for lead in study.curve.leads]
+    verdict = study.verdict if study.verdict and not study.verdict.too_few and study.state == "finished" else None
+    ends = [*gains[-1], *(verdict.interval if verdict else ()), *(gain.middle for gain in gains), 0]
+    last = max(1, *games)
+    axes = _Axes(STRENGTH_SIZE, (0, last), _padded(ends))
+    ticks = [(at, f"{at / 1000:,g}k" if at >= 1000 else f"{at:g}") for at in _round_numbers(0, last, 6)]
+    dots = [axes.dot(last, verdict.interval, "verdict", f"verdict, at {verdict.effort}")] if verdict else []
+    return axes.chart(list(zip(games, gains, strict=True)), ticks, _gain_text(study.settings), dots)
 
 
-def knob_drawing(path: KnobPath) -> Chart:
-    """Of a number."""
+def curve_drawing(curve: KnobCurve, settings: Settings, result: Value) -> Chart:
+    knob = settings.knob_schema[curve.name]
 
-    def label(at: float) -> str | None:
-        return None if path.knob.kind == "int" and at % 1 else f"{at:z.6g}"
+    def place(value: Value) -> float:
+        return knob.scaled(knob.code(value))
 
-    rows = list(zip(path.values, path.lows, path.highs, strict=True))
-    return _chart((260, 130), path.games, rows, path.values[0], label)
+    places, gains = list(map(place, curve.values)), curve.intervals
+    ends = [end for gain in gains for end in gain]
+    if not settings.solo:
+        ends += [-LEAST_ELO_SHOWN, LEAST_ELO_SHOWN]
+    if knob.numeric:
+        axes = _Axes(CURVE_SIZE, _padded([*places, place(result)]), _padded(ends))
+        line, dots, ticks = list(zip(places, gains, strict=True)), [], _value_ticks(knob, *axes.x_range)
+    else:
+        axes = _Axes(CURVE_SIZE, (-0.5, len(places) - 0.5), _padded(ends))
+        line, dots = [], [axes.dot(at, gain, "option") for at, gain in zip(places, gains, strict=True)]
+        named = curve.values if len(places) <= MOST_OPTIONS_NAMED else [result]
+        ticks = [(place(option), value_text(option)[: 32 // len(named)]) for option in named]
+    gain = float(np.interp(place(result), places, [each.middle for each in gains]))
+    dots.append(axes.dot(place(result), Interval(gain, gain, gain), "result"))
+    return axes.chart(line, ticks, _gain_text(settings), dots, start=place(settings.start[knob.name]))
+
+
+def _value_ticks(knob: Knob, first: float, last: float) -> list[Tick]:
+    """Between those places on the knob's scale."""
+    low, high = (math.exp(first), math.exp(last)) if knob.log else (first, last)
+    if knob.log and high > 10 * low:
+        values = [float(f"{value:.1g}") for value in np.geomspace(low, high, 5)[1:-1]]
+    else:
+        values = _round_numbers(low, high, 4 if len(f"{high:.0f}") < 5 else 3)
+    return [(knob.scaled(value), f"{value:z.10g}") for value in values if knob.kind == "float" or value % 1 == 0]
 
 
 def interval_bars(measures: Sequence[Measure]) -> list[Bar]:

@@ -1,77 +1,53 @@
 """The games that a verdict lost, for its report."""
 
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 
-from params.schema import Value
-from sim.contract import Frame, Player
-from sim.games import GAME_OF
-from sim.registry import load_target
+from params.schema import Values
+from sim.process.system import system
 from tuning.display import text
 from tuning.judge.results import Loss, Verdict
 from tuning.playing.faults import play_words
 from tuning.records.commands import can_be_typed, set_text, typed_reference
-from tuning.records.journal import lost_games_key
+from tuning.records.journal import LostGames, lost_games_key
+from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
-from tuning.store.database import Store
-
-GAMES_DRAWN = 2  # each is played again for the page
-GAMES_REMEMBERED = 16  # by the dashboard, which makes its pages anew for each visit
 
 
 @dataclass(frozen=True)
 class LostGame:
     title: str
-    command: str
+    repeat: str  # a command, or the call of a function
     log: str
     frames: list[dict[str, object]]
 
 
-def lost_games(study: StoredStudy, store: Store) -> list[LostGame]:
+def lost_games(study: StoredStudy) -> list[LostGame]:
     """The study must have been read whole."""
-    verdict = study.verdict
+    verdict, settings = study.verdict, study.settings
     if not verdict or study.state == "running":
         return []
-    kept = study.journal.read(lost_games_key(len(study.judgements)))
+    kept = study.journal.read(lost_games_key(len(study.judgements))) or LostGames(logs={})
     return [
         LostGame(
             _title(verdict, loss),
-            _command(study, verdict, loss, store),
-            kept.logs.get(loss.seed, "") if kept else "",
-            list(map(asdict, _frames(study, verdict, loss))) if place < GAMES_DRAWN else [],
+            _repeat(settings, loss.seating(study.params, settings.start, settings.seats), verdict.effort, loss.seed),
+            kept.logs.get(loss.seed, ""),
+            list(map(asdict, kept.frames.get(loss.seed, []))),
         )
-        for place, loss in enumerate(verdict.losses or [])
+        for loss in verdict.losses or []
     ]
 
 
 def _title(verdict: Verdict, loss: Loss) -> str:
-    if verdict.solo:
-        return f"On {loss.name}: {text.loss_text(verdict, loss)}" + " against the start's score" * (not loss.failed)
-    return f"On {loss.name}, as player {loss.seat + 1}" + ", it failed" * bool(loss.failed)
+    if not verdict.solo:
+        return f"On {loss.name}, as player {loss.seat + 1}" + (", it failed" if loss.failed else "")
+    return f"On {loss.name}: {text.loss_text(verdict, loss)}" + ("" if loss.failed else " against the start's score")
 
 
-def _command(study: StoredStudy, verdict: Verdict, loss: Loss, store: Store) -> str:
-    settings = study.settings
+def _repeat(settings: Settings, seats: list[Values], effort: str, seed: int) -> str:
+    """With the values written out, so that it needs no store, and plays the same game after an extension."""
     if not can_be_typed(settings):
-        return ""
-    start = set_text(settings, settings.start)
-    seats = loss.seating(settings.name, start, settings.seats)
-    words = play_words(typed_reference(settings.target), settings.target_options, verdict.effort, loss.seed, seats)
-    return store.command(*words, "--log", "game.txt")
-
-
-def _frames(study: StoredStudy, verdict: Verdict, loss: Loss) -> list[Frame]:
-    settings = study.settings
-    if settings.target not in GAME_OF or settings.solo:
-        return []
-    target = load_target(settings.target)
-    if target.fingerprint(settings.start)["programs"] != settings.fingerprint.get("programs"):
-        return []  # the bot has changed, so it would be another game
-    sets = loss.seating(study.params, settings.start, settings.seats)
-    return _played_again(settings.target, tuple(tuple(values.items()) for values in sets), verdict.effort, loss.seed)
-
-
-@lru_cache(maxsize=GAMES_REMEMBERED)
-def _played_again(name: str, sets: tuple[tuple[tuple[str, Value], ...], ...], effort: str, seed: int) -> list[Frame]:
-    target = load_target(name)
-    return target.showcase([Player(target.schema.defaults() | dict(values)) for values in sets], effort, seed)
+        return f"{settings.target.rpartition(':')[2]}({seats!r}, {seed})"
+    sets = [set_text(settings, values) for values in seats]
+    words = play_words(typed_reference(settings.target), settings.target_options, effort, seed, sets)
+    return system.joined(["tune", *words, "--log", "game.txt"])

@@ -13,7 +13,7 @@ from tuning.store.database import Store
 HEADING = ["study", "state", "target", "from", "date", "games", "effort", "against the defaults", "verdict or progress"]
 
 
-def _target(settings: Settings) -> str:
+def target_name(settings: Settings) -> str:
     if os.path.isabs(settings.target):
         return str(from_here(settings.target))
     return settings.target.removeprefix(FROM_PYTHON)
@@ -42,6 +42,8 @@ def _row(study: StoredStudy, baseline: int | None) -> list[str]:
     news = match_headline(verdict) if verdict else ""
     if study.state in ("running", "failed") and study.progress.line:
         news = study.progress.line
+        if not verdict and (strength := study.summary.strength):
+            news += f", running estimate at {strength.effort}: {interval(strength, brief=True)}"
     gain = ""
     if (match := study.against_defaults) and match.games:
         gain = f"{match.result}: {interval(match, brief=True)}" + (f" [{baseline}]" if baseline else "")
@@ -50,7 +52,7 @@ def _row(study: StoredStudy, baseline: int | None) -> list[str]:
     return [
         settings.name,
         study.state,
-        _target(settings),
+        target_name(settings),
         settings.baseline,
         created,
         f"{study.games:,}",

@@ -1,53 +1,105 @@
-"""Pages that need no network: a study's report, a scan, the dashboard's list, and a result in a notebook."""
+"""Pages that need no network: a study's report, a scan, the dashboard's list, and a result in a notebook.
+
+They are made from what is stored, so none waits for a compiler or a game.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import jinja2
 
+from params.errors import InputError
+from params.files import from_here
 from params.formats import FORMATS
-from tuning.display import text
-from tuning.display.comparisons import crosstable, ratings_notes, ratings_rows
-from tuning.display.drawing import interval_bars, knob_drawing, strength_drawing
-from tuning.display.headline import headline
+from params.marks.source import MarkedSource, name_as_among
+from tuning.display import measurements, studies, text
+from tuning.display.drawing import Chart, curve_drawing, interval_bars, strength_drawing
 from tuning.display.lost_games import lost_games
-from tuning.display.paths import knob_path, strength_title
+from tuning.display.overview import target_name
 from tuning.judge.results import Ratings, Scan
 from tuning.records.commands import repeating_commands, typed_reference
-from tuning.records.fitness import is_usable
+from tuning.records.curves import KnobCurve
+from tuning.records.fitness import changed_files, is_usable
 from tuning.records.summary import KnobChange, StoredStudy
 from tuning.store.database import Store
 from tuning.store.leagues import LeagueRow, league_rows
 from tuning.store.ownership import live_owner
 
-TEMPLATES = Path(__file__).with_name("templates")
-CHARTS_SHOWN = 12
+NEAR_TOP = 0.1  # of a curve's height
+
+
+@dataclass(frozen=True)
+class ShownCurve:
+    change: KnobChange
+    effect: str
+    finding: str
+    chart: Chart
 
 
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
 
 
 def _rendered(template: str, **facts: object) -> str:
-    return _templates().get_template(template).render(text=text, **facts)
+    return _templates().get_template(template).render(text=text, studies=studies, measurements=measurements, **facts)
 
 
-def _moved(study: StoredStudy) -> list[KnobChange]:
-    """The most valuable first, where that has been measured; else the surest."""
-    moved = text.by_size(study.summary.knobs, study.settings.knob_schema)
-    ranking = [undoing.name for undoing in study.explanation.knobs] if study.explanation else []
-    return sorted(moved, key=lambda change: ranking.index(change.name) if change.name in ranking else len(ranking))
+def _finding(curve: KnobCurve, change: KnobChange, minimise: bool) -> str:
+    if curve.effect == "flat":
+        return "Flat: no value here makes a difference."
+    if curve.effect == "too few games to say":
+        return "Needs more games."
+    gains = [-each.middle if minimise else each.middle for each in curve.intervals]
+    best = curve.values[gains.index(max(gains))]
+    at_result = dict(zip(curve.values, gains, strict=True)).get(change.value, min(gains))
+    if max(gains) - at_result > NEAR_TOP * (max(gains) - min(gains)):
+        return f"Matters, and looks best at {text.value_text(best)}."
+    if change.at_bound:
+        return "Matters, and has reached its bound."
+    return "Matters, and is at its top."
+
+
+def _curves(study: StoredStudy) -> list[ShownCurve]:
+    changes = {change.name: change for change in study.summary.knobs}
+    return [
+        ShownCurve(
+            changes[curve.name],
+            curve.effect,
+            _finding(curve, changes[curve.name], study.settings.minimise),
+            curve_drawing(curve, study.settings, changes[curve.name].value),
+        )
+        for curve in studies.by_importance(study.knob_curves or [])
+    ]
+
+
+def _changed_lines(study: StoredStudy) -> dict[str, str]:
+    """By place: the lines of marked source with the result in them. None if the source is not here as it was."""
+    settings = study.settings
+    changes = {name: value for name, value in study.params.items() if value != settings.defaults.get(name)}
+    if changed_files(settings):
+        return {}
+    lines: dict[str, str] = {}
+    try:
+        for path in map(Path, settings.sources):
+            source = MarkedSource(path, needs_marks=False)
+            name_as_among(source, settings.start)
+            lines |= {f"{from_here(path)}:{number}": line for number, line in source.lines_with(changes).items()}
+    except (InputError, OSError):
+        return {}
+    return lines
 
 
 def _of_study(study: StoredStudy) -> dict[str, object]:
     return {
         "summary": study.summary,
         "settings": study.settings,
-        "moved": _moved(study),
-        "strength": strength_drawing(study),
-        "strength_title": strength_title(study),
+        "headline": studies.headline(study),
+        "curves": _curves(study),
+        "moved": studies.by_size(study.summary.knobs, study.settings.knob_schema),
     }
 
 
@@ -55,42 +107,37 @@ def notebook_html(study: StoredStudy) -> str:
     return _rendered("notebook.html", **_of_study(study))
 
 
-def report_page(study: StoredStudy, store: Store, links: Sequence[tuple[str, str]] = ()) -> str:
-    """The study must have been read whole. With `links`, by words and address, the page is being served."""
+def report_page(study: StoredStudy, store: Store, is_served: bool = False) -> str:
+    """The study must have been read whole."""
     settings, verdict = study.settings, study.verdict
-    numbers = [change.name for change in _moved(study)[:CHARTS_SHOWN] if settings.knob_schema[change.name].numeric]
     return _rendered(
         "report.html",
         **_of_study(study),
         title=settings.name,
         target=Path(settings.target).name,
-        links=links,
-        refreshes=links and study.state in ("running", "queued"),
-        headline=headline(study),
+        is_served=is_served,
+        strength=strength_drawing(study),
+        lines=_changed_lines(study),
         values=FORMATS["json"](study.params, settings.knob_schema),
-        export=text.export_command(study, store) if is_usable(study) else "",
-        charts={name: knob_drawing(knob_path(study, name)) for name in numbers},
-        charts_shown=CHARTS_SHOWN,
+        export=studies.export_command(study, store) if is_usable(study) else "",
         explanation=study.explanation,
-        population=crosstable(verdict.population) if verdict and verdict.population else [],
+        population=measurements.crosstable(verdict.population) if verdict and verdict.population else [],
         stages=[[stage.effort, f"{stage.games - stage.games_before:,}"] for stage in study.stages],
-        lost_games=lost_games(study, store),
+        lost_games=lost_games(study),
         commands=repeating_commands(settings.model_copy(update={"target": typed_reference(settings.target)})),
     )
 
 
 def scan_page(scan: Scan) -> str:
-    points = text.in_order(scan.points)
-    better = [point for point in points if point.result == "better"]
-    best = max(better, key=lambda point: point.gain.middle, default=None)
+    points = measurements.in_order(scan.points)
     title = f"Strength along {scan.knob}"
-    return _rendered("scan.html", title=title, scan=scan, points=points, bars=interval_bars(points), best=best)
+    return _rendered("scan.html", title=title, scan=scan, points=points, bars=interval_bars(points))
 
 
-def studies_page(studies: Sequence[StoredStudy], store: Store) -> str:
-    listed = [(study, headline(study)) for study in studies]
+def studies_page(stored: Sequence[StoredStudy], store: Store) -> str:
+    listed = [(study, studies.headline(study), target_name(study.settings)) for study in stored]
     return _rendered(
-        "studies.html", title="Studies", refreshes=True, store=store.label, studies=listed, leagues=league_rows(store)
+        "studies.html", title="Studies", is_served=True, store=store.label, listed=listed, leagues=league_rows(store)
     )
 
 
@@ -99,12 +146,13 @@ def league_page(row: LeagueRow) -> str:
     return _rendered(
         "league.html",
         title=row.name,
-        refreshes=bool(live_owner(row)),
+        is_served=True,
+        is_playing=bool(live_owner(row)),
         ratings=ratings,
-        rows=ratings_rows(ratings) if ratings else [],
-        notes=ratings_notes(ratings) if ratings else [],
+        rows=measurements.ratings_rows(ratings) if ratings else [],
+        notes=measurements.ratings_notes(ratings) if ratings else [],
     )
 
 
-def verdict_bar(studies: Sequence[StoredStudy]) -> str:
-    return _rendered("bar.html", studies=[(study, headline(study)) for study in studies])
+def error_page(message: str) -> str:
+    return _rendered("error.html", title="Not here", is_served=True, message=message)

@@ -16,7 +16,8 @@ from sim.build.running import BuildWatcher
 from sim.contract import Target
 from sim.process import clock
 from tuning.display import text
-from tuning.display.comparisons import standing
+from tuning.display.measurements import standing
+from tuning.display.studies import by_size, knob_rows, strength_lines
 from tuning.playing.arena import Arena
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.settings import Settings
@@ -92,7 +93,7 @@ class Progress(Watcher):
         if self._cell:
             return self._cell.show(printable("\n".join([self._pace(), *self._details()])))
         if not self._console.is_interactive:
-            return warn(self.line())
+            return warn(self.line(self._figure()))
         with contextlib.suppress(OSError):
             if not self._live:
                 self._live = Live(
@@ -188,10 +189,14 @@ class Progress(Watcher):
         counts = self._arena.faults.counts.values() if self._arena else ()
         return ", ".join(f"{each.count:,} by {each.who}" for each in counts)
 
-    def line(self) -> str:
-        estimate, faults = self._estimate(), self._faults()
-        figure = f"running estimate: {text.interval(estimate, brief=True)}" if estimate else self._standing()
+    def line(self, figure: str = "") -> str:
+        """The store's has no figure. Its readers work out the running estimate, so that they show only one."""
+        faults = self._faults()
         return ", ".join(filter(None, [self._pace(), figure, faults and f"faults in all: {faults}"]))
+
+    def _figure(self) -> str:
+        estimate = self._estimate()
+        return f"running estimate: {text.interval(estimate, brief=True)}" if estimate else self._standing()
 
     def _view(self) -> Group:
         phase = self._phase
@@ -204,11 +209,9 @@ class Progress(Watcher):
         lines: list[str] = []
         if self._study and self._is_searching:
             settings = self._study[0]
-            lines = text.strength_lines(self._estimate()) or ["Running estimate: too few games yet."]
-            moved = text.by_size(
-                knob_changes(settings, phase.stages[-1], phase.stages[-1].params, {}), settings.knob_schema
-            )
-            rows = [[name, start, "->", value] for name, start, value in text.knob_rows(moved[:KNOBS_SHOWN])]
+            lines = strength_lines(self._estimate()) or ["Running estimate: too few games yet."]
+            moved = by_size(knob_changes(settings, phase.stages[-1], phase.stages[-1].params, {}), settings.knob_schema)
+            rows = [[name, start, "->", value] for name, start, value in knob_rows(moved[:KNOBS_SHOWN])]
             lines += ["Moved most:", *text.indented(rows)] * bool(rows)
         if phase.so_far:
             lines.append(self._standing())

@@ -134,6 +134,10 @@ def scan(
     """Each set against `base`, all on the same seeds."""
     matches = [_match(arena.target, Player(values), Player(base), effort, games, seed) for values in sets]
     return [
-        ScanPoint(**dict(judged(arena.target, played, effort)), value=values[knob])
+        ScanPoint(
+            **dict(judged(arena.target, played, effort)),
+            value=values[knob],
+            also={name: value for name, value in values.items() if name != knob and value != base[name]} or None,
+        )
         for values, played in zip(sets, arena.play(matches), strict=True)
     ]

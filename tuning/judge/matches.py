@@ -45,7 +45,9 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
         sweep = 1 - 1 / (len(leads) + 1)  # as if there had been one tie more, since a sweep has no finite Elo
         middle = float(np.clip(interval.middle, -sweep, sweep))
         interval = Interval(*map(statistics.elo_of_lead, interval._replace(middle=middle)))
-    worst = [at for at in np.argsort(leads, kind="stable")[:LOSSES_SHOWN].tolist() if leads[at] < 0]
+    has_loss = (leads < 0) | (np.bincount(starts, played.defeats()) > 0)
+    by_lead = np.argsort(leads, kind="stable")
+    worst = by_lead[has_loss[by_lead]][:LOSSES_SHOWN].tolist()
     wins, draws, defeats = played.tally() if target.seats == 2 and not played.apart else (None, None, None)
     failed = np.bincount(starts, played.failures()[0]) > 0
     interval = interval.negated() if target.minimise else interval

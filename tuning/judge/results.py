@@ -64,7 +64,7 @@ class Measure(BaseModel, frozen=True):
 
 
 class Loss(BaseModel, frozen=True):
-    """A start on which the first did worse than the second."""
+    """A start on which the first did worse than the second, or lost a game."""
 
     seed: int
     name: str
@@ -116,13 +116,17 @@ class Comparison(MatchResult, frozen=True):
 
 class ScanPoint(MatchResult, frozen=True):
     value: Value
+    also: IfAny[Values] = None  # other knobs that had to change with it, to keep a constraint
 
 
 class Scan(BaseModel, frozen=True):
     target: str
     knob: str
     base: Value  # its value in the set that every point played
+    base_set: str  # in words
     points: list[ScanPoint]
+    top_effort: str
+    faults: list[FaultCount]
 
 
 class OpponentChange(Measure, frozen=True):

@@ -73,7 +73,6 @@ class Arena:
         self._unsent = self._running = 0  # games, and batches
         self._cost: dict[str, tuple[float, float]] = {}  # by effort: fading sums of seconds and of games
         self._marks = FailureMarks(target)
-        self.cpu_seconds = 0.0
 
     def prepare(self) -> None:
         self._running += 1
@@ -156,7 +155,6 @@ class Arena:
         games = sum(piece.stop - piece.start for piece in pieces)
         if games:
             self._note_cost(pieces[0].ticket.match.effort, games, result)
-        self.cpu_seconds += result.cpu_seconds
         for piece, outcomes in zip(pieces, result.outcomes, strict=True):
             self.faults.record(self._games(piece), outcomes.faults)
             self._marks.note(outcomes.scores)

@@ -110,6 +110,10 @@ class Played:
         wins, draws, defeats = (int((self._outcomes[0] == share).sum()) for share in (1, 0.5, 0))
         return wins, draws, defeats
 
+    def defeats(self) -> NDArray[np.bool_]:
+        """By seed: whether `first` came last in any of its games against `second`."""
+        return np.asarray((self._outcomes[0] == 0).any(axis=0) & (not self.apart))
+
     def worst_seat(self, place: int) -> int:
         """Where `first` did worst, on the seed at that place."""
         return int(np.argmin(np.nan_to_num(self._outcomes[0, :, place], nan=np.inf)))

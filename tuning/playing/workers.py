@@ -27,7 +27,6 @@ class Games:
 class BatchResult:
     outcomes: list[Outcomes]
     seconds: float = 0.0
-    cpu_seconds: float = 0.0  # of the playing thread, so without other programs
 
 
 Deliver = Callable[[BatchResult | BaseException], None]  # called once, on any thread
@@ -35,10 +34,9 @@ Deliver = Callable[[BatchResult | BaseException], None]  # called once, on any t
 
 def play_batch(target: Target, batch: Sequence[Games]) -> BatchResult:
     start = time.perf_counter()
-    cpu_start = time.thread_time()
     outcomes = [with_blame(target, games.players, games.effort, games.seeds, games.baseline) for games in batch]
     playing = time.perf_counter() - start - sum(each.build_seconds for each in outcomes)
-    return BatchResult(outcomes, playing, time.thread_time() - cpu_start)
+    return BatchResult(outcomes, playing)
 
 
 class Workers(Protocol):

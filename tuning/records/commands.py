@@ -32,6 +32,11 @@ def assignments(values: Values) -> list[str]:
     return [f"{name}={as_text(value)}" for name, value in values.items()]
 
 
+def set_in_words(name: str, changes: Values) -> str:
+    name = "the defaults" if name == "default" else name
+    return f"{name} with {', '.join(assignments(changes))}" if changes else name
+
+
 def choice_words(choices: Choices) -> list[str]:
     options = {
         "--from": [set_name(choices.origin)] if choices.origin else [],

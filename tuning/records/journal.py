@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from params.schema import Value, Values
+from sim.contract import Frame
 from tuning.judge.results import Explanation, Undoing, Verdict
 from tuning.judge.runs import InputRow
 from tuning.judge.statistics import LAST_LOOK, samples_at_look
@@ -31,13 +32,10 @@ class Checkpoint(BaseModel):
         return Reading(self.games if self.middle is None else self.middle, self.samples, self.mean, self.deviation)
 
 
-class Trial(BaseModel, frozen=True):
-    """What becomes one of Optuna's trials."""
+class TrialCount(BaseModel, frozen=True):
+    """Of the study's view in Optuna."""
 
-    values: list[Value]
-    score: float
-    games: int
-    result: Values | None = None  # all the values, if it is what an attempt ended with
+    count: int
 
 
 class StageRecord(BaseModel):
@@ -51,7 +49,7 @@ class StageRecord(BaseModel):
     params: Values
     games: int = 0
     games_before: int = 0
-    trials: int = 0
+    trials: int = 0  # that an earlier release gave Optuna
     seeds_used: int = 0
     seconds: float = 0.0  # of this stage
     # The log's rounds are numbered through the whole study. Those that are asked and not yet learnt from are in play.
@@ -64,10 +62,7 @@ class StageRecord(BaseModel):
     dear_owed: float = 1.0  # rounds. The first shows at once if the probes wreck the bot.
     built: StoredArray | None = None  # where sets need a build: those that are meeting each other
     built_duels: int = 0  # that they have had
-    start_games: int = 0  # of a solo game: those that the start has finished, and their mean score
-    start_score: float = 0.0
     checkpoints: list[Checkpoint] = []
-    new_trials: list[Trial] = []
     findings: list[Finding] = []
 
 
@@ -103,7 +98,6 @@ class Judgement(BaseModel, frozen=True):
     verdict: Verdict
     params: Values
     games: int
-    trials: int
     verdict_seeds_used: int
     looks: Looks | None = None
     effects: list[Effect] = []  # once they have been measured
@@ -119,7 +113,10 @@ class InputRows(BaseModel, frozen=True):
 
 
 class LostGames(BaseModel, frozen=True):
-    logs: dict[int, str]  # by seed: a game that the result lost, as it was played again
+    """By seed: games that the result lost, as they were played again."""
+
+    logs: dict[int, str]
+    frames: dict[int, list[Frame]] = {}
 
 
 class Progress(BaseModel):
@@ -127,7 +124,6 @@ class Progress(BaseModel):
 
     line: str = ""
     faults: list[FaultCount] = []
-    cpu_seconds: dict[str, float] = {}
 
 
 class Waiting(BaseModel, frozen=True):
@@ -138,6 +134,7 @@ class Waiting(BaseModel, frozen=True):
     options: list[str]  # of where its games are played
 
 
+TRIALS = Key("trials", TrialCount)
 WAITING = Key("waiting", Waiting)
 LARGE_KEYS = "verdict/%/%"  # as a pattern for SQL. Most readers need none of these.
 

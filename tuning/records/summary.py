@@ -11,12 +11,13 @@ from params.schema import Knob, Value, Values
 from tuning.judge.results import Explanation, MatchResult, Verdict
 from tuning.judge.strength import Curve
 from tuning.playing.faults import FaultCount
-from tuning.records.commands import assignments, repeating_commands
+from tuning.records.commands import repeating_commands, set_in_words
 from tuning.records.curves import CURVES, KnobCurve
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.findings import sentence
 from tuning.records.journal import (
     LARGE_KEYS,
+    TRIALS,
     WAITING,
     Judgement,
     Progress,
@@ -71,7 +72,6 @@ class Summary(BaseModel, frozen=True):
     findings: list[str]
     faults: list[FaultCount]
     progress: str
-    cpu_seconds: dict[str, float]
     commands: list[str]
 
 
@@ -158,10 +158,11 @@ class StoredStudy:
     def summary(self) -> Summary:
         settings = self.settings
         stage = self.stages[-1] if self.stages else None
+        trials = self.journal.read(TRIALS)
         return Summary(
             study=settings.name,
             state=self.state,
-            trials=stage.trials if stage else 0,
+            trials=trials.count if trials else stage.trials if stage else 0,
             games=stage.games if stage else 0,
             params=self.params,
             verdict=self.verdict,
@@ -177,7 +178,6 @@ class StoredStudy:
             findings=list(map(sentence, stage.findings if stage else [])),
             faults=self.progress.faults,
             progress=self.progress.line,
-            cpu_seconds=self.progress.cpu_seconds,
             commands=repeating_commands(settings),
         )
 
@@ -192,11 +192,9 @@ class StoredStudy:
 
 
 def _start_in_words(settings: Settings) -> str:
-    origin = "the defaults" if settings.baseline == "default" else settings.baseline
-    if settings.is_from_another_bot:
-        origin += "'s values in today's bot"
+    origin = f"{settings.baseline}'s values in today's bot" if settings.is_from_another_bot else settings.baseline
     changed = {name: settings.start[name] for name in (*settings.choices.held, *settings.moved_into_range)}
-    return f"{origin} with {', '.join(assignments(changed))}" if changed else origin
+    return set_in_words(origin, changed)
 
 
 def knob_changes(

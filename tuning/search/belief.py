@@ -158,7 +158,7 @@ class Belief(ABC):
     def with_settled(self, sums: Sums) -> Sums:
         whole = dict(sums)
         for kind, batches in self._settled.items():
-            whole[kind] = whole.get(kind, 0) + sum(map(self._on_own_places, batches))
+            whole[kind] = np.sum([*map(self._on_own_places, batches)], axis=0) + whole.get(kind, 0)
         return whole
 
     def settle(self, sums: Sums) -> None:

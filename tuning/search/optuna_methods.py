@@ -35,7 +35,7 @@ class OptunaMethod(TrialMethod):
     def __init__(self, space: Space, budget: int) -> None:
         import optuna
 
-        from tuning.store.trials import quietly
+        from tuning.store.optuna_studies import quietly
 
         super().__init__(space, budget)
         self.rows = np.empty((0, len(space.start)))

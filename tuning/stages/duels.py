@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.records.estimate import strength_curve
-from tuning.records.journal import StageRecord, Trial
+from tuning.records.journal import StageRecord
 from tuning.records.log import LoggedMatch, Round
 from tuning.search.method import DuelMethod, Duels
 from tuning.stages.prices import BUILT_TOGETHER, needs_build
 from tuning.stages.reading import Reader
-from tuning.stages.stage import CHECKPOINTS, Context, Stage
+from tuning.stages.stage import Context, Stage
 
 # The games in play. Enough for many workers and for a slow game among quick ones; few enough to learn from in time.
 USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 20, 8
@@ -21,7 +20,6 @@ MOST_CELLS = 2_000_000  # games in play times knobs, which bounds the memory
 RIVALS_SHARE = 0.5  # of the rounds, at least, if the user has named any
 BUILT_PAIRINGS = list(combinations(range(BUILT_TOGETHER), 2))
 UNCHANGED = 0.25  # of the knobs, in a duel against the start under a full alarm
-TRIAL_PARAMETERS = 1200  # a stage's worth: Optuna takes 2 ms to store each
 
 
 class DuelStage(Stage[DuelMethod]):
@@ -35,7 +33,6 @@ class DuelStage(Stage[DuelMethod]):
             if name in self.settings.searched
         ]
         self._has_rivals = self.settings.opponents_are_chosen and not self.settings.solo
-        self._trials = min(CHECKPOINTS, max(3, TRIAL_PARAMETERS // len(self.space.knobs)))
 
     @property
     def _budget(self) -> float:
@@ -129,22 +126,3 @@ class DuelStage(Stage[DuelMethod]):
         if self.record.last_finisher is None:
             return self.start
         return self.space.row(dict(zip(self.settings.searched, self.record.last_finisher, strict=True)))
-
-    def checkpoint_ends(self) -> None:
-        record = self.record
-        is_last = not self.in_play and self.games_left < self.unit
-        made = len(record.new_trials) - (self.index == 0)
-        if not is_last and len(record.checkpoints) * self._trials < (max(0, made) + 1) * CHECKPOINTS:
-            return
-        found = strength_curve(self.settings, self.records, only_now=True)
-        if found or is_last:
-            if not record.trials:
-                self._add_trial(self.start, 0.0, 0)
-            watched = sum(each.watched for each in self.records)
-            self._add_trial(self.recommendation(), found.leads[-1].middle if found else 0.0, watched * self.unit)
-
-    def _add_trial(self, row: Floats, lead: float, games: int) -> None:
-        base = 0.0 if self.settings.relative else self.record.start_score
-        score = base + lead if self.settings.solo else min(1.0, max(0.0, (1 + lead) / 2))
-        self.record.new_trials.append(Trial(values=self.listed(row), score=score, games=games))
-        self.record.trials += 1

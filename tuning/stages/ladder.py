@@ -28,7 +28,7 @@ def run_stages(context: Context, attempt: Attempt, before: list[StageRecord]) ->
                 "This study was begun by an earlier search. It carries on from its present recommendation, "
                 "with what is left of its budget."
             )
-            kept = {"effort", "params", "games", "games_before", "trials", "seeds_used", "seconds"}
+            kept = {"effort", "params", "games", "games_before", "seeds_used", "seconds"}
             record = StageRecord(**record.model_dump(include=kept), origin=record.params)
         records.append(record)
         if not record.finished:
@@ -49,7 +49,6 @@ def _new_record(context: Context, before: list[StageRecord]) -> StageRecord:
         params=last.params,
         games=last.games,
         games_before=last.games,
-        trials=last.trials,
         seeds_used=last.seeds_used,
         first_round=last.rounds_asked,
         rounds_learnt=last.rounds_asked,

@@ -1,17 +1,17 @@
 """Reads the log into the model, whichever method asked for the games, and says what the model has found."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from params.schema import Knob
-from sim.contract import FORFEIT, TIMED_OUT, Floats
+from sim.contract import FORFEIT, TIMED_OUT, Floats, Player
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
 from tuning.playing.matches import NO_SCORES, Played, ScoreRange
-from tuning.records.curves import Curves, Effect, KnobCurve
+from tuning.records.curves import Curves, Effect, KnobCurve, Profile
 from tuning.records.log import LoggedMatch, Round
 from tuning.records.settings import Settings
 from tuning.search.belief import SLIGHT, Belief, Kind
@@ -59,8 +59,15 @@ class Reader:
         if self._settings.solo:
             for match in round_.matches:
                 self._score_ranges[effort] = match.played(False).score_range(self._score_ranges[effort])
-        matches = _in_pairs(round_.matches) if round_.purpose in ("trial", "race") else round_.matches
+        matches: Iterable[LoggedMatch] = round_.matches
+        if round_.purpose in ("trial", "race"):
+            matches = _in_pairs(map(self._as_duel_if_against_start, matches))
         return [self._duels(round_, match) for match in matches]
+
+    def _as_duel_if_against_start(self, match: LoggedMatch) -> LoggedMatch:
+        if match.opponent is None or self._settings.opponents[match.opponent].player != Player(self._settings.start):
+            return match
+        return match.model_copy(update={"second": self._start, "opponent": None})
 
     def _duels(self, round_: Round, match: LoggedMatch) -> Duels:
         assert match.second is not None
@@ -98,11 +105,7 @@ class Reader:
 
     def _circle(self) -> Iterator[Circle]:
         """Where self-play would take a knob to a value that is plainly worse against the start."""
-        misled = {
-            place: belief
-            for place, belief in enumerate(self.search.beliefs)
-            if belief.misled > PLAINLY_MISLED
-        }
+        misled = {place: belief for place, belief in enumerate(self.search.beliefs) if belief.misled > PLAINLY_MISLED}
         if not misled:
             return
         best = self.search.best()
@@ -123,10 +126,25 @@ class Reader:
         return [float(f"{belief.spread():.3g}") for belief in self.search.beliefs if isinstance(belief, Hill)]
 
     def curves(self, result: Floats) -> Curves:
+        curves, profiles = [], []
         parts = zip(self._space.knobs, self.search.beliefs, self._start.tolist(), result.tolist(), strict=True)
-        return Curves(knobs=[self._curve(*each) for each in parts])
+        for knob, belief, start, value in parts:
+            logits = belief.measured(belief.places)
+            logits = logits - np.interp(knob.scaled(start), belief.places, logits)
+            curves.append(self._curve(knob, belief, logits, start, value))
+            profiles.append(Profile(points=belief.places, gains=self._sign * self._unit * logits))
+        return Curves(knobs=curves, profiles=profiles)
 
-    def _curve(self, knob: Knob, belief: Belief, start: float, result: float) -> KnobCurve:
+    @property
+    def _unit(self) -> float:
+        return self.search.model.score_per_logit if self._settings.solo else ELO_PER_LOG_ODDS
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self._settings.minimise else 1
+
+    def _curve(self, knob: Knob, belief: Belief, logits: Floats, start: float, result: float) -> KnobCurve:
+        """`logits` are the gains at the belief's places."""
         codes = _shown_points(belief, knob.scaled(result))
         if isinstance(belief, Hill):
             precision = np.ptp(codes) / CURVE_POINTS / 10 or belief.spread()
@@ -137,16 +155,17 @@ class Reader:
                 codes = np.array([knob.tidied(code, precision * (code if knob.log else 1)) for code in codes.tolist()])
         codes = np.unique([*codes, start, result])
         points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
-        gains = belief.measured(points) - belief.measured(np.array([base]))
+        gains = np.where(points == base, 0, np.interp(points, belief.places, logits))
         margins = Z_95 * OVERCONFIDENCE * np.sqrt(belief.variances(points, base))
         effect: Effect = "too few games to say"
         if belief.sureness(points, base) > SURE:
             effect = "matters"
         elif np.all(np.abs(gains) + margins < SLIGHT):
             effect = "flat"
-        unit = self.search.model.score_per_logit if self._settings.solo else ELO_PER_LOG_ODDS
-        gains = -gains if self._settings.minimise else gains
-        middle, low, high = ([float(f"{each:z.4g}") for each in unit * (gains + side * margins)] for side in (0, -1, 1))
+        middle, low, high = (
+            [float(f"{each:z.4g}") for each in self._unit * (self._sign * gains + side * margins)]
+            for side in (0, -1, 1)
+        )
         curve = KnobCurve(name=knob.name, effect=effect, values=list(map(knob.decoded, codes.tolist())))
         if self._settings.solo:
             return curve.model_copy(update={"mean": middle, "mean_low": low, "mean_high": high})
@@ -170,7 +189,7 @@ def _hung(match: LoggedMatch, played: Played) -> NDArray[np.bool_]:
     return replace(played, scores=scores).failures()
 
 
-def _in_pairs(matches: list[LoggedMatch]) -> Iterator[LoggedMatch]:
+def _in_pairs(matches: Iterable[LoggedMatch]) -> Iterator[LoggedMatch]:
     """Two candidates that played the same opponent on the same seeds have in effect had a duel."""
     waiting: dict[int | None, LoggedMatch] = {}
     for match in matches:

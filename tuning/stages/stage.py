@@ -94,11 +94,6 @@ class Stage(ABC, Generic[AnyMethod]):
     def learn(self, round_: Round, duels: list[Duels]) -> None:
         """From a round of this stage, which may have been played before a resume. So it leaves the record alone."""
 
-    def note(self, round_: Round) -> None:
-        """Adds to the record what it should have of a round that has just ended."""
-
-    def checkpoint_ends(self) -> None: ...
-
     def recommendation(self) -> Floats:
         return self.method.recommend()
 
@@ -274,7 +269,6 @@ class Stage(ABC, Generic[AnyMethod]):
         self.learn(round_, self.reader.read(round_))
         if round_.purpose == "watch":
             self._note_watched(round_.matches[0])
-        self.note(round_)
         if len(record.checkpoints) < CHECKPOINTS and self.done >= (len(record.checkpoints) / CHECKPOINTS) ** 1.5:
             self._end_checkpoint()
             self._open_checkpoint()
@@ -289,9 +283,6 @@ class Stage(ABC, Generic[AnyMethod]):
         unit = float(np.abs(leads).max()) or 1.0
         new = Reading(record.games, len(leads), unit * float(np.mean(leads / unit)), unit * float(np.std(leads / unit)))
         point.middle, point.samples, point.mean, point.deviation = vars(pooled(point.reading, new)).values()
-        if self.settings.solo and len(scores := match.scores[1][np.isfinite(match.scores[1])]):
-            record.start_games += len(scores)
-            record.start_score += float(np.sum((scores - record.start_score) / record.start_games))
 
     def _open_checkpoint(self) -> None:
         self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.recommendation())))
@@ -306,7 +297,6 @@ class Stage(ABC, Generic[AnyMethod]):
             if (finding.kind, getattr(finding, "knob", None)) not in known:
                 self.context.watcher.warn(sentence(finding))
         record.findings = findings
-        self.checkpoint_ends()
 
     def _note_values(self, row: Floats) -> None:
         point = self.record.checkpoints[-1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.contract import Floats
 from tuning.playing.matches import rotations
-from tuning.records.journal import StageRecord, Trial
+from tuning.records.journal import StageRecord
 from tuning.records.log import LoggedMatch, Purpose, Round
 from tuning.search.method import Duels, TrialMethod
 from tuning.stages.reading import Reader
@@ -63,18 +63,18 @@ class TrialStage(Stage[TrialMethod]):
         matches = (LoggedMatch(first=side, opponent=place, seeds=share) for side in sides for place, share in shares)
         return self.new_round(purpose, *matches)
 
-    def _scored(self, round_: Round) -> tuple[Floats, Floats, int]:
-        """Its candidates, the mean lead of each, and the samples of each."""
+    def _scored(self, round_: Round) -> tuple[Floats, Floats]:
+        """Its candidates, and the mean lead of each."""
         opponents = len({match.opponent for match in round_.matches})
         rows = np.array([match.first for match in round_.matches[::opponents]])
         leads = np.concatenate([self.reader.leads(match, round_.effort) for match in round_.matches])
         samples = len(leads) // len(rows)
-        return rows, np.sum(leads.reshape(len(rows), samples) / samples, axis=1), samples
+        return rows, np.sum(leads.reshape(len(rows), samples) / samples, axis=1)
 
     def learn(self, round_: Round, duels: list[Duels]) -> None:
         if round_.purpose == "watch":
             return
-        rows, scores, _ = self._scored(round_)
+        rows, scores = self._scored(round_)
         if round_.purpose == "trial":
             self.method.tell(rows, scores)
             self._tried, self._scores = np.vstack([self._tried, rows]), np.append(self._scores, scores)
@@ -83,14 +83,6 @@ class TrialStage(Stage[TrialMethod]):
         totals = self._totals + scores if len(self._totals) else scores
         kept = np.argsort(-totals, kind="stable")[: (len(rows) + 1) // 2]
         self._finalists, self._totals = rows[kept], totals[kept]
-
-    def note(self, round_: Round) -> None:
-        if round_.purpose != "trial":
-            return
-        rows, scores, samples = self._scored(round_)
-        for row, score in zip(rows, (scores if self.settings.solo else (1 + scores) / 2).tolist(), strict=True):
-            self.record.new_trials.append(Trial(values=self.listed(row), score=score, games=samples * self._cost))
-        self.record.trials += len(rows)
 
     def recommendation(self) -> Floats:
         return self._finalists[0] if len(self._finalists) else self.method.recommend()

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from tuning.store.documents import unpacked
-
 Json = dict[str, Any]  # of a format that no longer has types
 Step = Callable[[Json, Json, dict[str, Json]], None]  # changes the settings, progress and journal in place
 
@@ -97,8 +95,7 @@ def _from_3(settings: Json, progress: Json, journal: dict[str, Json]) -> None:
     """Format 3 kept the state of a search, which only that search could read. Format 4 keeps its games."""
     journal.pop("inheritance", None)
     for stage in (document for key, document in journal.items() if key.startswith("stage/")):
-        if "start_scores" in (state := stage.pop("state", {})):
-            stage["start_score"] = float(unpacked(state["start_scores"])[1])
+        stage.pop("state", None)
         stage.pop("in_play", None)
 
 

@@ -3,9 +3,10 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Protocol
+from contextlib import suppress
+from functools import partial
 
-from tuning.store.documents import LOG, Document, InMemory, Key
+from tuning.store.documents import LOG, Document, InMemory, Journal, Key
 from tuning.store.location import Unreachable
 from tuning.store.ownership import Claim, patiently
 
@@ -13,22 +14,21 @@ HEARTBEAT_SECONDS = 0.5
 PARTING_SECONDS = 5  # that a study which is told to stop waits for a locked store
 
 
-class Chores(Protocol):
-    """The less urgent writing."""
+# Shows the study elsewhere, if that is due. It is given the study's state, its journal, and a function to call often.
+Show = Callable[[str, Journal, Callable[[], None]], None]
 
-    def chore(self) -> bool:
-        """Does one piece, and says whether there is more."""
 
-    def part(self, state: str) -> None:
-        """The study is about to end in this state, with no verdict."""
+class _Overtaken(Exception):
+    """The study's state has changed while it was being shown."""
 
 
 class Writer:
     """A journal whose documents reach the store within a heartbeat, all that are waiting in one transaction."""
 
-    def __init__(self, claim: Claim, progress: str, chores: Chores, warn: Callable[[str], None]) -> None:
+    def __init__(self, claim: Claim, progress: str, show: Show, warn: Callable[[str], None]) -> None:
         self._claim = claim
-        self._chores = chores
+        self._show = show
+        self._flushed = 0.0
         self._warn = warn
         self.progress, self.stop_requested = progress, False
         self._journal = InMemory(claim.store.documents(claim.row))  # no one else writes it, so it is read once
@@ -60,24 +60,28 @@ class Writer:
             raise self._error
 
     def _flush(self, final_state: str | None = None) -> None:
+        self._flushed = time.monotonic()
         with self._lock:
             documents = dict(self._unwritten)
         self.stop_requested |= self._claim.write(documents, self.progress, final_state)
         with self._lock:
             self._unwritten = {key: text for key, text in self._unwritten.items() if text is not documents.get(key)}
 
+    def _carry_on(self, state: str | None) -> None:
+        if state != self._final_state:
+            raise _Overtaken
+        if time.monotonic() - self._flushed > HEARTBEAT_SECONDS:
+            self._flush()
+
     def _step(self) -> bool:
         """Returns whether the claim has been given up."""
         state = self._final_state
         self._flush()
-        with self._claim.store.explaining():
-            busy = state in (None, "finished") and self._chores.chore()
-            if state and state != "finished":
-                self._chores.part(state)
-        if state and not busy:
-            self._flush(state)
-            return True
-        if not busy:
+        with suppress(_Overtaken):
+            self._show(state or "running", self, partial(self._carry_on, state))
+            if state:
+                self._flush(state)
+                return True
             self._wake.wait(HEARTBEAT_SECONDS)
         return False
 

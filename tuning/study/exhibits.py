@@ -1,17 +1,19 @@
 """What a verdict plays only to be shown: its lost games again, and who beats whom in a circular game."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from params.schema import Values
-from sim.contract import Player
+from sim.contract import Player, Target
+from sim.games import GAME_OF
 from sim.process.custody import scratch_folder
 from tuning.judge.ratings import RoundRobin
-from tuning.judge.results import Loss, MatchResult, Ratings
+from tuning.judge.results import MatchResult, Ratings
 from tuning.playing.arena import Arena
 from tuning.playing.logs import logged_game
 from tuning.records.commands import assignments
-from tuning.records.journal import StageRecord
+from tuning.records.journal import LostGames, StageRecord
 from tuning.records.settings import Settings
 from tuning.search.findings import Circle
 
@@ -21,23 +23,17 @@ LONGEST_LOG = 200_000  # characters; of a longer one, both ends are kept
 PAIRING_SHARE, MOST_PAIRING_GAMES = 0.025, 200  # of the search's games, for each pair of sets
 
 
-def lost_game_logs(arena: Arena, result: Player, start: Player, match: MatchResult) -> dict[int, str]:
-    """By seed. The verdict's own games are not logged, since that would slow their bots."""
-    target = arena.target
-
-    def log_of(loss: Loss) -> str:
-        named = loss.seating((RESULT, result), (START, start), target.seats)
-        with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+def played_again(target: Target, result: Player, start: Player, match: MatchResult) -> LostGames:
+    """The verdict's own games are not logged, since that would slow their bots."""
+    lost = LostGames(logs={})
+    with suppress(Exception), tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:  # the verdict stands anyway
+        for loss in (match.losses or [])[:GAMES_KEPT]:
+            named = loss.seating((RESULT, result), (START, start), target.seats)
             logged_game(target, named, match.effort, loss.seed, path := Path(scratch, "log"))
-            return _shortened(path.read_text("utf-8", "replace"))
-
-    def logs() -> dict[int, str]:
-        try:
-            return {loss.seed: log_of(loss) for loss in (match.losses or [])[:GAMES_KEPT]}
-        except Exception:  # the verdict stands without them
-            return {}
-
-    return arena.wait_for(logs)
+            log = path.read_text("utf-8", "replace")
+            lost.logs[loss.seed] = "" if target.reference in GAME_OF else _shortened(log)  # a built-in bot says nothing
+            lost.frames[loss.seed] = target.drawn(loss.seed, log)
+    return lost
 
 
 def _shortened(log: str) -> str:

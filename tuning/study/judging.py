@@ -1,8 +1,11 @@
 """The verdict: the recommendation against the starting values, on seeds that nothing was searched on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
+
+import numpy as np
 
 from params.errors import RunError
 from params.schema import Values
@@ -12,8 +15,8 @@ from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
 from tuning.judge.runs import input_rows
-from tuning.judge.statistics import LAST_LOOK, LOOKS, error_allowed, errors_at_look, score_of_elo
-from tuning.playing.arena import Arena
+from tuning.judge.statistics import LAST_LOOK, LOOKS, error_allowed, errors_at_look
+from tuning.playing.arena import Arena, Done
 from tuning.playing.faults import FaultLog
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
@@ -22,19 +25,16 @@ from tuning.records.journal import (
     InputRows,
     Judgement,
     Looks,
-    LostGames,
     Scores,
     StageRecord,
-    Trial,
     input_rows_key,
     lost_games_key,
     scores_key,
-    stage_key,
 )
 from tuning.records.settings import Attempt, PoolOpponent, Settings
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase
-from tuning.study.exhibits import RESULT, START, lost_game_logs, population_ratings
+from tuning.study.exhibits import RESULT, START, played_again, population_ratings
 from tuning.study.unread import unread_knobs
 
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
@@ -74,17 +74,6 @@ def is_to_go_on(judgement: Judgement, attempt: Attempt) -> bool:
     return is_open and judgement.looks is not None and judgement.looks.taken < attempt.last_look
 
 
-def result_trial(settings: Settings, stage: StageRecord, params: Values, verdict: Verdict) -> Trial:
-    """Its value is the verdict's figure, on the scale of the stage's other trials."""
-    middle = verdict.interval.middle
-    if settings.solo:
-        start_score = 0.0 if settings.relative else stage.start_score
-        score = start_score + (-middle if settings.minimise else middle)
-    else:
-        score = round(score_of_elo(middle), 6)
-    return Trial(values=[params[name] for name in settings.searched], score=score, games=verdict.games, result=params)
-
-
 class Judging:
     def __init__(self, context: Context, stages: Sequence[StageRecord], earlier: Sequence[Judgement]) -> None:
         self._context = context
@@ -101,7 +90,6 @@ class Judging:
         self._samples = samples_in(self._target, main_games(self._plan, search_games), self._seeds)
         games = verdict_games(self._settings, self._target, search_games)
         self._phase = Phase(f"Verdict at {self._effort}", games, judging=True, stages=list(stages))
-        self._stage_index = len(stages) - 1
         self._looks: Looks | None = None
 
     def run(self) -> Judgement:
@@ -122,12 +110,10 @@ class Judging:
                 "population": population_ratings(self._context.arena, self._settings, self._stage, params),
             }
         )
-        self._add_result_trial(params, verdict)
         return Judgement(
             verdict=verdict,
             params=params,
             games=self._stage.games,
-            trials=self._stage.trials,
             verdict_seeds_used=self._seeds.used,
             looks=self._looks,
         )
@@ -143,8 +129,7 @@ class Judging:
         main, found = self._by_looks(tuned, start, self._plan.last_look, math.inf)
         self._keep_games(main, found, tuned, start)
         verdict = judgement.verdict.model_copy(update={**dict(found), "games_needed": self._games_needed(found)})
-        self._add_result_trial(judgement.params, verdict)
-        return judgement.model_copy(update={"verdict": verdict, "looks": self._looks, "trials": self._stage.trials})
+        return judgement.model_copy(update={"verdict": verdict, "looks": self._looks})
 
     def _build_together(self, *sets: Values) -> None:
         """With all that they may meet."""
@@ -170,16 +155,18 @@ class Judging:
     def _on_fresh_games(self, params: Values) -> Verdict:
         tuned = Player(params)
         start = Player(self._settings.start)
+        self._prepare_opponents()
         main, found = self._main_match(tuned, start)
         if main.void_games == main.games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
-        self._keep_games(main, found, tuned, start)
         matches = {}
         for index, (opponent, share) in _others(self._settings).items():
             seeds = self._seeds.take(math.ceil(len(main.seeds) * share))
             for side, player in (("start", start), ("tuned", tuned)):
                 matches[f"{side}-{index}"] = Match(player, opponent.player, self._effort, seeds)
         played = self._played(matches)
+        real_games = self._real_games(tuned, start)
+        self._keep_games(main, found, tuned, start)
         return Verdict(
             **dict(self._with_earlier_evidence(found, params)),
             games_needed=self._games_needed(found),
@@ -189,8 +176,22 @@ class Judging:
                 _change(opponent, *(self._judged(played[f"{side}-{index}"]) for side in ("start", "tuned")))
                 for index, (opponent, _) in _others(self._settings).items()
             ],
-            real_games=self._real_games(tuned, start),
+            real_games=real_games,
         )
+
+    def _prepare_opponents(self) -> None:
+        """Another built-in bot may have to be compiled, which would look like a verdict that hangs."""
+        start = Player(self._settings.start)
+        for opponent, _ in _others(self._settings).values():
+            if opponent.bot:
+                no_game = partial(self._target.play, [start, opponent.player], self._effort, np.empty(0, np.int64))
+                self._aside(self._target.preparation, no_game)
+
+    def _aside(self, name: str, work: Callable[[], Done]) -> Done:
+        self._context.watcher.begins(Phase(name))
+        done = self._context.arena.wait_for(work)
+        self._context.watcher.begins(self._phase)
+        return done
 
     def _keep_games(self, main: Played, found: MatchResult, tuned: Player, start: Player) -> None:
         journal = self._context.journal
@@ -198,9 +199,9 @@ class Judging:
             rows = input_rows(self._target, [((RESULT, START), main)])
             journal.write(input_rows_key(self._attempt), InputRows(rows=rows))
         kept = journal.read(lost_games_key(self._attempt))
-        if found.losses and self._target.keeps_lost_games and not (kept and found.losses[0].seed in kept.logs):
-            logs = lost_game_logs(self._context.arena, tuned, start, found)
-            journal.write(lost_games_key(self._attempt), LostGames(logs=logs))
+        if found.losses and self._target.seats_programs and not (kept and found.losses[0].seed in kept.logs):
+            replaying = partial(played_again, self._target, tuned, start, found)
+            journal.write(lost_games_key(self._attempt), self._aside("Playing lost games again", replaying))
 
     def _main_match(self, tuned: Player, start: Player) -> tuple[Played, MatchResult]:
         if not self._plan.verdict_seconds:
@@ -251,14 +252,6 @@ class Judging:
         samples = max(samples, looks.samples(max(looks.reaching(samples), min(looks.taken + 1, LAST_LOOK))))
         games = round(samples) * games_per_sample(self._target) - found.games
         return games if 0 < games < MOST_GAMES_SUGGESTED else None
-
-    def _add_result_trial(self, params: Values, verdict: Verdict) -> None:
-        trials = self._stage.new_trials
-        if trials and trials[-1].result and trials[-1].games == verdict.games:  # the run was killed just here
-            return
-        trials.append(result_trial(self._settings, self._stage, params, verdict))
-        self._stage.trials += 1
-        self._context.journal.write(stage_key(self._stage_index), self._stage)
 
     def _match(self, first: Player, second: Player) -> Match:
         return Match(first, second, self._effort, self._seeds.take(self._samples))

@@ -16,8 +16,8 @@ from tuning.records.log import EARLIER, Earlier, most_games, round_key
 from tuning.records.settings import Attempt, Choices, PoolOpponent, Settings
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store, StudyRow
+from tuning.store.optuna_studies import is_in_optuna
 from tuning.store.ownership import Claim, patiently, refuse_if_running
-from tuning.store.trials import is_in_optuna
 from tuning.study.budget import Budget, planned_attempt
 from tuning.study.differences import refuse_if_different
 from tuning.study.edits import Edits, earlier_duels

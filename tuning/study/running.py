@@ -1,8 +1,5 @@
 """Runs a study against its store: each attempt's stages and verdict, heartbeats, and a clean end however it ends."""
 
-import time
-from typing import Protocol
-
 from sim.contract import Player, Target
 from sim.process import clock
 from tuning.playing import interrupts
@@ -15,16 +12,10 @@ from tuning.stages.ladder import run_stages
 from tuning.stages.stage import Context
 from tuning.stages.watcher import Phase, Watcher
 from tuning.store.ownership import Claim
-from tuning.store.writer import Chores, Writer
+from tuning.store.writer import Show, Writer
 from tuning.study.judging import Judging, is_to_go_on
 
 PROGRESS_SECONDS = 0.25
-
-
-class Mirror(Chores, Protocol):
-    """Copies the journal to wherever else it is shown."""
-
-    judged: bool  # set once the last verdict is on its way to the store
 
 
 class StopRequested(Exception):
@@ -57,19 +48,16 @@ class Runner(Watcher):
         faults = FaultLog(target, [(START, Player(settings.start)), *named])
         faults.counts = {each.who: each for each in self._progress.faults}
         self._arena = Arena(target, workers, faults, Player(settings.start), self._tick)
-        self._phase = Phase("")
         self._told = 0.0
-        self._cpu = (0.0, 0.0)
 
-    def run(self, mirror: Mirror) -> None:
-        self._writer = writer = Writer(self._claim, self._progress_text(), mirror, self.warn)
+    def run(self, show: Show) -> None:
+        self._writer = writer = Writer(self._claim, self._progress_text(), show, self.warn)
         try:
             self.begins(Phase(self._arena.target.preparation))
             self._arena.prepare()
             run_attempts(Context(self._settings, self._arena, writer, self))
-            self.begins(Phase("Writing the dashboard's trials"))
+            self.begins(Phase("Writing Optuna's trials"))
             writer.progress = self._progress_text()
-            mirror.judged = True
             writer.finish(interrupts.check)
         except BaseException as error:
             writer.progress = self._progress_text()
@@ -78,19 +66,10 @@ class Runner(Watcher):
                 raise
 
     def begins(self, phase: Phase) -> None:
-        self._count_cpu()
-        self._phase = phase
         self._watcher.begins(phase)
 
     def warn(self, message: str) -> None:
         self._watcher.warn(message)
-
-    def _count_cpu(self) -> None:
-        before = self._cpu
-        self._cpu = (time.process_time(), self._arena.cpu_seconds)
-        if self._phase.stages and not self._phase.judging:
-            for key, then, now in zip(("search", "search_games"), before, self._cpu, strict=True):
-                self._progress.cpu_seconds[key] = self._progress.cpu_seconds.get(key, 0) + now - then
 
     def _progress_text(self, line: str = "") -> str:
         self._progress.faults = list(self._arena.faults.counts.values())

@@ -36,7 +36,7 @@ def play(method, strength, rounds, count, rng, **more):
 
 def test_the_chain_of_kinds_equals_a_sum_over_every_history():
     rng = np.random.default_rng(0)
-    kinds, doubts = [Kind(0), Kind(1), Kind(1, is_dear=True)], Doubts(within_level=0.2, between_levels=0.4)
+    kinds, doubts = [Kind(0), Kind(1), Kind(1, is_dear=True)], Doubts(within_level=0.2, between_speeds=0.4)
     prior = Prior(rng.dirichlet(np.ones(4)), np.eye(2)[[0, 0, 1, 1]], at_start=np.array([0.9, 0.1, 0.3, 0.7]))
     likelihoods = rng.random((3, 4))
     new = np.array(
@@ -53,7 +53,7 @@ def test_the_chain_of_kinds_equals_a_sum_over_every_history():
     found, after = posteriors(prior, dict(zip(kinds, likelihoods, strict=True)), doubts)
     for place, kind in enumerate(kinds):
         assert found[kind] == pytest.approx(np.einsum(joint, range(5), [place]))
-    assert after == pytest.approx((joint[..., 1].sum(), joint[..., 1, :].sum()))
+    assert list(after.values()) == pytest.approx((joint[..., 1].sum(), joint[..., 1, :].sum()))
 
 
 def test_settled_duels_teach_what_recent_ones_do_and_are_not_kept(monkeypatch):

@@ -170,7 +170,7 @@ def test_an_open_verdict_says_how_many_games_it_needs_and_how_to_play_them(tune,
     assert (summary["games"], later.state, later.verdict.attempt) == (20, "finished", 1)
     assert first.games < later.verdict.games <= int(command[-1])
     assert later.verdict.wins >= first.wins
-    assert later.study.best_trial.user_attrs["games"] == later.verdict.games
+    assert f"{later.verdict.games:,} in verdict" in later.study.user_attrs["state"]
     limits()
     assert tune(*command, "--json").json["verdict"] == summary["verdict"]
     assert not Path("limits").exists()

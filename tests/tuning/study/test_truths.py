@@ -270,7 +270,7 @@ def test_after_a_long_search_a_silent_knob_is_only_named(tune, a_changed_result,
     assert tune("start", game, "--games", 100, "--json").json["verdict"]["unread"] == ["x"]
     monkeypatch.setattr("tuning.study.unread.MOST_GAMES", 99)
     ran = tune("start", game, "--games", 100, "--confirm-games", 12, "--name", "long")
-    assert "no value of x changed any of a few games" in ran.out
+    assert "No value of x changed any of a few games" in ran.out
     assert tune("export", "long", "--force").json["x"] != 0.2
 
 

@@ -1,1 +1,0 @@
-"""A study as Optuna and its dashboard see it."""

@@ -64,8 +64,8 @@ def dashboard_seconds(store: Path) -> float:
         try:
             wait_for(lambda: is_listening(port), server)
             start = time.perf_counter()
-            page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1")
-            page.get_by_text("Strength against games").first.wait_for(timeout=60_000)
+            page.goto(f"http://127.0.0.1:{port}/study?name=puzzle-eval")
+            page.locator("#knobs .band").first.wait_for(timeout=60_000)
             return time.perf_counter() - start
         finally:
             server.kill()
@@ -76,7 +76,7 @@ def main() -> None:
         store = Path(folder, "studies.db")
         search(store)
         print(f"On disk: {sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e6:.1f} MB")
-        print(f"The dashboard showed its charts in {dashboard_seconds(store):.1f} s.")
+        print(f"Its page showed the curves in {dashboard_seconds(store):.1f} s.")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def test_a_time_budget_and_efforts_and_a_pool(tune):
     assert summary["state"] == "finished"
     assert summary["verdict"]["effort"] == "fine"
     assert summary["verdict"]["opponents"][0]["name"] == "bold"
-    assert optuna.get_all_study_names("sqlite:///studies.db") == ["game", "game@rough"]
+    assert optuna.get_all_study_names("sqlite:///studies.db") == ["game"]
 
 
 def test_set_holds_and_range_narrows_and_a_bound_is_warned_of(tune):

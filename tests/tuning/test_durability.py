@@ -240,9 +240,12 @@ def test_signals_that_wait_out_a_pause_stop_a_study_whose_game_hangs(spawn):
     assert study.wait(180) == 130
 
 
+UNDOCUMENTED = ("commands", "cpu_seconds")
+
+
 def has_all(new, old):
     if isinstance(old, dict):
-        return all(has_all(new[key], value) for key, value in old.items() if key != "commands")
+        return all(has_all(new[key], value) for key, value in old.items() if key not in UNDOCUMENTED)
     if isinstance(old, list):
         return len(new) == len(old) and all(map(has_all, new, old))
     return new == pytest.approx(old) if isinstance(old, float) else new == old

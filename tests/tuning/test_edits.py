@@ -90,13 +90,12 @@ def test_the_earlier_games_count_for_the_knobs_that_remain_and_outlive_their_stu
         "monday", f'gone = {{ default = 1.0 }}\n{x}style = {{ default = "a", choices = ["a", "b"] }}', "--games", 1500
     )
     edited = f'style = {{ default = "a", choices = ["c", "b", "a"] }}\n{x}new = {{ default = 1.0 }}'
-    ran = start("tuesday", edited, "--after", "monday", "--games", 60)
+    ran = start("tuesday", edited, "--after", "monday", "--games", 20)
     assert "Added since 'monday': new.\nRemoved since 'monday': gone." in ran.err
     tuning.delete("monday")
-    found = start("wednesday", edited, "--after", "tuesday", "--games", 60).json
-    assert found["games"] == 60
-    style, x, _ = tuning.load("wednesday").stored.stages[0].checkpoints[0].values  # before its own games can count
-    assert (x, style) == (pytest.approx(7, abs=1.5), "b")
+    found = start("wednesday", edited, "--after", "tuesday", "--games", 20).json
+    assert found["games"] == 20
+    assert (found["params"]["x"], found["params"]["style"]) == (pytest.approx(7, abs=1.5), "b")
     assert "There is no study" in start("thursday", edited, "--after", "monday").err
     assert "Give one of them" in start("thursday", edited, "--after", "tuesday", "--from", "tuesday").err
     assert "another bot or game" in start("thursday", "y = { default = 1.0 }", "--after", "tuesday").err

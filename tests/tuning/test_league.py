@@ -86,22 +86,30 @@ def test_a_changed_player_keeps_its_rating_and_a_changed_referee_is_refused(tune
     assert total(tune("league", target, "--json").json) == 80
 
 
-def test_commits_are_fixed_by_their_hashes(tune):
+def test_commits_are_fixed_by_their_hashes_and_one_that_no_longer_builds_keeps_its_games(tune, monkeypatch):
     def commit(aim):
         write(bot_sh=f"AIM={aim}  # tune\necho $AIM")
-        subprocess.run("git add bot.sh && git -c user.name=a -c user.email=a@b commit -qm x", shell=True, check=True)
+        subprocess.run(
+            "git add bot.sh build.sh && git -c user.name=a -c user.email=a@b commit -qm x", shell=True, check=True
+        )
 
     subprocess.run(["git", "init", "-q"], check=True)
     write(
         referee_sh=REFEREE,
         tune_toml='[match]\nreferee = "sh referee.sh {p1} {p2} {seed}"\n'
-        '[bot]\nsource = "bot.sh"\ncommand = "sh bot.sh"',
+        '[bot]\nsource = "bot.sh"\ncommand = "sh bot.sh"\nbuild = "sh build.sh"',
+        build_sh='test -z "$LOST_TOOL" || ! grep -q AIM=1 bot.sh',
     )
     commit(1)
     tune("league", ".", "git:HEAD", "cmd:echo 3", "--games", 20)
     commit(5)
     found = tune("league", ".", "git:HEAD", "git:HEAD~1", "--games", 60, "--json").json
     assert [player["name"] for player in found["players"]] == ["git:HEAD (2)", "cmd:echo 3", "git:HEAD"]
+    monkeypatch.setenv("LOST_TOOL", "yes")
+    ran = tune("league", ".", "--games", 20, "--json")
+    assert "git:HEAD plays no more games" in ran.err
+    assert games_by_name(ran.json)["git:HEAD"] == games_by_name(found)["git:HEAD"]
+    assert total(ran.json) == total(found) + 20
 
 
 def test_a_second_command_is_refused_and_a_kill_loses_no_kept_game(tune, spawn):

@@ -40,6 +40,14 @@ def wait_for_worker(address, worker):
         client.wait_for_workers(1)
 
 
+def test_a_league_on_a_cluster_gives_the_local_table(tune, scheduler):
+    address, new_worker = scheduler
+    wait_for_worker(address, new_worker())
+    file = python_game('return [seat["x"] + random.random() for seat in seats]')
+    league = ("league", file, "default", '{"x": 0.3}', '{"x": 0.9}', "--games", 200, "--json")
+    assert tune(*league, "--scheduler", address).json == tune(*league, "--name", "here").json
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_export(tune, spawn, scheduler):
     address, new_worker = scheduler
     body = 'open(f"worker-{os.getppid()}", "a")\n    while os.path.exists("hold"): time.sleep(0.02)\n    '

@@ -136,7 +136,7 @@ class Judging:
         rivals = [self._settings.start, self._target.schema.defaults()]
         if any(values != rival for values in sets for rival in rivals):
             players = list(map(Player, [*sets, *rivals]))
-            self._context.arena.wait_for(lambda: self._target.build_together(players, self._effort))
+            self._aside("Building the bot", lambda: self._target.build_together(players, self._effort))
 
     def _unchanged(self) -> Verdict:
         """There is nothing to compare, so no game is played."""

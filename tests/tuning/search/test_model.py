@@ -9,7 +9,7 @@ from benchmarks.calibration import curve_bands
 from benchmarks.landscapes import LANDSCAPES
 from params.schema import choice, integer, number
 from tuning.search import model
-from tuning.search.belief import Doubts, Kind, Prior, posteriors
+from tuning.search.belief import Doubts, Kind, Prior, Pulls, posteriors
 from tuning.search.failures import Failures
 from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
@@ -62,6 +62,18 @@ def test_settled_duels_teach_what_recent_ones_do_and_are_not_kept(monkeypatch):
     play(method, lambda rows: -((rows - [3, -1]) ** 2).sum(axis=1) / 2, 100, 60, np.random.default_rng(0))
     assert method.recommend() == pytest.approx([3, -1], abs=0.3)
     assert len(method.model.latest_probes()) <= 200
+
+
+def test_settled_duels_do_not_blur_however_often_the_axis_moves():
+    hill = Mirrored(space_of(number("a", 1, -9, 9))).beliefs[0]
+    sides = np.random.default_rng(0).uniform(-2, 4, (2, 50))
+    sums = hill.summed(Pulls(sides, sides[0] - sides[1], np.ones(50), np.zeros(50, bool)))
+    hill.settle({Kind(): sums})
+    places = hill.places
+    for shift in (0.3, -0.2, 0.7, 0):
+        hill.places = places + shift
+        hill.settle({Kind(): 0 * sums})
+    assert hill.with_settled({})[Kind()] == pytest.approx(sums, abs=1e-4)
 
 
 @pytest.mark.parametrize(("slower_top", "expected"), [(3, 3), (-1, -1)])

@@ -140,7 +140,7 @@ def test_optuna_dashboard_forgets_a_deleted_study(tune, serve):
     def ask(method, path):
         request = Request(address + path, b"{}", {"Content-Type": "application/json"}, method=method)
         with build_opener(ProxyHandler({})).open(request) as answer:
-            return json.loads(answer.read() or "null")
+            return json.loads(answer.read())
 
     for knob in ("aim", "other"):
         tune("start", python_game(GAME.replace('"x"', repr(knob)), f"{knob} = {{ default = 1.0 }}"), *SHORT)
@@ -148,6 +148,7 @@ def test_optuna_dashboard_forgets_a_deleted_study(tune, serve):
         assert [each["name"] for each in ask("GET", f"/api/studies/{listed['study_id']}")["union_search_space"]] == [
             knob
         ]
+        assert ask("DELETE", f"/api/studies/{listed['study_id']}") == {}
         tune("delete", "game", "--yes")
 
 

@@ -28,7 +28,7 @@ def ranked(tune, sampler):
     tune("start", python_game(KNOWN, KNOBS), "--games", 4000, "--confirm-games", 40, "--sampler", sampler)
     result = tuning.load("game")
     assert result.study.best_params == result.params
-    by_curves = [curve.name for curve in by_importance(result.summary.curves)]
+    by_curves = [curve.name for curve in by_importance(result.stored)]
     return by_curves, list(optuna.importance.get_param_importances(result.study))
 
 

@@ -45,7 +45,14 @@ class Site:
         if request["PATH_INFO"] in self._pages:
             return self._own(request, start_response)
         # A new one each time. It remembers a study by its number, which SQLite gives to another after a delete.
-        return optuna_dashboard.wsgi(self._trials)(request, start_response)
+        optunas = optuna_dashboard.wsgi(self._trials)
+        if request["REQUEST_METHOD"] != "DELETE":
+            return optunas(request, start_response)
+        # Its own page calls a delete failed if the answer has no JSON, and its server sends none.
+        statuses: list[str] = []
+        answer = b"".join(optunas(request, lambda status, *_: statuses.append(status)))
+        start_response(statuses[0] if answer else "200 OK", [("Content-Type", "application/json")])
+        return [answer or b"{}"]
 
     def _list(self) -> str:
         """Those under way first, and then the newest."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from params.schema import Knob, Value
-from tuning.display.text import has_figure, score_text, value_text
+from tuning.display.text import has_figure, value_text
 from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import OFF_THE_SCALE
 from tuning.records.curves import KnobCurve
@@ -108,8 +108,18 @@ def _padded(numbers: Sequence[float]) -> tuple[float, float]:
     return min(numbers) - margin, max(numbers) + margin
 
 
+def _short(number: float) -> str:
+    for unit, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if unit <= abs(number) < 1000 * unit:
+            return f"{number / unit:g}{letter}"
+    return f"{number:zg}"
+
+
 def _gain_text(settings: Settings) -> Callable[[float], str]:
-    return (lambda gain: f"{100 * gain:+z.4g}%") if settings.relative else score_text
+    def text(gain: float) -> str:
+        return ("+" if gain > 0 else "") + (f"{_short(100 * gain)}%" if settings.relative else _short(gain))
+
+    return text
 
 
 def strength_drawing(study: StoredStudy) -> Chart | None:
@@ -121,7 +131,7 @@ def strength_drawing(study: StoredStudy) -> Chart | None:
     ends = [*gains[-1], *(verdict.interval if verdict else ()), *(gain.middle for gain in gains), 0]
     last = max(1, *games)
     axes = _Axes(STRENGTH_SIZE, (0, last), _padded(ends))
-    ticks = [(at, f"{at / 1000:,g}k" if at >= 1000 else f"{at:g}") for at in _round_numbers(0, last, 6)]
+    ticks = [(at, _short(at)) for at in _round_numbers(0, last, 6)]
     dots = [axes.dot(last, verdict.interval, "verdict", f"verdict, at {verdict.effort}")] if verdict else []
     return axes.chart(list(zip(games, gains, strict=True)), ticks, _gain_text(study.settings), dots)
 
@@ -155,7 +165,7 @@ def _value_ticks(knob: Knob, first: float, last: float) -> list[Tick]:
     if knob.log and high > 10 * low:
         values = [float(f"{value:.1g}") for value in np.geomspace(low, high, 5)[1:-1]]
     else:
-        values = _round_numbers(low, high, 4 if len(f"{high:.0f}") < 5 else 3)
+        values = _round_numbers(low, high, 5 if len(f"{high:.0f}") < 5 else 3)
     return [(knob.scaled(value), f"{value:z.10g}") for value in values if knob.kind == "float" or value % 1 == 0]
 
 

@@ -116,7 +116,7 @@ def shown_sets(store: Store, study: StoredStudy) -> list[ShownSet]:
     result_gain = float(curves.gains(knobs, result[None])[0])
     most = MOST_TRIALS if study.state == "finished" else MOST_WHILE_UNFINISHED
     count = min(most, study.games // GAMES_A_TRIAL)
-    places = sorted(settings.searched.index(curve.name) for curve in by_importance(curves.knobs)[:MOST_KNOBS])
+    places = sorted(settings.searched.index(curve.name) for curve in by_importance(study)[:MOST_KNOBS])
     played = _played_rows(store, study, count)
     found = []
     if played:

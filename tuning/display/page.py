@@ -60,7 +60,7 @@ def _finding(curve: KnobCurve, change: KnobChange, minimise: bool) -> str:
         return f"Matters, and looks best at {text.value_text(best)}."
     if change.at_bound:
         return "Matters, and has reached its bound."
-    return "Matters, and is at its top."
+    return f"Matters, and is at its {'lowest' if minimise else 'top'}."
 
 
 def _curves(study: StoredStudy) -> list[ShownCurve]:
@@ -72,7 +72,7 @@ def _curves(study: StoredStudy) -> list[ShownCurve]:
             _finding(curve, changes[curve.name], study.settings.minimise),
             curve_drawing(curve, study.settings, changes[curve.name].value),
         )
-        for curve in studies.by_importance(study.knob_curves or [])
+        for curve in studies.by_importance(study)
     ]
 
 

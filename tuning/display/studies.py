@@ -175,14 +175,15 @@ def unit_name(settings: Settings) -> str:
     return "Share of the score" if settings.relative else "Score" if settings.solo else "Elo"
 
 
-def by_importance(curves: Sequence[KnobCurve]) -> list[KnobCurve]:
-    """Those that matter first, and of those the one along which strength varies most."""
+def by_importance(study: StoredStudy) -> list[KnobCurve]:
+    """Those that matter first, then those that moved, and among equals the one along which strength varies most."""
 
-    def rank(curve: KnobCurve) -> tuple[int, float]:
+    def rank(curve: KnobCurve) -> tuple[int, bool, float]:
         gains = [each.middle for each in curve.intervals]
-        return EFFECTS.index(curve.effect), min(gains) - max(gains)
+        is_idle = curve.effect != "matters" and study.params[curve.name] == study.settings.start[curve.name]
+        return EFFECTS.index(curve.effect), is_idle, min(gains) - max(gains)
 
-    return sorted(curves, key=rank)
+    return sorted(study.knob_curves or [], key=rank)
 
 
 def by_size(knobs: Sequence[KnobChange], schema: Schema) -> list[KnobChange]:

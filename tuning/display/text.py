@@ -25,10 +25,10 @@ def some_of(names: Sequence[str], most: int) -> str:
 def amount(measure: Measure, number: float) -> str:
     if measure.relative:
         return f"{number:+z.2%}"
-    return score_text(number) if measure.solo else f"{number:+z.0f}"
+    return _score_text(number) if measure.solo else f"{number:+z.0f}"
 
 
-def score_text(number: float) -> str:
+def _score_text(number: float) -> str:
     """With its sign, and with no exponent unless it is vast or tiny."""
     return f"{number:+,.0f}" if 1e4 <= abs(float(f"{number:.4g}")) < 1e15 else f"{number:+z.4g}"
 

@@ -50,7 +50,7 @@ class Curves(BaseModel, frozen=True):
         total = np.zeros(len(rows))
         for knob, profile, codes in zip(knobs, self.profiles, rows.T, strict=True):
             total += np.interp(np.log(codes) if knob.log else codes, profile.points, profile.gains)
-        return total
+        return np.array([float(f"{gain:.5g}") for gain in total])
 
 
 CURVES = Key("curves", Curves)

@@ -20,9 +20,8 @@ from tuning.judge.explanation import Explainer
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Interval, Verdict
 from tuning.judge.statistics import LAST_LOOK
-from tuning.records.curves import CURVES
 from tuning.records.estimate import shown, strength_curve
-from tuning.records.journal import StageRecord, judgement_key
+from tuning.records.journal import CURVES, StageRecord, judgement_key
 from tuning.study.budget import Budget
 from tuning.study.judging import Judging, is_to_go_on
 from tuning.study.running import run_attempts

@@ -13,11 +13,9 @@ from params.schema import Values
 from sim.contract import Floats, Player, Probes, Seeds, Target
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
-from tuning.search.cma import Cma
 from tuning.search.method import Duels
-from tuning.search.optuna_methods import Tpe
+from tuning.search.other_methods import Cma, Schedule, Spsa, Tpe
 from tuning.search.space import Space
-from tuning.search.spsa import Schedule, Spsa
 
 SPSA_STEPS = 100
 

@@ -14,14 +14,14 @@ from tuning.playing.faults import FaultLog
 from tuning.playing.workers import BatchResult, Deliver, Games, Workers, play_batch
 from tuning.records.journal import StageRecord
 from tuning.records.settings import Choices
-from tuning.stages.ladder import run_stages
-from tuning.stages.stage import Context
-from tuning.stages.watcher import Watcher
 from tuning.store.database import Store
 from tuning.store.documents import InMemory
 from tuning.study.budget import Budget, planned_attempt
+from tuning.study.running import run_stages
 from tuning.study.sets import SetResolver
 from tuning.study.setup import settings_for
+from tuning.study.stage import Context
+from tuning.study.watcher import Watcher
 
 TUNE = [sys.executable, "-m", "tuning"]
 

@@ -40,9 +40,9 @@ GAMES_CODE = (
 )
 RIVALS_CODE = (
     "benchmarks/rivals.py",
-    "tuning/search/spsa.py",
-    "tuning/search/cma.py",
-    "tuning/search/optuna_methods.py",
+    "tuning/search/other_methods.py",
+    "tuning/search/other_methods.py",
+    "tuning/search/other_methods.py",
 )
 OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/judge/strength.py")
 

@@ -24,7 +24,7 @@ from params.schema import Values, number
 from sim.contract import Floats, Outcomes, Plan, Player, Seeds, Target
 from sim.process import clock
 from tuning.playing.workers import Deliver, Games, play_batch
-from tuning.stages import stage
+from tuning.study import stage
 from tuning.study.budget import Budget
 from tuning.study.forecast import forecast
 

@@ -112,7 +112,7 @@ class Knob:
         if self.kind == "choice":
             return "one of " + ", ".join(map(as_text, self.choices))
         least, most = ends or (self.low, self.high)
-        low = f" from {least:.12g}" if math.isfinite(least) else " above 0" * self.log
+        low = f" from {least:.12g}" if math.isfinite(least) else (" above 0" if self.log else "")
         high = f" {'to' if math.isfinite(least) else 'up to'} {most:.12g}" if math.isfinite(most) else ""
         return f"{'a whole number' if self.kind == 'int' else 'a number'}{low}{high}"
 

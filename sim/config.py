@@ -165,9 +165,10 @@ class Config(Section):
 
     def check(self, folder: Path) -> None:
         """A key that would be ignored is a mistake."""
-        for key in self.match.solo_keys if self.match.players > 1 else ():
-            if getattr(self.match, key) is not None and getattr(self.match, key) is not False:
-                raise InputError(f"match.{key} is for one player. With more, the higher score wins; remove it.")
+        if self.match.players > 1:
+            for key in self.match.solo_keys:
+                if getattr(self.match, key) is not None and getattr(self.match, key) is not False:
+                    raise InputError(f"match.{key} is for one player. With more, the higher score wins; remove it.")
         for_engines = {
             "bot.options": bool(self.bot.options),
             "effort.limit": any(effort.limit is not None for effort in self.effort),

@@ -82,4 +82,4 @@ def a_changed_result(monkeypatch):
         values, last = stage.space.values(stage.space.start), stage.space.knobs[-1]
         return stage.space.row(values | {last.name: last.nudged(values[last.name])})
 
-    monkeypatch.setattr("tuning.stages.duels.DuelStage.conclusion", nudged)
+    monkeypatch.setattr("tuning.study.duel_stage.DuelStage.conclusion", nudged)

@@ -1,9 +1,7 @@
 from .api.comparing import compare as compare
-from .api.conformance import check_target as check_target
 from .api.errors import InputError as InputError
 from .api.errors import RunError as RunError
 from .api.errors import TuneError as TuneError
-from .api.explaining import explain as explain
 from .api.exporting import export as export
 from .api.exporting import report as report
 from .api.games import bench as bench
@@ -14,14 +12,16 @@ from .api.managing import delete as delete
 from .api.managing import queue as queue
 from .api.managing import rename as rename
 from .api.managing import stop as stop
+from .api.measuring import explain as explain
+from .api.measuring import scan as scan
 from .api.result import Result as Result
 from .api.result import load as load
 from .api.result import studies as studies
-from .api.scanning import scan as scan
 from .api.serving import bot as bot
 from .api.serving_pages import dashboard as dashboard
 from .api.starting import start as start
 from .api.targets import check as check
+from .api.targets import check_target as check_target
 from .api.targets import init as init
 from .api.targets import params as params
 from .api.targets import play as play

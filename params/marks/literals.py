@@ -50,7 +50,7 @@ class Literal:
 
     @property
     def suffix(self) -> str:
-        return "_" * self._numeral["digits"].endswith("_") + self._numeral["suffix"]
+        return ("_" if self._numeral["digits"].endswith("_") else "") + self._numeral["suffix"]
 
     @property
     def looks_fractional(self) -> bool:
@@ -109,7 +109,7 @@ class Literal:
             if self.is_fractional:
                 return decimal(value) + (self.suffix if self.looks_fractional else self._float_suffix())
             if value == int(value):
-                return repr(int(value)) + self.suffix * (not self.looks_fractional)
+                return repr(int(value)) + ("" if self.looks_fractional else self.suffix)
             if self.language in ("python", "javascript", "json"):
                 return decimal(value)
         raise InputError(f"{shown(value)} does not fit {self.text}. Give the line a literal of that type.")

@@ -14,9 +14,8 @@ from params.errors import InputError, blaming, shown
 from params.files import read_bytes
 from params.formats import constant_name
 from params.marks.comments import CLOCK, EXAMPLE, MARK, KnobKeys
-from params.marks.finding import Finder
+from params.marks.finding import Finder, plain_marks
 from params.marks.literals import Mark
-from params.marks.plain import plain_marks
 from params.marks.syntax import LANGUAGES, Syntax
 from params.schema import MAX_KNOBS, Value, Values
 
@@ -123,7 +122,7 @@ class MarkedSource(SourceFile):
                 f"{path} has no marked line. Put '{comment} tune' after each number to tune, or with a name and a "
                 f"range: {EXAMPLE}"
             )
-            raise InputError("\n".join([advice, *["These look like weights:"] * bool(likely), *likely]))
+            raise InputError("\n".join([advice, *(["These look like weights:"] if likely else []), *likely]))
 
 
 def _as_clock(mark: Mark, path: Path) -> Mark:

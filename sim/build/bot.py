@@ -15,10 +15,9 @@ from sim.build import cpp_shortcut, rust_shortcut
 from sim.build.copying import copy_of
 from sim.build.languages import ROWS, Words, default_commands
 from sim.build.marked import MarkedBot
-from sim.build.precompiled import Precompiled, opening_of
 from sim.build.project import Project
 from sim.build.workshop import Build, Workshop
-from sim.build.workspace import Recipe
+from sim.build.workspace import Precompiled, Recipe, opening_of
 from sim.config import BotSection
 from sim.contract import Player
 from sim.process.commands import split_command

@@ -13,11 +13,10 @@ from params.marks.source import SourceFile
 from params.schema import Values
 from sim.build.bot import BuildError, SourceBot, commands_of, recipe_of
 from sim.build.checks import check_version
-from sim.build.copying import completed_commit, new_home
+from sim.build.copying import check_out, commit_of, completed_commit, new_home, top_of
 from sim.build.languages import suffixes_like
 from sim.build.marked import MarkedBot
 from sim.build.project import copy_file, inside, set_date
-from sim.build.revisions import check_out, commit_of, top_of
 from sim.build.workspace import digest
 from sim.config import BotSection, Config, validated
 from sim.contract import GIT, Player

@@ -2,29 +2,83 @@
 
 import hashlib
 import os
+import re
 import shutil
+import subprocess
+import threading
 import time
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from params.errors import InputError
-from sim.build.languages import OUT, Words
-from sim.build.precompiled import Precompiled, static_flags
-from sim.build.project import Project, files_under, set_date
+from sim.build.languages import CPP_FLAGS, OUT, Words
+from sim.build.project import Project, files_under, private_folder, set_date
 from sim.build.running import run_build
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
 from sim.process.system import system
 
+COMMENT = re.compile(rb"(?s)/\*.*?\*/|//[^\n]*")
+SETTING = re.compile(rb"\s*(#\s*(pragma\s+(GCC\s+(optimize|target|option)|comment)|define|undef)\b[^\\]*)?")
+STANDARD_HEADER = re.compile(rb"\s*#\s*include\s*<[^>]+>\s*")
 SECOND = 10**9  # in nanoseconds, as all dates here are
 CLOCK_TICK = SECOND // 50  # by which a file's date may lag behind the clock
 OWN_IMPORTS = Path(__file__).with_name("own_imports.py")
 CODINGAME_JS = Path(__file__).with_name("codingame.js")
 NODE_ENDINGS = (".js", ".mjs", ".cjs", ".ts")
+
+
+def opening_of(code: bytes) -> bytes:
+    """The standard headers that it begins with, and the settings that they are compiled under."""
+    lines: list[bytes] = []
+    opening = b""
+    for line in COMMENT.sub(b"", code.removeprefix(b"\xef\xbb\xbf")).splitlines():
+        if not STANDARD_HEADER.fullmatch(line) and not SETTING.fullmatch(line):
+            break
+        lines.append(line)
+        if STANDARD_HEADER.fullmatch(line):
+            opening = b"\n".join([*lines, b""])
+    return opening
+
+
+@cache
+def static_flags() -> Words:
+    """With the library inside it, a program starts a millisecond sooner. None where that is not installed."""
+    said = subprocess.run(["g++", "-print-file-name=libstdc++.a"], capture_output=True, check=False).stdout
+    return ("-static-libstdc++", "-static-libgcc") if os.path.isfile(said.strip()) else ()
+
+
+class Precompiled:
+    """C++'s standard library is most of a small bot's build. The search pays for it only once."""
+
+    def __init__(self, opening: bytes) -> None:
+        self._opening = opening
+        self._folder: Path | None = None
+        self._flags: Words = ()
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another machine compiles its own."""
+        return Precompiled, (self._opening,)
+
+    def flags(self) -> Words:
+        """For g++. None if the headers do not compile by themselves."""
+        with self._lock:
+            if not self._folder:
+                self._folder = private_folder()
+                header = self._folder / "opening.h"
+                header.write_bytes(self._opening)
+                command = ["g++", *CPP_FLAGS, "-x", "c++-header", str(header), "-o", f"{header}.gch"]
+                self._flags = () if run_build(Launch(command)).problem else ("-include", str(header))
+            return self._flags
+
+    def close(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -166,10 +220,11 @@ class Workspace:
 
     def _made_among(self, paths: Iterable[Path]) -> list[Path]:
         made = set()
-        for path in paths if self._began else ():
-            with suppress(OSError):
-                if path not in self._dated and not path.is_symlink() and path.stat().st_mtime_ns >= self._began:
-                    made.add(path)
+        if self._began:
+            for path in paths:
+                with suppress(OSError):
+                    if path not in self._dated and not path.is_symlink() and path.stat().st_mtime_ns >= self._began:
+                        made.add(path)
         return sorted(made)
 
     def products(self) -> list[Path]:

@@ -2,28 +2,69 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from params.errors import InputError, blaming
 from params.files import file_stem, from_here, read_toml
+from params.formats import constant_name
 from params.marks.comments import KnobKeys
-from params.marks.source import MarkedSource
+from params.marks.source import MarkedSource, knobs_of
 from params.marks.syntax import LANGUAGES
-from params.schema import Schema
+from params.schema import Schema, as_text
 from sim.build.marked import MarkedBot
 from sim.config import Config, MatchSection, parsed_config, validated
 from sim.contract import Description, Target
-from sim.custom.drift import drift, marks_beside
 from sim.custom.target import CustomTarget, Origin
 from sim.process.commands import split_command
+from sim.process.system import system
 from sim.referees.base import Referee
 
 Kinds = Sequence[type[Referee[MatchSection]]]
 # A built-in referee's limits are for a bot that has a core to itself, and a bare source file does not say that it has.
 LENIENT_TIME_SCALE = 5
 CODINGAME = "codingame:"  # before a class path, in --game
+
+
+def _marked_files(config: Config, folder: Path) -> list[MarkedSource]:
+    """Of the files that a bot with reading code of its own is built from or run with."""
+    words = f"{config.bot.build or ''} {config.bot.command or ''}".replace("'", " ").split()
+    found = []
+    for path in (folder / word for word in dict.fromkeys(words) if Path(word).suffix):
+        with suppress(InputError):  # such marks are not what the study goes by
+            source = MarkedSource(path)
+            knobs_of([source])
+            found.append(source)
+    return found
+
+
+def marks_beside(config: Config, folder: Path) -> dict[str, KnobKeys]:
+    return {name: keys for source in _marked_files(config, folder) for name, keys in knobs_of([source]).items()}
+
+
+def _from_words(config: Config, folder: Path) -> list[str]:
+    return [word for source in _marked_files(config, folder) for word in ("--from", str(source.path))]
+
+
+def drift(path: Path, config: Config, marked: dict[str, KnobKeys], live: bool) -> Iterator[str]:
+    """Where a source's marks and the `[params]` of its tune.toml have drifted apart."""
+    written = {constant_name(name): section for name, section in config.params.items()}
+    fix = (
+        "The source's is used; take it out of [params]."
+        if live
+        else "To take the marks in: "
+        + system.joined(["tune", "init", *_from_words(config, path.parent), "-o", str(path), "--force"])
+    )
+    for name, keys in marked.items():
+        section = written.get(constant_name(name))
+        if not section and not live:
+            yield f"the source marks {name}, which {path} lacks, so it is not tuned. {fix}"
+        elif section and section.default != keys["default"]:
+            yield (
+                f"the source has {name} = {as_text(keys['default'])}, but {path} has {as_text(section.default)}. {fix}"
+            )
 
 
 @dataclass(frozen=True)

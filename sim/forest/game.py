@@ -1,11 +1,36 @@
-"""The forest as a built-in game."""
+"""The forest as a built-in game, and its target's efforts, pool and default plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from params.forest import SCHEMA
 from sim.contest.game import Game
 from sim.contest.table import Bot, GameRecord, Table
-from sim.contract import Frame, Player
-from sim.forest.targets import TARGETS
+from sim.contest.target import BuiltInTarget
+from sim.contract import Floats, Frame, Opponent, Plan, Player, Seeds
+from sim.forest.notation import DAYS
+from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
+
+
+class ForestMcts(BuiltInTarget):
+    schema = SCHEMA
+    efforts = tuple(EFFORTS)
+    plan = Plan(400, ("tiny", "quick"), "fast", 500)
+    opponents = (
+        Opponent("start", weight=4),
+        Opponent("harvester", Player(SCHEMA.completed({"complete_after_day": 7, "complete_own_trees": 2})), weight=2),
+        Opponent("rules-only", Player(SCHEMA.defaults(), bot=RULES_ONLY)),
+        Opponent(
+            "planter", Player(SCHEMA.completed({"rollout_days": 24, "max_seeds": 2, "seed_cells": 6})), held_out=True
+        ),
+    )
+
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.forest import kernels
+
+        kernels.play_games(bot_records(players, effort, len(seeds)), seeds, DAYS, *self.memory(new_memory), scores)
+
+
+TARGETS = {"forest-mcts": ForestMcts}
 
 
 class Forest(Game):
@@ -24,14 +49,14 @@ class Forest(Game):
         return bot.Bot(player, effort)
 
     def differences(self, record: GameRecord) -> Iterator[str]:
-        from sim.forest import replay
+        from sim.forest import protocol
 
-        return replay.check(record)
+        return protocol.check(record)
 
     def frames(self, record: GameRecord) -> list[Frame]:
-        from sim.forest import replay
+        from sim.forest import protocol
 
-        return replay.frames(record)
+        return protocol.frames(record)
 
     def ending(self, results: list[int]) -> str:
         return "The last day is over, so the points decide."

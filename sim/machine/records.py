@@ -30,6 +30,7 @@ def player_records(record: np.dtype[np.void], players: Sequence[Player], games: 
             row[name][seat] = value
     bots = np.tile(row.view(np.uint8), (games, 1)).view(record)
     for seat, player in enumerate(players):
-        for knob, column in zip(player.probes.knobs, player.probes.table.T, strict=True) if player.probes else ():
-            bots[knob.name][:, seat] = column
+        if player.probes:
+            for knob, column in zip(player.probes.knobs, player.probes.table.T, strict=True):
+                bots[knob.name][:, seat] = column
     return bots

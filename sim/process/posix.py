@@ -129,9 +129,10 @@ class Group:
 
     def kill(self) -> None:
         # A child may have left the group.
-        for child in _descendants(self.process.pid) if self.process.poll() is None else ():
-            with suppress(OSError):
-                os.kill(child, signal.SIGKILL)
+        if self.process.poll() is None:
+            for child in _descendants(self.process.pid):
+                with suppress(OSError):
+                    os.kill(child, signal.SIGKILL)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         with suppress(IndexError):  # two threads may come here

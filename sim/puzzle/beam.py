@@ -25,11 +25,10 @@ from sim.puzzle.grid import (
     with_skull_rows,
     write_grid,
 )
-from sim.puzzle.leaves import expand, leaf_grid
+from sim.puzzle.leaves import expand, leaf_grid, seen_before
 from sim.puzzle.notation import MOVE_COUNT, NO_MOVE
 from sim.puzzle.records import MAX_BEAM
 from sim.puzzle.rules import rows_earned
-from sim.puzzle.transpositions import seen_before
 
 ENEMY_NARROWING = 3  # the enemy's beam is this many times narrower
 NO_THREAT = -2  # as a level; -1 would have its skulls fall before the first move

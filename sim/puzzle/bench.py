@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from params.puzzle import EVAL_SCHEMA
-from sim.contest.recordings import read_records
+from sim.contest.table import read_records
 from sim.contract import Player
 from sim.puzzle import kernels
+from sim.puzzle.protocol import drop_arrays
 from sim.puzzle.records import bot_records, new_memory
-from sim.puzzle.replay import drop_arrays
 
 WORKLOADS = Path(__file__).parent / "recorded"
 

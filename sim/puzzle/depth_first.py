@@ -10,10 +10,9 @@ from sim.machine.words import popcount, trailing_zeros
 from sim.puzzle.census import Position, moved, position_of
 from sim.puzzle.evaluation import before_combos, combos, evaluate, most_combos
 from sim.puzzle.grid import ALL_MOVES, ILLEGAL, LANDINGS, Grid, distinct_moves, links_of, read_grid, write_grid
-from sim.puzzle.leaves import expand, leaf_batch
+from sim.puzzle.leaves import expand, leaf_batch, seen_before
 from sim.puzzle.notation import COLUMNS, NO_MOVE
 from sim.puzzle.records import LEVELS, VISIBLE_PAIRS
-from sim.puzzle.transpositions import seen_before
 
 # By first and last column: the set of moves that stay between them.
 MOVES_BETWEEN = np.array(

@@ -1,11 +1,103 @@
-"""The puzzle as a built-in game."""
+"""The puzzle as a built-in game, and its targets' efforts, pools and default plans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA
+from params.schema import Value, Values
 from sim.contest.game import Game
 from sim.contest.table import Bot, GameRecord, Table
-from sim.contract import Frame, Player
-from sim.puzzle.targets import TARGETS
+from sim.contest.target import BuiltInTarget
+from sim.contract import Floats, Frame, Opponent, Plan, Player, Seeds
+from sim.puzzle.records import bot_records, new_memory
+from sim.puzzle.submission import submission
+
+
+def _style(**changes: Value) -> Player:
+    return Player(EVAL_SCHEMA.completed(changes), bot="eval")
+
+
+def _beam_style(**changes: Value) -> Player:
+    return Player(BEAM_SCHEMA.completed(changes), bot="beam")
+
+
+STACKING: Values = {"strike_points": 1500, "align": 0, "centre": 0, "height": -8, "combo": 200, "open_2": 80}
+POOL = (
+    Opponent("start", weight=2),
+    Opponent("rusher", _style(strike_points=800, strike_defence_enemy=800, strike_defence_points=400, combo=150)),
+    Opponent("builder", _style(strike_points=4200, strike_defence_points=1500, combo=250, mix_total_points=0.6)),
+    Opponent("planner", _beam_style(beam_width=16, beam_threat_depth=0, strike_points=1500)),
+    Opponent("stacker", _style(**STACKING), held_out=True),
+)
+# A beam beats the depth-first styles nine games in ten, which would say little about it.
+BEAM_POOL = (
+    Opponent("start", weight=2),
+    Opponent("rusher", _beam_style(strike_points=1200, beam_points_cap=1700, beam_discount=0.75, beam_threat_depth=0)),
+    Opponent("builder", _beam_style(strike_points=4200, beam_points_cap=8000, beam_discount=0.95)),
+    Opponent("stacker", _beam_style(**STACKING), held_out=True),
+)
+
+
+DEPTHS = {"depth1": 1, "depth2": 6, "depth3": 70}  # what a game costs
+COSTS = DEPTHS | {"contest": 300}
+
+
+class PuzzleEval(BuiltInTarget):
+    bot = "eval"
+    symmetric = True
+    schema = EVAL_SCHEMA
+    opponents: tuple[Opponent, ...] = POOL
+    efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
+    # One rung: what depth 2 teaches costs more at `contest` than its cheap games save.
+    plan = Plan(225, ("depth3",), "contest", 1600)
+
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.puzzle import kernels
+
+        is_depth_first = all(player.bot == "eval" for player in players)
+        play = kernels.play_depth_first_games if is_depth_first else kernels.play_games
+        play(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
+
+    def submission(self, values: Values) -> str:
+        return submission(values) if self.bot == "eval" else super().submission(values)
+
+    def cost_ratio(self, effort: str, other: str) -> float:
+        return (
+            COSTS[effort] / COSTS[other] if effort in DEPTHS or other in DEPTHS else super().cost_ratio(effort, other)
+        )
+
+
+class PuzzleSolo(PuzzleEval):
+    version = "2"
+    seats = 1
+    seats_programs = False
+    schema = SOLO_SCHEMA
+    opponents = ()
+    plan = Plan(120, ("depth2", "depth3"), "contest", 1200)
+
+    def __init__(self, name: str, game: Game) -> None:
+        super().__init__(name, game)
+        self.real_game = PuzzleEval("puzzle-eval", game)
+
+    def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
+        from sim.puzzle import kernels
+
+        kernels.play_alone(bot_records(players, effort, len(seeds)), seeds, self.memory(new_memory), scores)
+
+
+class PuzzleMcts(PuzzleEval):
+    bot = "mcts"
+    schema = MCTS_SCHEMA
+    efforts = ("tiny", "quick", "fast", "slow", "contest")
+    plan = Plan(450, ("tiny", "quick"), "fast", 500)
+
+
+class PuzzleBeam(PuzzleMcts):
+    bot = "beam"
+    schema = BEAM_SCHEMA
+    opponents = BEAM_POOL
+
+
+TARGETS = {"puzzle-eval": PuzzleEval, "puzzle-solo": PuzzleSolo, "puzzle-mcts": PuzzleMcts, "puzzle-beam": PuzzleBeam}
 
 
 class Puzzle(Game):
@@ -24,14 +116,14 @@ class Puzzle(Game):
         return bot.Bot(player, effort)
 
     def differences(self, record: GameRecord) -> Iterator[str]:
-        from sim.puzzle import replay
+        from sim.puzzle import protocol
 
-        return replay.check(record)
+        return protocol.check(record)
 
     def frames(self, record: GameRecord) -> list[Frame]:
-        from sim.puzzle import replay
+        from sim.puzzle import protocol
 
-        return replay.frames(record)
+        return protocol.frames(record)
 
     def ending(self, results: list[int]) -> str:
         stuck = [

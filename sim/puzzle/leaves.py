@@ -3,14 +3,15 @@
 import numpy as np
 
 from sim.machine.batches import read_batch
+from sim.machine.chance import scrambled
 from sim.machine.jit import inline
-from sim.machine.lanes import read_lanes, write_lanes
+from sim.machine.lanes import read_lanes, word, write_lanes
 from sim.machine.records import Record
 from sim.machine.words import trailing_zeros
 from sim.puzzle.census import OCCUPIED, Position, moved, summed, widths
 from sim.puzzle.grid import ILLEGAL, Grid
 from sim.puzzle.notation import CELLS
-from sim.puzzle.records import LEAF_SLOTS
+from sim.puzzle.records import LEAF_SLOTS, SEEN_SLOTS
 
 WIDTHS, NEARLY_FULL = 0, 12  # the fields of `work.shapes`
 
@@ -58,3 +59,17 @@ def leaf_batch(slot: int, work: Record) -> Grid:
     """The grids of a batch of leaves. Slots past the last leaf hold older ones, which do no harm."""
     planes = work.planes
     return read_batch(planes, slot), read_batch(planes, slot + LEAF_SLOTS), read_batch(planes, slot + 2 * LEAF_SLOTS)
+
+
+@inline
+def seen_before(grid: Grid, tag: int, work: Record) -> bool:
+    """Whether the search has reached this grid by other moves. Changing `work.stamp` forgets them all.
+
+    `tag` holds whatever else must be equal. A newer grid can push an older one out.
+    """
+    key = scrambled(work.stamp) ^ tag
+    for plane in grid:
+        key = scrambled(scrambled(key ^ word(plane, 0)) ^ word(plane, 1))
+    slot = key & (SEEN_SLOTS - 1)
+    known, work.seen[slot] = work.seen[slot] == key, key
+    return known

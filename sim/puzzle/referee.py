@@ -3,8 +3,20 @@
 import numpy as np
 from numba import carray
 
-from sim.contest.asking import seat_for_python
-from sim.contest.lines import END, MINUS, NEWLINE, PLUS, SPACE, ZERO, character_at, number_at, put, put_number, text
+from sim.contest.asking import (
+    END,
+    MINUS,
+    NEWLINE,
+    PLUS,
+    SPACE,
+    ZERO,
+    character_at,
+    number_at,
+    put,
+    put_number,
+    seat_for_python,
+    text,
+)
 from sim.contest.records import ANSWERED, ASK, NOBODY, OVER, PLAY_TURN, SEAT, START, TO_ASK, WRITE_PROMPTS
 from sim.machine.jit import routine
 from sim.machine.records import Array, Pointer, Record

@@ -21,7 +21,7 @@ def _declaration(knob: Knob, value: Value) -> str:
     if knob.held:
         return f"{code:44}// {knob.help}"
     wide = knob.reaching(value)
-    span = f" {wide.low:.15g}..{wide.high:.15g}{' log' * knob.log}" if knob.numeric else ""
+    span = f" {wide.low:.15g}..{wide.high:.15g}{(' log' if knob.log else '')}" if knob.numeric else ""
     return f"{code:44}// tune: {knob.name}{span} -- {knob.help}"
 
 

@@ -105,7 +105,9 @@ def scored_game(game: Game[None], match: CommandKeys, timeout: float) -> GameRes
             )
         except ProgramError as error:
             return void_game(len(bots), error, referee)
-        reasons = {seat: FAILED + NEGATIVE * ('"ranks"' not in output) for seat in range(len(bots)) if failed[seat]}
+        reasons = {
+            seat: FAILED + ("" if '"ranks"' in output else NEGATIVE) for seat in range(len(bots)) if failed[seat]
+        }
         reasons = {} if match.negative_scores and '"ranks"' not in output else reasons
         if solo and scores[0] in match.failure_scores:
             reasons[0] = f"was given the score that match.failure names, {scores[0]:g}"

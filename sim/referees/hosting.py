@@ -23,9 +23,8 @@ from params.schema import as_text
 from sim.cache import ROOT
 from sim.contract import VOID, Fault, GameResult, Outcomes, Player, Seeds, TimedResult
 from sim.process import custody
-from sim.process.helper import Helper, HelperLost, connection_to_parent
 from sim.process.launch import Launch, Log
-from sim.process.pool import Pool
+from sim.process.pool import Helper, HelperLost, Pool, connection_to_parent
 
 Detail = TypeVar("Detail")
 Passing = Literal["env", "args", "file"] | None  # how a bot is given its values, if it is

@@ -64,7 +64,7 @@ def relayed_game(template: Launch, bots: Sequence[Launch], seed: int, timeout: f
             busy, listener = None, None
             prompt: list[str] = []  # it goes in one piece, or each line would wake the bot
             referee = cleanup.enter_context(Program(Launch(list(filled(template.command, [], seed)), template.folder)))
-            referee.send(f"###Seed {seed}\n" * send_seed + f"###Start {seats}\n")
+            referee.send((f"###Seed {seed}\n" if send_seed else "") + f"###Start {seats}\n")
             while not (line := referee.read_line(deadline)).startswith("###End"):
                 order = ORDER.fullmatch(line)
                 if not order and listener is not None:

@@ -1,10 +1,13 @@
 """`[match] inputs`: a solver reads an input on stdin, and a scorer or its own output gives the score."""
 
+import glob
 import hashlib
+import os
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,19 +15,65 @@ import numpy as np
 from pydantic import Field
 
 from params.errors import InputError, blaming, printable, shown
+from params.files import read_bytes, write_atomically
+from sim.build.snapshot import Signature, signature
 from sim.config import Config, MatchSection
 from sim.contract import FORFEIT, Fault, Player, Seeds, TimedResult
 from sim.process import clock
+from sim.process.custody import scratch_folder
 from sim.process.launch import ANSWERED, KEPT, REMARK, SENT, STDERR, TAIL, Launch, with_cause
 from sim.process.program import ProgramError, ending_of, run_to_files
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.hosting import Game, Host, Hosts
-from sim.referees.inputs import read_inputs
 from sim.referees.scores import labelled_score, lone_number, score_pattern
 
+MOST_INPUTS, MOST_BYTES = 100_000, 1_000_000_000
+# What Windows, macOS and editors leave beside files. Hidden ones match no pattern anyway.
+LITTER = re.compile(r"(?i)[:\uf03a](Zone\.Identifier|com\.\w+.*)$|(^|/)(thumbs\.db|desktop\.ini)$|(^|/)__MACOSX/|~$")
 LARGEST_OUTPUT = 200_000_000  # bytes
 LONGEST_LOGGED = 5_000_000  # of an input or an output
 INPUTS_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    path: Path
+    content: bytes
+    seen: Signature
+
+    def file(self) -> Path:
+        """The user's own while it is unchanged, since a scorer may look beside it. Else a copy."""
+        if signature(self.path) == self.seen:
+            return self.path
+        copy = scratch_folder() / f"input-{hashlib.sha256(self.content).hexdigest()}" / self.path.name
+        if not copy.exists():
+            copy.parent.mkdir(exist_ok=True)
+            write_atomically(copy, self.content)
+        return copy
+
+
+def read_inputs(pattern: str, folder: Path) -> tuple[list[Input], int]:
+    """In order of name, each content once; and how many repeats that left out."""
+    wanted = os.path.join(glob.escape(pattern), "**", "*") if os.path.isdir(folder / pattern) else pattern
+    matches = glob.iglob(wanted, root_dir=folder, recursive=True) if pattern.strip() and "\0" not in pattern else ()
+    files = (Path(name).as_posix() if os.sep != "/" else name for name in matches if os.path.isfile(folder / name))
+    names = sorted(islice((name for name in files if not LITTER.search(name)), MOST_INPUTS + 1))
+    if not names:
+        raise InputError(
+            f'{shown(pattern)} matches no file in {folder}. Write it like "in/*.txt", or for subfolders "in/**/*.txt".'
+        )
+    if len(names) > MOST_INPUTS or sum((folder / name).stat().st_size for name in names) > MOST_BYTES:
+        raise InputError(
+            f"{shown(pattern)} matches more than the limit of {MOST_INPUTS:,} files or {MOST_BYTES // 10**9} GB. "
+            "Narrow it."
+        )
+    distinct: dict[bytes, Input] = {}
+    for name in names:
+        seen = signature(folder / name)
+        content = read_bytes(folder / name, MOST_BYTES)
+        distinct.setdefault(hashlib.sha256(content).digest(), Input(name, folder / name, content, seen))
+    return list(distinct.values()), len(names) - len(distinct)
 
 
 class SolverKeys(MatchSection):
@@ -49,8 +98,9 @@ class SolverKeys(MatchSection):
 
     def check(self, config: Config, folder: Path) -> None:
         score_pattern(self.score)
-        for key in self.model_fields_set & {"scorer_folder", "scorer_exit_codes"} if self.scorer is None else ():
-            raise InputError(f"match.{key} is for a scorer. Add match.scorer, or remove it.")
+        if self.scorer is None:
+            for key in self.model_fields_set & {"scorer_folder", "scorer_exit_codes"}:
+                raise InputError(f"match.{key} is for a scorer. Add match.scorer, or remove it.")
         if "\0" in self.scorer_folder or not (folder / self.scorer_folder).is_dir():
             raise InputError(f"match.scorer_folder: there is no folder {shown(self.scorer_folder)}. Correct it.")
         if self.players > 1:
@@ -131,7 +181,9 @@ class SolverHost(Host[Problem]):
         try:
             status = run_to_files(launch, source, output, errors, began + self.timeout, LARGEST_OUTPUT)
             if status not in getattr(self.match, codes_key):
-                failure = ending_of(status) + f" (match.{codes_key} lists those that mean success)" * (status >= 0)
+                failure = ending_of(status) + (
+                    f" (match.{codes_key} lists those that mean success)" if status >= 0 else ""
+                )
         except ProgramError as error:
             failure = str(error)
         seconds = clock.now() - began

@@ -1,4 +1,6 @@
+import csv
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +9,7 @@ import optuna
 import pytest
 
 from tests.helpers import PIG, SHORT, python_game, rows
-from tuning.search.registry import METHODS
+from tuning.search.other_methods import METHODS
 
 
 @pytest.mark.parametrize(("target", "efforts"), [("puzzle-eval", {"depth3"}), ("puzzle-mcts", {"tiny", "quick"})])
@@ -53,13 +55,24 @@ def test_only_extend_adds_budget_and_it_is_judged_more_strictly(tune):
 
 
 def test_no_seed_is_both_searched_and_judged_nor_judged_twice(tune):
-    file = python_game('open("seeds", "a").write(f"{seed}\\n"); return [random.random(), random.random()]')
+    file = python_game('open("seeds", "a").write(f"{seed}\\n"); return [s["x"] + random.random() for s in seats]')
     judged = []
     for extra in ([], ["--extend"]):
-        tune("start", file, "--games", 48, "--confirm-games", 20, "--jobs", 1, *extra)
-        judged.append(Path("seeds").read_text().split()[-20:])
-    played = Path("seeds").read_text().split()
-    assert all(played.count(seed) == 2 for seeds in judged for seed in seeds)  # once from each seat
+        verdict = tune("start", file, "--games", 200, "--confirm-games", 20, "--jobs", 1, "--json", *extra).json[
+            "verdict"
+        ]
+        assert verdict["games"] == 20
+        judged += set(Path("seeds").read_text().split()[-20:])
+    tune("status", "game", "--search-csv", "games.csv")
+    searched = {game["seed"] for game in csv.DictReader(Path("games.csv").read_text().splitlines())}
+    assert (len(searched), len(set(judged))) == (200, 20)
+    assert searched.isdisjoint(judged)
+
+
+def test_the_help_has_every_command_once_and_the_five_that_everyone_needs_first(tune):
+    names = re.findall(r"(?m)^  ([a-z]+)  ", tune("--help").out)
+    assert names[:5] == ["start", "status", "export", "compare", "dashboard"]
+    assert len(set(names)) == len(names) == 21
 
 
 def test_a_time_budget_and_efforts_and_a_pool(tune):

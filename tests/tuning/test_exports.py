@@ -12,7 +12,7 @@ import tuning
 from params.formats import FORMATS
 from params.schema import Schema, number
 from tests.helpers import python_game, rows, write
-from tuning.search.registry import METHODS
+from tuning.search.other_methods import METHODS
 
 QUICK = ("--games", 400, "--confirm-games", 100, "--jobs", 1)
 GAME = 'return [random.gauss(0, 20) - abs(s["aim"] - 70) - abs(s["fear"] - 40) for s in seats]'

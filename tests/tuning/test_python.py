@@ -120,16 +120,7 @@ def test_an_installed_package_is_a_target_and_the_conformance_test_can_fail(tune
 
 def test_explain_measures_each_change_and_export_gives_the_fewest(tune):
     knobs = "\n".join(f"{name} = {{ default = 0.3, min = 0.0, max = 1.0 }}" for name in ("big", "small"))
-    tune(
-        "start",
-        elo_game("400 * k['big'] + 10 * k['small']", knobs),
-        "--games",
-        8000,
-        "--confirm-games",
-        100,
-        "--seed",
-        1,
-    )
+    tune("start", elo_game("400 * k['big'] + 10 * k['small']", knobs), "--games", 8000, "--confirm-games", 100)
     assert tune("export", "game", "--minimal").status == 2
     found, full = tune("explain", "game", "--games", 10000, "--json").json, tune("export", "game").json
     big = found["knobs"][0]

@@ -1,15 +1,18 @@
-"""From a call's arguments to a target, a store and an arena."""
+"""From a call's arguments to a target, a store, an arena, and a file that may safely be written."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from params.errors import InputError, blaming, shown, suggestion
+from params.files import is_empty_or
 from params.schema import Schema, Value, Values
 from sim.build.running import build_watcher
 from sim.config import MAX_SPEED
@@ -18,13 +21,15 @@ from sim.custom.loading import MatchOptions
 from sim.process.program import owning_programs
 from sim.registry import describe, describe_python
 from tuning.display.progress import BuildProgress, Progress
+from tuning.display.spreadsheet import is_input_table
 from tuning.playing import interrupts
 from tuning.playing.arena import Arena
+from tuning.playing.cluster import Cluster
 from tuning.playing.faults import Culprit, FaultLog
-from tuning.playing.hiring import new_workers
+from tuning.playing.workers import Threads, Workers, default_jobs
 from tuning.records.settings import NamedSet, Settings
-from tuning.stages.watcher import Phase
 from tuning.store.database import Store
+from tuning.study.watcher import Phase
 
 PathLike = str | os.PathLike[str]
 TargetLike = PathLike | Callable[..., object]
@@ -47,6 +52,17 @@ LIMITS = {
     "confirm_speed": (1, MAX_SPEED),
     "port": (1, 65535),
 }
+PAGE = re.compile(r'(?is)\s*<(!doctype )?html.*(· evaltune</title>|"text":"Strength along )')
+
+
+def new_workers(
+    target: Target, players: Sequence[Player], jobs: int | None, scheduler: str | None, warn: Callable[[str], None]
+) -> Workers:
+    watches_clock = not target.deterministic or not all(player.is_a_set for player in players)
+    needs_spare_core = watches_clock and not target.bears_load
+    if scheduler:
+        return Cluster(target, scheduler, int(needs_spare_core), warn)
+    return Threads(target, jobs or max(1, default_jobs(needs_spare_core) // target.cores_per_game))
 
 
 class MatchKeys(TypedDict, total=False):
@@ -225,3 +241,43 @@ def opened_arena(
         yield arena
     for fault in arena.faults.counts.values():
         progress.warn(fault.described())
+
+
+def is_page(text: str) -> bool:
+    return bool(PAGE.match(text))
+
+
+def _is_same(path: Path, other: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other) or (
+        path.exists() and os.path.exists(other) and path.samefile(other)
+    )
+
+
+def check_output(
+    path: Path,
+    is_of_its_kind: Callable[[str], bool],
+    store: Store,
+    target_files: Iterable[str],
+    advice: str = "",
+    flag: str = "-o",
+) -> None:
+    """An output replaces only an earlier one of its kind, and never a store or a target's file."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: give a file name in a folder that exists.")
+    if store.path and any(_is_same(path, f"{store.path}{ending}") for ending in ("", "-wal", "-shm", "-journal")):
+        raise InputError(f"{path} is the store itself. Give {flag} another file.")
+    if any(_is_same(path, file) for file in target_files):
+        raise InputError(
+            f"{path} is part of the target, and {flag} would replace all of it. Give {flag} another file.{advice}"
+        )
+    if not is_empty_or(path, is_of_its_kind):
+        raise InputError(
+            f"{path} is not an earlier output of this command, and {flag} would replace all of it. "
+            f"Give {flag} another file, or remove that one first.{advice}"
+        )
+
+
+def check_table(path: Path, seats: int, store: Store, target_files: Iterable[str]) -> None:
+    if seats != 1:
+        raise InputError("--csv lists the scores of a game for one player, such as a solver. Leave it out.")
+    check_output(path, is_input_table, store, target_files, flag="--csv")

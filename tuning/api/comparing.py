@@ -19,6 +19,7 @@ from tuning.api.arguments import (
     SetLike,
     TargetLike,
     assigned,
+    check_table,
     checking_numbers,
     match_keys,
     named_set,
@@ -26,21 +27,20 @@ from tuning.api.arguments import (
     opened_store,
     opened_target,
 )
-from tuning.api.outputs import check_table
 from tuning.display.measurements import result_lines
 from tuning.display.progress import Progress, warn
 from tuning.display.spreadsheet import input_table
 from tuning.judge.comparison import Comparing
+from tuning.judge.matches import input_rows
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Comparison, Ratings
-from tuning.judge.runs import input_rows
 from tuning.playing.faults import Culprit, play_words
 from tuning.records.commands import assignments, target_words, typed_reference
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
-from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 from tuning.study.sets import SetResolver, check_players, seated
+from tuning.study.watcher import Phase
 
 FIXED_GAMES, SPRT_GAMES = 1000, 100_000
 MOST_PLAYERS = 30

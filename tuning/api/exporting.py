@@ -14,14 +14,12 @@ from params.formats import FORMATS, left_out
 from params.schema import Schema, Values
 from sim.games import GAME_OF
 from sim.registry import describe
-from tuning.api.arguments import PathLike, opened_store
-from tuning.api.outputs import check_output, is_page
+from tuning.api.arguments import PathLike, check_output, is_page, opened_store
 from tuning.api.rewriting import write_into
 from tuning.display.measurements import minimal_lines
 from tuning.display.progress import warn
 from tuning.display.studies import headline, verdict_lines
-from tuning.records.fitness import objection
-from tuning.records.summary import StoredStudy
+from tuning.records.summary import StoredStudy, objection
 from tuning.store.database import Store
 
 # What differs between two exports of the same knobs: all that follows a name.

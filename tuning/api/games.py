@@ -9,8 +9,8 @@ from pathlib import Path
 
 from params.errors import InputError, RunError, shown
 from params.files import is_empty_or, write_atomically
-from sim.contest.recordings import expecting_a_game, read_records
 from sim.contest.seats import refereed_game
+from sim.contest.table import expecting_a_game, read_records
 from sim.contract import Fault, Frame
 from sim.games import GAMES, game_named
 from sim.process.commands import split_command

@@ -28,12 +28,12 @@ from tuning.playing.arena import Arena
 from tuning.playing.faults import Culprit
 from tuning.playing.matches import games_per_sample
 from tuning.records.settings import set_name
-from tuning.stages.watcher import Phase
 from tuning.store.database import Store
 from tuning.store.leagues import LeagueClaim, LeagueRow, StoredMatch, league_rows, refuse_if_playing, stored_matches
 from tuning.store.ownership import patiently
 from tuning.study.sets import SetResolver, check_players, seated
 from tuning.study.setup import checked_name
+from tuning.study.watcher import Phase
 
 PUBLISHING_SECONDS, PUBLISHING_SHARE = 2.0, 0.05  # the least time between two tables, and their share of all time
 

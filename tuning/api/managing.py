@@ -56,7 +56,7 @@ def rename(study: str, name: str, *, storage: PathLike | None = None) -> None:
 
 
 def delete(study: str, *, storage: PathLike | None = None, confirm: Callable[[], bool] = lambda: True) -> None:
-    """Delete a study with all its stages. `confirm` is asked once it is known that it can be."""
+    """Delete a study with all its games. `confirm` is asked once it is known that it can be."""
     from tuning.store.optuna_studies import delete_study
 
     with opened_store(storage) as store:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from params.errors import InputError
 from params.files import write_atomically
 from params.schema import Values
-from tuning.api.arguments import PathLike, opened_store
-from tuning.api.outputs import check_output, check_table
+from tuning.api.arguments import PathLike, check_output, check_table, opened_store
 from tuning.display.spreadsheet import game_table, input_table, is_game_table
 from tuning.display.studies import next_steps, study_lines
 from tuning.judge.results import Verdict

@@ -11,11 +11,10 @@ from params.marks.source import MarkedSource, SourceFile, name_as_among
 from params.schema import Values, as_text
 from params.weights import ENDINGS, JSON_ENDINGS, WeightsFile
 from tuning.api.arguments import match_keys, opened_target
-from tuning.records.fitness import changed_files, is_usable, loses
 from tuning.records.settings import Settings
-from tuning.records.summary import StoredStudy
+from tuning.records.summary import StoredStudy, changed_files, is_usable, loses
 from tuning.store.database import Store
-from tuning.study.differences import changed_parts
+from tuning.study.edits import changed_parts
 
 
 def _opened(path: Path, settings: Settings) -> SourceFile:

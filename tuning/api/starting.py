@@ -22,6 +22,7 @@ from tuning.api.arguments import (
     listed,
     match_keys,
     named_set,
+    new_workers,
     opened_arena,
     opened_store,
     opened_target,
@@ -33,17 +34,15 @@ from tuning.display.plans import DryRun, plan_lines, plan_warnings
 from tuning.display.progress import Progress
 from tuning.playing import interrupts
 from tuning.playing.faults import CANDIDATES
-from tuning.playing.hiring import new_workers
 from tuning.playing.workers import default_jobs
 from tuning.records.settings import Choices, Settings
-from tuning.stages.watcher import Phase
 from tuning.store.database import Store
-from tuning.study import detaching
 from tuning.study.budget import FEW_GAMES, FEWEST_GAMES, Budget
 from tuning.study.forecast import Forecast, forecast, needs_timing
 from tuning.study.opening import Opening, Request, checked, claimed, known_target
-from tuning.study.queue import enqueue, serve_in_background, waiting
+from tuning.study.queue import enqueue, playing_options, run_detached, serve_in_background, waiting
 from tuning.study.running import Runner
+from tuning.study.watcher import Phase
 
 
 @checking_numbers
@@ -141,14 +140,14 @@ def start(
             progress.warn(
                 f"Warning: {games} games can find only a huge gain. For a moderate one, give --games {FEW_GAMES}."
             )
-        options = detaching.playing_options(jobs, scheduler)
+        options = playing_options(jobs, scheduler)
         status = store.command("status", request.name)
         if opening.has_work and queue:
             enqueue(claimed(opening, store, progress.warn), options)
             serve_in_background(store, progress.warn, own=request.name)
             progress.warn(f"Queued the study '{request.name}'. To see how far it is: {status}")
         elif opening.has_work and detach:
-            log = detaching.detach(claimed(opening, store, progress.warn), opening.settings, options)
+            log = run_detached(claimed(opening, store, progress.warn), opening.settings, options)
             progress.warn(f"Running in the background, with its output in {log}. To see how far it is: {status}")
         elif opening.has_work:
             _run(opening, loaded, store, jobs, scheduler, progress)

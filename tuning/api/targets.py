@@ -10,13 +10,14 @@ import numpy as np
 from params.errors import InputError, blaming
 from params.files import file_stem, is_empty_or, read_text, read_toml, write_atomically
 from params.schema import Knob, KnobJson, Schema, Value, Values
-from sim.contract import Fault, Player
+from sim.contract import Fault, Floats, Player, Probes, Seeds, Target
 from tuning.api.arguments import (
     KnobsLike,
     MatchKeys,
     PathLike,
     SetLike,
     TargetLike,
+    check_output,
     checking_numbers,
     described,
     listed,
@@ -25,16 +26,16 @@ from tuning.api.arguments import (
     opened_store,
     opened_target,
 )
-from tuning.api.outputs import check_output
 from tuning.display.progress import Progress, warn
 from tuning.judge.checkup import Checkup, Finding, Sign
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.faults import START, Culprit
 from tuning.playing.logs import is_game_log, logged_game, reported_scores
+from tuning.playing.seeds import SeedStream
 from tuning.records.settings import set_name
-from tuning.search.optuna_methods import distributions_of
-from tuning.stages.watcher import Phase
+from tuning.search.other_methods import distributions_of
 from tuning.study.sets import SetResolver, check_players, seated
+from tuning.study.watcher import Phase
 
 if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
@@ -189,3 +190,52 @@ def play(
         else:
             outcomes = loaded.play([player for _, player in named], effort, np.array([seed]))
     return Game(reported_scores(loaded, outcomes), outcomes.faults)
+
+
+def check_target(target: PathLike, *, games: int = 16) -> None:
+    """Raise InputError, with the cause, unless the target keeps the promises that a study relies on.
+
+    Its default values finish their games; seeds give different games; a game depends on its values and seed alone, and
+    not on the batch that it is in; each game can have values of its own; and a target that says its seats are
+    symmetric is so.
+    """
+    with opened_target(target, None, {}, quiet=True) as loaded:
+        if problem := _broken_promise(loaded, SeedStream("compare", 0, starts=loaded.starts).take(games)):
+            raise InputError(f"{target}: {problem}.")
+
+
+def _broken_promise(target: Target, seeds: Seeds) -> str | None:
+    defaults = target.schema.defaults()
+    knobs = tuple(knob for knob in target.schema if not knob.held)
+
+    def scores(first: Player, seeds: Seeds, last: bool = False) -> Floats:
+        players = [first, *[Player(defaults)] * (target.seats - 1)]
+        return target.play(players[::-1] if last else players, target.efforts[0], seeds).scores
+
+    if faults := target.play([Player(defaults)] * target.seats, target.efforts[0], seeds).faults:
+        return f"a game with the default values failed. {faults[0].told()}"
+    sets = [
+        target.schema.repaired(
+            defaults | {knob.name: knob.far_values(knob.default)[row % 2] for knob in knobs[row % 3 :: 3]},
+            frozenset(defaults),
+        )
+        for row in range(len(seeds))
+    ]
+    varied = Player(
+        defaults, probes=Probes(knobs, np.array([[knob.code(each[knob.name]) for knob in knobs] for each in sets]))
+    )
+    together = scores(varied, seeds)
+    apart = [scores(Player(sets[row]), seeds[[row]])[0] for row in reversed(range(len(seeds)))][::-1]
+    if target.deterministic and not np.array_equal(together, apart, equal_nan=True):
+        return "games in a batch differ from the same games played singly. Take all chance from each game's own seed"
+    if (
+        target.deterministic
+        and target.symmetric
+        and not np.array_equal(together, scores(varied, seeds, True)[:, ::-1], equal_nan=True)
+    ):
+        return "it says symmetric, but swapping the seats changes the game. Leave that out"
+    if all(len(np.unique(scores(Player(values), seeds), axis=0)) == 1 for values in (defaults, *sets[:3])):
+        return "every seed gives the same scores. Let the seed choose the game"
+    if np.array_equal(together, scores(Player(defaults), seeds)):
+        return "far other values change no score. Read the knobs from the seats"
+    return None

@@ -1,15 +1,17 @@
-"""Options that several commands share, and printing."""
+"""What commands share: strict parsing, options, and printing."""
 
 import contextlib
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
-from params.errors import printable
+from params.errors import InputError, printable, without_passwords
 
 TargetName = Annotated[
     str, typer.Argument(metavar="TARGET", help="A built-in, such as puzzle-eval, a marked source file, or a tune.toml.")
@@ -50,3 +52,18 @@ def print_lines(lines: Iterable[str]) -> None:
 def keywords(options: Mapping[str, object], *but: str) -> dict[str, Any]:
     """A command's options have the names of its function's keywords. Those that are not given keep its defaults."""
     return {name: value for name, value in options.items() if value is not None and name not in ("as_json", *but)}
+
+
+class StrictCommand(TyperCommand):
+    """Left to itself, the parser keeps only the last value of a repeated option, and quotes passwords back."""
+
+    def parse_args(self, ctx: typer.Context, args: list[str]) -> list[str]:  # type: ignore[override]
+        _, extra, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                raise InputError(
+                    f"{' / '.join(option.opts)} takes one value, and was given {count} times. Give it once."
+                )
+        if extra:
+            ctx.fail(f"Got unexpected extra argument ({without_passwords(' '.join(extra))})")
+        return super().parse_args(ctx, args)

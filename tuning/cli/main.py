@@ -5,17 +5,37 @@ import signal
 import sys
 import threading
 import traceback
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from params.errors import InputError, TuneError
 from sim.process.system import system
-from tuning.cli import exporting, games, measuring, starting, studies, targets
-from tuning.cli.common import print_error
-from tuning.cli.parsing import StrictCommand
+from tuning.cli import games, measuring, starting, studies, targets
+from tuning.cli.common import StrictCommand, print_error
+
+GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Tune a bot": [starting.start, studies.status, studies.export, measuring.compare, studies.dashboard],
+    "Set up a target": [targets.params, targets.init, targets.check, targets.play],
+    "Look closer": [studies.report, measuring.explain, measuring.scan, measuring.league],
+    "Manage studies": [studies.stop, studies.queue, studies.rename, studies.delete],
+    "The built-in games": [games.bot, games.referee, games.replay, games.bench],
+}
+
+
+class _InGroups(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:  # typer's own types for these are private
+        for title, functions in GROUPS.items():
+            commands = {function.__name__: self.commands[function.__name__] for function in functions}
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), each.get_short_help_str(100)) for name, each in commands.items()])
+
 
 app = typer.Typer(
+    cls=_InGroups,
     help="Tune a game bot's numbers by self-play, and find out whether the result is better.",
     no_args_is_help=True,
     add_completion=False,
@@ -39,29 +59,7 @@ def _options(
     pass
 
 
-for _command in (
-    starting.start,
-    studies.status,
-    exporting.export,
-    studies.dashboard,
-    studies.report,
-    studies.stop,
-    studies.queue,
-    studies.rename,
-    studies.delete,
-    measuring.compare,
-    measuring.league,
-    measuring.explain,
-    measuring.scan,
-    targets.params,
-    targets.init,
-    targets.check,
-    targets.play,
-    games.bot,
-    games.referee,
-    games.replay,
-    games.bench,
-):
+for _command in chain(*GROUPS.values()):
     app.command(cls=StrictCommand)(_command)
 
 _signals: list[int] = []

@@ -122,8 +122,10 @@ def explain(
     if as_json:
         print_json(found)
     else:
-        offer = [f"To take only those: {Store(storage).command('export', study, '--minimal')}"] * bool(
-            found.minimal_against_start
+        offer = (
+            [f"To take only those: {Store(storage).command('export', study, '--minimal')}"]
+            if found.minimal_against_start
+            else []
         )
         print_lines([*explanation_lines(found), *offer])
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import tuning
-from params.errors import InputError
+from params.errors import InputError, printable
 from tuning.cli.common import AsJson, Csv, Output, Storage, StudyName, keywords, print_error, print_json, print_lines
 
 WATCH_SECONDS = 2
@@ -96,7 +96,7 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     storage: Storage = None,
 ) -> None:
-    """Delete a study with all its stages."""
+    """Delete a study with all its games."""
 
     def ask() -> bool:
         print(f"Delete the study '{study}' and all its results? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -104,3 +104,33 @@ def delete(
 
     tuning.delete(study, storage=storage, confirm=lambda: yes or ask())
     print(f"Deleted the study '{study}'.")
+
+
+def export(
+    study: StudyName,
+    output: Output = None,
+    format: Annotated[
+        str, typer.Option(help="json, toml, env, sh, cpp, rust, java, python, spsa, fishtest or submission.")
+    ] = "json",
+    into: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Put the values into this marked source, or JSON configuration. Repeatable."),
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="For tuned or default in place of a study: whose.")] = None,
+    minimal: Annotated[
+        bool, typer.Option("--minimal", help="Only the changes that tune explain found to matter.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Export even a worse or unjudged result, or into a file that has changed.")
+    ] = False,
+    storage: Storage = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the recommended values. The verdict goes to stderr."""
+    if as_json and format != "json":
+        raise InputError("--json and --format each decide what is written. Give one of them.")
+    text = tuning.export(**keywords(locals()))
+    if output:
+        print_error(f"Wrote {output}.")
+    else:
+        print(printable(text) if into else text, end="")

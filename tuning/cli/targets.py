@@ -62,7 +62,7 @@ def check(
 ) -> None:
     """Build a target, play a few games, and say what is wrong with it."""
     options = keywords(locals())
-    from tuning.display.checkup import finding_line
+    from tuning.display.measurements import finding_line
 
     tuning.check(**options, on_finding=lambda finding: print(printable(finding_line(finding)), flush=True))
 

@@ -11,8 +11,8 @@ from params.schema import Knob, Value
 from tuning.display.text import has_figure, value_text
 from tuning.judge.results import Interval, Measure
 from tuning.judge.statistics import OFF_THE_SCALE
-from tuning.records.curves import KnobCurve
 from tuning.records.estimate import shown
+from tuning.records.journal import KnobCurve
 from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
 

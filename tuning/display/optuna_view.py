@@ -15,8 +15,7 @@ from params.schema import Knob, Values
 from sim.process import clock
 from tuning.display.studies import by_importance, headline, unit_name
 from tuning.display.text import match_sentence
-from tuning.records.curves import CURVES
-from tuning.records.journal import TRIALS, TrialCount
+from tuning.records.journal import CURVES, TRIALS, TrialCount
 from tuning.records.log import round_key
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store

@@ -4,7 +4,7 @@ They are made from what is stored, so none waits for a compiler or a game.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -14,20 +14,62 @@ from params.errors import InputError
 from params.files import from_here
 from params.formats import FORMATS
 from params.marks.source import MarkedSource, name_as_among
+from params.schema import Values
+from sim.process.system import system
 from tuning.display import measurements, studies, text
 from tuning.display.drawing import Chart, curve_drawing, interval_bars, strength_drawing
-from tuning.display.lost_games import lost_games
 from tuning.display.overview import target_name
-from tuning.judge.results import Ratings, Scan
-from tuning.records.commands import repeating_commands, typed_reference
-from tuning.records.curves import KnobCurve
-from tuning.records.fitness import changed_files, is_usable
-from tuning.records.summary import KnobChange, StoredStudy
+from tuning.judge.results import Loss, Ratings, Scan, Verdict
+from tuning.playing.faults import play_words
+from tuning.records.commands import can_be_typed, repeating_commands, set_text, typed_reference
+from tuning.records.journal import KnobCurve, LostGames, lost_games_key
+from tuning.records.settings import Settings
+from tuning.records.summary import KnobChange, StoredStudy, changed_files, is_usable
 from tuning.store.database import Store
 from tuning.store.leagues import LeagueRow, league_rows
 from tuning.store.ownership import live_owner
 
 NEAR_TOP = 0.1  # of a curve's height
+
+
+@dataclass(frozen=True)
+class LostGame:
+    title: str
+    repeat: str  # a command, or the call of a function
+    log: str
+    frames: list[dict[str, object]]
+
+
+def lost_games(study: StoredStudy) -> list[LostGame]:
+    """The study must have been read whole."""
+    verdict, settings = study.verdict, study.settings
+    if not verdict or study.state == "running":
+        return []
+    kept = study.journal.read(lost_games_key(len(study.judgements))) or LostGames(logs={})
+    return [
+        LostGame(
+            _title(verdict, loss),
+            _repeat(settings, loss.seating(study.params, settings.start, settings.seats), verdict.effort, loss.seed),
+            kept.logs.get(loss.seed, ""),
+            list(map(asdict, kept.frames.get(loss.seed, []))),
+        )
+        for loss in verdict.losses or []
+    ]
+
+
+def _title(verdict: Verdict, loss: Loss) -> str:
+    if not verdict.solo:
+        return f"On {loss.name}, as player {loss.seat + 1}" + (", it failed" if loss.failed else "")
+    return f"On {loss.name}: {text.loss_text(verdict, loss)}" + ("" if loss.failed else " against the start's score")
+
+
+def _repeat(settings: Settings, seats: list[Values], effort: str, seed: int) -> str:
+    """With the values written out, so that it needs no store, and plays the same game after an extension."""
+    if not can_be_typed(settings):
+        return f"{settings.target.rpartition(':')[2]}({seats!r}, {seed})"
+    sets = [set_text(settings, values) for values in seats]
+    words = play_words(typed_reference(settings.target), settings.target_options, effort, seed, sets)
+    return system.joined(["tune", *words, "--log", "game.txt"])
 
 
 @dataclass(frozen=True)

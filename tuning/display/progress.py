@@ -22,8 +22,8 @@ from tuning.playing.arena import Arena
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.settings import Settings
 from tuning.records.summary import knob_changes
-from tuning.stages.watcher import Phase, Watcher
 from tuning.study.judging import verdict_games
+from tuning.study.watcher import Phase, Watcher
 
 DRAW_SECONDS, PLAIN_SECONDS, ESTIMATE_SECONDS = 0.5, 10.0, 2.0
 QUIET_SECONDS = 1.5  # a phase shorter than this is not worth announcing
@@ -212,7 +212,7 @@ class Progress(Watcher):
             lines = strength_lines(self._estimate()) or ["Running estimate: too few games yet."]
             moved = by_size(knob_changes(settings, phase.stages[-1], phase.stages[-1].params, {}), settings.knob_schema)
             rows = [[name, start, "->", value] for name, start, value in knob_rows(moved[:KNOBS_SHOWN])]
-            lines += ["Moved most:", *text.indented(rows)] * bool(rows)
+            lines += ["Moved most:", *text.indented(rows)] if rows else []
         if phase.so_far:
             lines.append(self._standing())
         if phase.games or phase.seconds or phase.so_far:

@@ -10,7 +10,7 @@ import numpy as np
 
 from params.schema import as_text
 from sim.contract import Fault, Floats
-from tuning.judge.runs import InputRow
+from tuning.judge.matches import InputRow
 from tuning.playing.arena import UNPLAYED
 from tuning.records.log import Round
 from tuning.records.settings import Settings

@@ -20,11 +20,10 @@ from tuning.display.text import (
 from tuning.judge.results import OpponentChange, Verdict
 from tuning.judge.statistics import LAST_LOOK, score_of_elo
 from tuning.records.commands import resume_words, set_text, target_words, typed_reference
-from tuning.records.curves import KnobCurve
 from tuning.records.estimate import Strength
-from tuning.records.fitness import changed_files, is_usable, objection
+from tuning.records.journal import KnobCurve
 from tuning.records.settings import Settings
-from tuning.records.summary import KnobChange, StoredStudy
+from tuning.records.summary import KnobChange, StoredStudy, changed_files, is_usable, objection
 from tuning.store.database import Store
 
 STATES = {

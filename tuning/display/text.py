@@ -70,7 +70,9 @@ def match_sentence(match: MatchResult) -> str:
 
 def tally(match: MatchResult) -> str:
     counts = {"win": match.wins, "draw": match.draws, "defeat": match.defeats}
-    return ", ".join(f"{count:,} {word}{'s' * (count != 1)}" for word, count in counts.items() if count is not None)
+    return ", ".join(
+        f"{count:,} {word}{'' if count == 1 else 's'}" for word, count in counts.items() if count is not None
+    )
 
 
 def loss_text(match: MatchResult, loss: Loss) -> str:
@@ -83,7 +85,7 @@ def starts_line(match: MatchResult) -> list[str]:
     worst = ", ".join(f"{loss.name} ({loss_text(match, loss)})" for loss in (match.losses or [])[:3])
     return [
         f"It did better on {match.won:,} starts and worse on {match.lost:,}."
-        + f" It lost most on {worst}." * bool(worst)
+        + (f" It lost most on {worst}." if worst else "")
     ]
 
 
@@ -106,11 +108,15 @@ def indented(rows: Rows) -> list[str]:
 def schema_lines(schema: Schema) -> list[str]:
     def allowed(knob: Knob) -> str:
         if knob.numeric and knob.bounded:
-            return f"{knob.low:.12g} to {knob.high:.12g}{', log' * knob.log}"
-        return knob.allowed() + ", log" * knob.log
+            return f"{knob.low:.12g} to {knob.high:.12g}{(', log' if knob.log else '')}"
+        return knob.allowed() + (", log" if knob.log else "")
 
     def meaning(knob: Knob) -> str:
-        return knob.help + (f" (while {knob.when})" if knob.when else "") + " (held unless asked for)" * knob.held
+        return (
+            knob.help
+            + (f" (while {knob.when})" if knob.when else "")
+            + (" (held unless asked for)" if knob.held else "")
+        )
 
     rows = [[knob.name, knob.kind, value_text(knob.default), allowed(knob), meaning(knob)] for knob in schema]
     return table([["knob", "type", "default", "range", "meaning"], *rows]) + list(schema.constraints)

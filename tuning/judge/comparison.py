@@ -10,9 +10,8 @@ from sim.contract import Player, Target
 from tuning.judge.matches import judged, objections
 from tuning.judge.results import Comparison, Interval, Measure, ScanPoint, SequentialTest
 from tuning.judge.statistics import log_likelihood_ratio, wald_bounds
-from tuning.playing.arena import Arena
+from tuning.playing.arena import Arena, Ongoing
 from tuning.playing.matches import Match, Played, games_per_sample, rotations
-from tuning.playing.ongoing import Ongoing
 from tuning.playing.seeds import SeedStream
 
 SPRT_ERROR = 0.05  # of each kind

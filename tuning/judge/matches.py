@@ -1,9 +1,10 @@
 """From a match's games to a conclusion that its faults, its skew or its repeats cannot have made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from pydantic import BaseModel
 
 from params.errors import InputError
 from sim.contract import Floats, Seeds, Target
@@ -127,12 +128,13 @@ def period_of(played: Played) -> int | None:
     rows = np.nan_to_num(played.scores[:, : len(seeds)]).swapaxes(0, 1).reshape(len(seeds), -1)
     kinds = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
     commonest = np.bincount(kinds).max()
-    for period in range(2, min(LONGEST_CYCLE, len(seeds) // 3) + 1) if len(seeds) - commonest >= 20 else ():
-        starts = seeds % period
-        by_start = np.empty(period, int)
-        by_start[starts] = kinds
-        if (by_start[starts] == kinds).all():
-            return period
+    if len(seeds) - commonest >= 20:
+        for period in range(2, min(LONGEST_CYCLE, len(seeds) // 3) + 1):
+            starts = seeds % period
+            by_start = np.empty(period, int)
+            by_start[starts] = kinds
+            if (by_start[starts] == kinds).all():
+                return period
     return None
 
 
@@ -175,3 +177,43 @@ def few_distinct_games(played: Played) -> int:
     have_many_digits = len(np.unique(fractions)) > 2 and (np.round(fractions, 4) != fractions).any()
     distinct = len(np.unique(scores, axis=0))
     return distinct if have_many_digits and len(played.seeds) >= 50 and distinct < len(played.seeds) / 4 else 0
+
+
+class InputRow(BaseModel, frozen=True):
+    """What one side scored on one input, in a game for one. Means are over the runs that finished."""
+
+    input: str
+    side: str
+    score: float | None
+    seconds: float | None
+    runs: int
+    failures: int
+
+
+def input_rows(target: Target, matches: Sequence[tuple[Sequence[str], Played]]) -> list[InputRow]:
+    """Each match comes with the names of its two sides."""
+    names = target.start_names
+    runs: dict[tuple[int, str], list[tuple[float, float]]] = {}  # by start and side: scores and seconds
+    for sides, played in matches:
+        starts = (played.seeds % target.starts if target.starts else played.seeds).tolist()
+        scores = -played.scores[:, :, 0] if target.minimise else played.scores[:, :, 0]
+        seconds = np.full_like(scores, np.nan) if played.seconds is None else played.seconds
+        for side, own_scores, own_seconds in zip(sides, scores.tolist(), seconds.tolist(), strict=True):
+            for start, score, took in zip(starts, own_scores, own_seconds, strict=True):
+                runs.setdefault((start, side), []).append((score, took))
+    return [
+        InputRow(
+            input=names[start] if names else f"seed {start}",
+            side=side,
+            score=_mean([score for score, _ in own]),
+            seconds=_mean([took for _, took in own]),
+            runs=len(own),
+            failures=sum(not np.isfinite(score) for score, _ in own),
+        )
+        for (start, side), own in sorted(runs.items(), key=lambda entry: entry[0][0])
+    ]
+
+
+def _mean(numbers: Sequence[float]) -> float | None:
+    known = [number for number in numbers if np.isfinite(number)]
+    return sum(known) / len(known) if known else None

@@ -13,9 +13,8 @@ from tuning.judge.comparison import samples_in
 from tuning.judge.matches import judged
 from tuning.judge.results import Interval, Measure, Pairing, Rating, Ratings
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
-from tuning.playing.arena import Arena
+from tuning.playing.arena import Arena, Ongoing
 from tuning.playing.matches import Match, Played, games_per_sample
-from tuning.playing.ongoing import Ongoing
 from tuning.playing.seeds import SeedStream
 
 Pair = tuple[int, int]  # of players' places

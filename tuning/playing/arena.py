@@ -2,9 +2,10 @@
 
 import queue
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextvars import copy_context
+from itertools import pairwise, takewhile
 from threading import Thread
 from typing import NamedTuple, TypeVar
 
@@ -13,8 +14,7 @@ import numpy as np
 from params.errors import RunError, TuneError
 from sim.contract import Floats, Player, Target
 from tuning.playing import interrupts
-from tuning.playing.failure_marks import FailureMarks
-from tuning.playing.faults import FaultLog
+from tuning.playing.faults import FailureMarks, FaultLog
 from tuning.playing.matches import Match, Played
 from tuning.playing.workers import BatchResult, Games, Workers
 
@@ -22,6 +22,7 @@ TICK_SECONDS = 0.1
 UNPLAYED = np.inf  # no game has this score
 
 Done = TypeVar("Done")
+GROWTH = 20  # each part adds this fraction of the samples before it, which is the most that a stop can lose
 
 
 class GameFault(NamedTuple):
@@ -199,3 +200,28 @@ def _checked(result: BatchResult | BaseException) -> BatchResult:
     if isinstance(result, BaseException):
         raise RunError(f"A worker could not play its games: {type(result).__name__}: {result}") from result
     return result
+
+
+class Ongoing:
+    """Matches of equal length, played in parts so that they can be looked at meanwhile. No part depends on the jobs."""
+
+    def __init__(self, arena: Arena, matches: Sequence[Match]) -> None:
+        self._arena = arena
+        samples = len(matches[0].seeds)
+        cuts = [0]
+        while cuts[-1] < samples:
+            cuts.append(min(samples, cuts[-1] + max(1, cuts[-1] // GROWTH)))
+        self._parts = [[arena.submit(match.part(*span)) for match in matches] for span in pairwise(cuts)]
+
+    def parts(self) -> Iterator[list[Played]]:
+        """In order, as each ends."""
+        for tickets in self._parts:
+            yield list(map(self._arena.result, tickets))
+
+    def result(self) -> list[Played]:
+        return [Played.joined(parts) for parts in zip(*self.parts(), strict=True)]
+
+    def so_far(self) -> list[Played]:
+        """Only up to the first part that is still in play, so that quick games count no more than slow ones."""
+        ended = takewhile(lambda tickets: not any(ticket.missing for ticket in tickets), self._parts)
+        return [Played.joined([ticket.played() for ticket in tickets]) for tickets in zip(*ended, strict=True)]

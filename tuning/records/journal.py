@@ -1,19 +1,23 @@
 """Everything that a study writes down, and the key of each."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
-from params.schema import Value, Values
-from sim.contract import Frame
-from tuning.judge.results import Explanation, Undoing, Verdict
-from tuning.judge.runs import InputRow
+from params.schema import Knob, Value, Values
+from sim.contract import Floats, Frame
+from tuning.judge.matches import InputRow
+from tuning.judge.results import Explanation, IfAny, Interval, Undoing, Verdict
 from tuning.judge.statistics import LAST_LOOK, samples_at_look
 from tuning.judge.strength import Reading
 from tuning.playing.faults import FaultCount
 from tuning.search.findings import Finding
 from tuning.search.method import SEARCH_VERSION
 from tuning.store.documents import Key, StoredArray
+
+Bearing = Literal["matters", "flat", "too few games to say"]
 
 
 class Checkpoint(BaseModel):
@@ -161,3 +165,45 @@ def input_rows_key(attempt: int) -> Key[InputRows]:
 
 def lost_games_key(attempt: int) -> Key[LostGames]:
     return Key(f"verdict/{attempt}/lost", LostGames)
+
+
+class KnobCurve(BaseModel, frozen=True):
+    """The gain at each value over the knob's starting value, with its 95% band: in Elo, or in a solo game's score."""
+
+    name: str
+    effect: Bearing
+    values: list[Value]
+    elo: IfAny[list[float]] = None
+    elo_low: IfAny[list[float]] = None
+    elo_high: IfAny[list[float]] = None
+    mean: IfAny[list[float]] = None
+    mean_low: IfAny[list[float]] = None
+    mean_high: IfAny[list[float]] = None
+
+    @property
+    def intervals(self) -> list[Interval]:
+        """By value."""
+        parts = self.elo or self.mean, self.elo_low or self.mean_low, self.elo_high or self.mean_high
+        return [Interval(*each) for each in zip(*(part or [] for part in parts), strict=True)]
+
+
+class Profile(BaseModel, frozen=True):
+    """A curve as far as any game has gone, with no band. Its points are on the knob's scale."""
+
+    points: StoredArray
+    gains: StoredArray
+
+
+class Curves(BaseModel, frozen=True):
+    knobs: list[KnobCurve]
+    profiles: list[Profile]
+
+    def gains(self, knobs: Sequence[Knob], rows: Floats) -> Floats:
+        """Of each set over the start."""
+        total = np.zeros(len(rows))
+        for knob, profile, codes in zip(knobs, self.profiles, rows.T, strict=True):
+            total += np.interp(np.log(codes) if knob.log else codes, profile.points, profile.gains)
+        return np.array([float(f"{gain:.5g}") for gain in total])
+
+
+CURVES = Key("curves", Curves)

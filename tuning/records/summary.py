@@ -1,25 +1,30 @@
-"""What the store knows about a study. It needs neither the target nor Optuna."""
+"""What the store knows about a study, and whether its values may be shipped. It needs neither the target nor Optuna."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from params.files import is_small_file
+from params.marks.source import code_hash
 from params.schema import Knob, Value, Values
 from tuning.judge.results import Explanation, MatchResult, Verdict
 from tuning.judge.strength import Curve
 from tuning.playing.faults import FaultCount
 from tuning.records.commands import repeating_commands, set_in_words
-from tuning.records.curves import CURVES, KnobCurve
 from tuning.records.estimate import Strength, strength, strength_curve
 from tuning.records.findings import sentence
 from tuning.records.journal import (
+    CURVES,
     LARGE_KEYS,
     TRIALS,
     WAITING,
     Judgement,
+    KnobCurve,
     Progress,
     StageRecord,
     explanation_key,
@@ -230,3 +235,42 @@ def _rests_on_a_bound(knob: Knob, start: float, value: float) -> bool:
         return False
     bound = 1.0 if value > start else 0.0
     return abs(fenced.fraction(value) - bound) < BOUND_MARGIN * abs(fenced.fraction(start) - bound)
+
+
+def loses(match: MatchResult) -> bool:
+    return match.result == "worse" or bool(match.fails_more)
+
+
+def objection(verdict: Verdict | None, counts_defaults: bool = True) -> str | None:
+    """It completes "These values ...". A gain on a poor start may still leave the bot below its defaults."""
+    matches = [verdict, verdict.against_default if counts_defaults else None] if verdict else []
+    for match in filter(loses, filter(None, matches)):
+        return f"{'played worse' if match.result == 'worse' else 'failed more often'} than {match.against}"
+    return None
+
+
+def changed_files(settings: Settings, written: Sequence[Path] = ()) -> list[Path]:
+    """The bot's files whose code is not what was judged. Those to be `written` may be the bot's in another place."""
+    judged = {Path(path): code for path, code in (settings.code or {}).items()}
+
+    def code_of(path: Path) -> str | None:
+        return code_hash(path, settings.start) if is_small_file(path) else None
+
+    places = {path: path for path in judged}
+    strangers = []
+    for path in (each for each in map(Path.resolve, written) if each not in judged):
+        code = code_of(path)
+        twin = next((each for each in judged if judged[each] == code), None)
+        if twin:
+            places = {each: path.parent / os.path.relpath(each, twin.parent) for each in judged} | {twin: path}
+        elif settings.sources:
+            strangers.append(path)
+    return strangers + [
+        place for path, place in places.items() if os.path.exists(place) and code_of(place) != judged[path]
+    ]
+
+
+def is_usable(study: StoredStudy) -> bool:
+    """`export` refuses by the same, so no message advises what it would refuse."""
+    verdict = study.verdict
+    return bool(verdict and verdict.games) and not objection(verdict) and not changed_files(study.settings)

@@ -24,7 +24,7 @@ from sim.build.marked import MAY_HAVE_MARKS
 from sim.config import NAME, Config, validated
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
-from sim.referees.chess.discovery import Declared
+from sim.referees.chess.engine import Declared
 from sim.referees.chess.keys import CHESS
 from tuning.scaffold import templates
 from tuning.scaffold.pahcer import Pahcer

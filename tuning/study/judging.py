@@ -12,9 +12,8 @@ from params.schema import Values
 from sim.contract import Player, Target
 from sim.process import clock
 from tuning.judge.comparison import samples_in
-from tuning.judge.matches import judged, objections
+from tuning.judge.matches import input_rows, judged, objections
 from tuning.judge.results import Interval, MatchResult, Measure, OpponentChange, Verdict
-from tuning.judge.runs import input_rows
 from tuning.judge.statistics import LAST_LOOK, LOOKS, error_allowed, errors_at_look
 from tuning.playing.arena import Arena, Done
 from tuning.playing.faults import FaultLog
@@ -32,10 +31,10 @@ from tuning.records.journal import (
     scores_key,
 )
 from tuning.records.settings import Attempt, PoolOpponent, Settings
-from tuning.stages.stage import Context
-from tuning.stages.watcher import Phase
 from tuning.study.exhibits import RESULT, START, played_again, population_ratings
+from tuning.study.stage import Context
 from tuning.study.unread import unread_knobs
+from tuning.study.watcher import Phase
 
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
 # The games of each side against a pool opponent and against an unseen one, as shares of the main match.

@@ -19,8 +19,7 @@ from tuning.store.database import Store, StudyRow
 from tuning.store.optuna_studies import is_in_optuna
 from tuning.store.ownership import Claim, patiently, refuse_if_running
 from tuning.study.budget import Budget, planned_attempt
-from tuning.study.differences import refuse_if_different
-from tuning.study.edits import Edits, earlier_duels
+from tuning.study.edits import Edits, earlier_duels, refuse_if_different
 from tuning.study.sets import SetResolver, refuse_if_unequal
 from tuning.study.setup import settings_for
 
@@ -93,9 +92,10 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
             settings = settings.model_copy(update={"target_from_store": from_store})
     _refuse_if_too_long(settings)
     has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
-    for opponent in settings.opponents if has_work else ():
-        target.pin(opponent.player)
-        _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
+    if has_work:
+        for opponent in settings.opponents:
+            target.pin(opponent.player)
+            _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
     return Opening(settings, row, not old, has_work)
 
 
@@ -164,9 +164,10 @@ def _refuse_if_unequal(target: Target, opponent: PoolOpponent, attempt: Attempt,
     name = f"The opponent {opponent.name}"
     anew = f" To go on from the values of '{begun}', start a study of another --name --from it." if begun else ""
     refuse_if_unequal(target, opponent.player, name, attempt.verdict_effort, anew)
-    for stage in () if opponent.held_out else attempt.stages:
-        keeping = " Or keep it for the verdict alone, with held_out = true in its [[opponent]]."
-        refuse_if_unequal(target, opponent.player, name, stage.effort, keeping + anew)
+    if not opponent.held_out:
+        for stage in attempt.stages:
+            keeping = " Or keep it for the verdict alone, with held_out = true in its [[opponent]]."
+            refuse_if_unequal(target, opponent.player, name, stage.effort, keeping + anew)
 
 
 def _wait_for_verdict(store: Store, name: str, warn: Warn, insists: bool) -> None:

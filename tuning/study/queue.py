@@ -1,8 +1,4 @@
-"""Studies that run in turn.
-
-The queue is in the store, so it outlasts a restart. A study's environment may hold secrets, and is not stored: a
-process that was started in it waits for the study's turn.
-"""
+"""Studies that go on in the background, at once or in turn."""
 
 import hashlib
 import os
@@ -10,23 +6,51 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from subprocess import Popen
 
 from filelock import FileLock, Timeout
 
-from params.errors import InputError
+from params.errors import InputError, RunError
+from params.files import file_stem
 from sim.cache import cache_folder
 from sim.process.custody import start_on_its_own
 from tuning.records.commands import resume_words
 from tuning.records.journal import WAITING, Waiting
+from tuning.records.settings import Settings
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
 from tuning.store.location import Locked, Unreachable
-from tuning.store.ownership import Claim
-from tuning.study.detaching import in_background, log_of
+from tuning.store.ownership import Claim, live_owner
 
 POLL_SECONDS, START_POLL_SECONDS, ADOPTING_SECONDS = 1.0, 0.05, 10.0
 INTERRUPTED = 130
+
+
+def playing_options(jobs: int | None, scheduler: str | None) -> list[str]:
+    return [f"--{flag}={value}" for flag, value in {"jobs": jobs, "scheduler": scheduler}.items() if value]
+
+
+def log_of(store: Store, name: str) -> Path:
+    return (store.path or Path("studies")).with_name(f"{file_stem(name)}.log")
+
+
+def in_background(store: Store, words: list[str], log: Path, folder: str | None = None) -> "Popen[bytes]":
+    # The URL goes by environment, where other users cannot read its password.
+    return start_on_its_own(["-m", "tuning", *words], {"TUNE_STORAGE": store.location}, log, folder)
+
+
+def run_detached(claim: Claim, settings: Settings, options: list[str]) -> Path:
+    """Give the study up, and have another process resume it. Returns that process's log."""
+    store = claim.store
+    claim.write({}, claim.row.progress, "stopped")
+    log = log_of(store, settings.name)
+    child = in_background(store, [*resume_words(settings), *options], log)
+    while child.poll() is None and not live_owner(store.row(settings.name)):
+        time.sleep(0.05)
+    if child.returncode:
+        raise RunError(f"The background run failed:\n{log.read_text('utf-8', 'replace')[-1000:]}")
+    return log
 
 
 def _lock(store: Store, since: float | None = None) -> FileLock:

@@ -16,8 +16,7 @@ from sim.process.commands import split_command
 from tuning.records.settings import NamedSet, set_name
 from tuning.records.summary import StoredStudy
 from tuning.store.database import Store
-from tuning.study.differences import changed_parts
-from tuning.study.edits import Edits
+from tuning.study.edits import Edits, changed_parts
 
 WEIGHTED = re.compile(r"(.+)@(\d+\.?\d*|\.\d+)", re.DOTALL)
 

@@ -12,7 +12,7 @@ from params.schema import Schema, Values
 from sim.build.snapshot import command_hash, installed_hash
 from sim.contract import Opponent, Player, Target
 from tuning.records.settings import Choices, PoolOpponent, Settings
-from tuning.search.registry import METHODS
+from tuning.search.other_methods import METHODS
 from tuning.study.sets import SetResolver, as_played
 
 MAX_NAME = 100
@@ -146,8 +146,9 @@ def settings_for(
         raise InputError(f"--range: the effort '{fixed[clash]}' sets {clash}. Take it out of that effort's set.")
     with blaming("--range"):
         moved = _into_ranges(schema, choices, start)
-        for knob_name, value in moved.items() if not old else ():
-            warn(f"Note: {knob_name} = {start[knob_name]} is outside its --range, so it starts at {value}.")
+        if not old:
+            for knob_name, value in moved.items():
+                warn(f"Note: {knob_name} = {start[knob_name]} is outside its --range, so it starts at {value}.")
         start |= moved
         knobs = {knob.name: knob.reaching(start[knob.name]) for knob in schema}
         for knob_name, (low, high) in choices.ranges.items():

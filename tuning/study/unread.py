@@ -10,7 +10,7 @@ from tuning.judge.checkup import silent_knobs
 from tuning.playing.matches import Match
 from tuning.playing.seeds import SeedStream
 from tuning.records.journal import StageRecord
-from tuning.stages.stage import Context
+from tuning.study.stage import Context
 
 FIRST_SEEDS = 15
 # The proof takes as many games as the search did, so a longer search than this does without it.

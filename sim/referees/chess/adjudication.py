@@ -52,5 +52,5 @@ class Adjudicator:
         if not (rule := self._draw):
             return False
         level = score is not None and not score.is_mate and abs(score.value) <= rule["score"]
-        self._level = (self._level * bool(board.halfmove_clock) + 1) * level
+        self._level = ((self._level if board.halfmove_clock else 0) + 1) * level
         return board.fullmove_number > rule["movenumber"] and self._level >= 2 * rule["movecount"]

@@ -1,10 +1,13 @@
 """The talk with one engine. The protocol allows any white space between words, and lines that mean nothing to us."""
 
+import shlex
 from collections import deque
 from collections.abc import Mapping
+from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
+from params.errors import InputError, printable, shown, suggestion
 from sim.process import clock
 from sim.process.launch import Launch
 from sim.process.program import Program, ProgramError, TimedOut
@@ -72,7 +75,7 @@ class Engine:
         if not (option := self.options.get(name.lower())):
             return ""
         if option.kind == "button":
-            return f"setoption name {option.name}\n" * (text == "true")
+            return f"setoption name {option.name}\n" if text == "true" else ""
         return f"setoption name {option.name} value {text or '<empty>'}\n"
 
     def think(self, position: str, go: str, seconds: float) -> tuple[str, list[str]]:
@@ -109,3 +112,25 @@ def last_score(lines: list[str]) -> Score | None:
             return score
         bound = bound or score
     return bound
+
+
+class Declared:
+    def __init__(self, launch: Launch, seconds: float = 60) -> None:
+        stderr = ""
+        try:
+            with closing(Engine(launch)) as engine:
+                try:
+                    engine.greet(seconds)
+                finally:
+                    stderr = engine.program.stderr.text()
+        except ProgramError as error:
+            raise InputError(
+                printable(f"{shlex.join(launch.command)} {error}. Check that it is a UCI engine.\n{stderr}".strip())
+            ) from None
+        self.name, self.options = engine.name, engine.options
+
+    def __getitem__(self, name: str) -> Option:
+        if name.lower() not in self.options:
+            known = [option.name for option in self.options.values()]
+            raise InputError(f"the engine has no option {shown(name)}. {suggestion(name, known)}")
+        return self.options[name.lower()]

@@ -1,8 +1,14 @@
-"""Books in EPD and PGN, and random openings."""
+"""Books in EPD and PGN, packed or not, and random openings."""
 
+import bz2
+import gzip
 import io
+import lzma
 import random
 import re
+import sys
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -12,9 +18,8 @@ import chess
 import chess.pgn
 
 from params.errors import InputError, shown
-from params.files import decoded
+from params.files import decoded, read_bytes
 from sim.referees.chess.adjudication import ending_by_law
-from sim.referees.chess.archives import unpacked
 from sim.referees.chess.messages import Opening
 
 MOST_OPENINGS, MOST_BYTES = 20_000, 400_000_000
@@ -24,6 +29,45 @@ BETWEEN_MOVES = re.compile(r"\{[^}]*\}|;.*|^\[.*|\d+\.+|\.\.\.|\$\d+|[()!?+#]", 
 SAN = re.compile(r"[NBKRQ]?[a-h]?[1-8]?[-x]?[a-h][1-8](=?[NBRQ])?|[O0]-[O0](-[O0])?")
 
 Entry = TypeVar("Entry")
+
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+STREAMS = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}
+DAMAGED = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, zstd.ZstdError)
+
+
+def unpacked(path: Path, limit: int) -> tuple[bytes, str]:
+    """The book, and its own name."""
+    ending = path.suffix.lower()
+    if ending in (".7z", ".rar", ".tar", ".tgz") or path.stem.lower().endswith(".tar"):
+        raise InputError(f"{path} is an archive that cannot be read as it is. Unpack it, and name the book.")
+    data = read_bytes(path, limit)
+    if ending != ".zip" and ending not in STREAMS:
+        return data, path.name
+    try:
+        if ending == ".zip":
+            with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open(name := _book_in(archive, path)) as file:
+                data = file.read(limit + 1)
+        else:
+            with STREAMS[ending].open(io.BytesIO(data)) as stream:
+                data, name = stream.read(limit + 1), path.stem
+    except DAMAGED as error:
+        raise InputError(f"{path} cannot be unpacked: {error}. Download it again, or unpack it yourself.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} unpacks to more than the limit of {limit // 10**6} MB. Use a part of it.")
+    return data, name
+
+
+def _book_in(archive: zipfile.ZipFile, path: Path) -> str:
+    books = [name for name in archive.namelist() if name.lower().endswith((".epd", ".pgn", ".fen"))]
+    books = [name for name in books if not name.startswith("__MACOSX/")]
+    if len(books) != 1:
+        raise InputError(f"{path} holds {len(books)} books in EPD or PGN. Unpack it, and name one.")
+    return books[0]
 
 
 def random_opening(seed: int, chess960: bool = False) -> Opening:
@@ -133,7 +177,9 @@ def _pgn_board(text: str, chess960: bool, plies: int | None) -> chess.Board:
     for word in BETWEEN_MOVES.sub(" ", text).split()[:plies]:
         if word not in RESULTS and not SAN.fullmatch(word):
             raise ValueError(f"{shown(word)} is not a move")
-    board = chess.pgn.read_game(io.StringIO('[Variant "Chess960"]\n' * chess960 + text), Visitor=lambda: _Strict(plies))
+    board = chess.pgn.read_game(
+        io.StringIO(('[Variant "Chess960"]\n' if chess960 else "") + text), Visitor=lambda: _Strict(plies)
+    )
     if board is None or type(board) is not chess.Board or board.chess960 != chess960:
         raise ValueError("it is another variant (Chess960 needs UCI_Chess960 = true in bot.options)")
     return board

@@ -62,8 +62,9 @@ class Option:
             return replace(knob, kind="int", default=default, low=low, high=high)
         if knob.numeric and self.kind != "string":
             raise InputError(f"the engine's {self.name} is no number. Give it a switch or choices, as tune init does.")
-        for value in () if knob.numeric else knob.options:
-            self.check(value)
+        if not knob.numeric:
+            for value in knob.options:
+                self.check(value)
         return knob
 
     def knob_keys(self) -> KnobKeys | None:

@@ -15,9 +15,8 @@ from params.schema import Value, Values, as_text
 from sim.config import Config
 from sim.contract import GIT, Player, Seeds
 from sim.referees.base import ProgramReferee, Setup
-from sim.referees.chess.discovery import Declared
-from sim.referees.chess.keys import LIMIT, ChessKeys
-from sim.referees.chess.limits import parsed_limit
+from sim.referees.chess.engine import Declared
+from sim.referees.chess.keys import LIMIT, ChessKeys, parsed_limit
 from sim.referees.chess.messages import DrawRule, Opening, Request, ResignRule, Rules, Seat
 from sim.referees.hosting import Hosts
 

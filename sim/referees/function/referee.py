@@ -14,8 +14,7 @@ from params.schema import Values
 from sim.config import MatchSection
 from sim.contract import VOID, Fault, Floats, Outcomes, Player, Seeds
 from sim.process import clock
-from sim.process.helper import Helper, HelperLost
-from sim.process.pool import Pool
+from sim.process.pool import Helper, HelperLost, Pool
 from sim.referees.base import Referee, Setup
 from sim.referees.function.sending import sent
 
@@ -137,7 +136,7 @@ class FunctionReferee(Referee[FunctionKeys]):
             with self._hosts.member() as host:
                 host.send(([_seat(player.part(rows)) for player in players], seeds[rows].astype(np.int64).tobytes()))
                 while start < stop:
-                    found, failure, ends = host.receive(self.setup.timeout + GRACE_SECONDS * (not batched))
+                    found, failure, ends = host.receive(self.setup.timeout + (0 if batched else GRACE_SECONDS))
                     count = np.size(found) // len(players)
                     scores[start : start + count] = np.reshape(found, (count, len(players)))
                     start = start + count

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sim.build.precompiled import opening_of
+from sim.build.workspace import opening_of
 from sim.contract import Player
 from sim.custom.loading import MatchOptions
 from sim.process.launch import with_cause

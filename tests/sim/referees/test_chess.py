@@ -13,7 +13,7 @@ from params.errors import InputError
 from sim.contract import FORFEIT, Player
 from sim.process.launch import Launch
 from sim.referees.chess.engine import Score, last_score
-from sim.referees.chess.limits import Clocks, parsed_limit
+from sim.referees.chess.keys import Clocks, parsed_limit
 from sim.referees.chess.options import declared_option
 from sim.registry import load_target
 from tests.conftest import ROOT
@@ -259,8 +259,7 @@ GAMES = '[Opening "R\xe9ti"]\r\n\r\n1. Nf3 d5 2. c4 *\r\n\r\n1. f3 e5 2. g4 Qh4#
 
 @pytest.mark.parametrize("ending", ["", ".gz", ".BZ2", ".xz", ".zst", ".zip"])
 def test_a_book_of_whole_games_is_read_as_it_is_downloaded_and_cut(ending):
-    from sim.referees.chess.archives import STREAMS
-    from sim.referees.chess.openings import read_book
+    from sim.referees.chess.openings import STREAMS, read_book
 
     path = Path(f"book.pgn{ending}")
     if ending == ".zip":

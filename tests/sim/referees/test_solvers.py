@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sim.contract import Player
-from sim.referees.inputs import read_inputs
+from sim.referees.solver import read_inputs
 from sim.registry import load_target
 from tests.conftest import ROOT
 from tests.helpers import write

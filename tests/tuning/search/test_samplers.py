@@ -17,10 +17,10 @@ from params.schema import choice, integer, number, switch
 from tuning import MirroredSampler
 from tuning.search.method import Duels
 from tuning.search.mirrored import Mirrored
+from tuning.search.other_methods import Schedule
 from tuning.search.space import Space
-from tuning.search.spsa import Schedule
-from tuning.stages.duels import DuelStage
 from tuning.study.budget import Budget
+from tuning.study.duel_stage import DuelStage
 
 KNOBS = [
     number("a", 1, 0.001, 50, log=True),
@@ -91,6 +91,7 @@ def test_pruners_conditions_infinities_batches_of_asks_and_a_second_study():
         ("optimal-20", 4000, -3),
         ("thousandfold-12", 8000, 70),
         ("bowl-30+open", 4000, 110),
+        ("disasters-6", 2000, 15),
     ],
 )
 def test_the_default_search_gains(name, games, gain):

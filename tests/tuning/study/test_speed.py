@@ -14,8 +14,7 @@ from sim.process.program import Program, TimedOut
 from tests.helpers import python_game, write
 from tuning.playing.arena import Arena
 from tuning.records.settings import Attempt, StagePlan
-from tuning.stages.prices import Prices
-from tuning.study.budget import needed_speeds, timed_stages
+from tuning.study.budget import Prices, needed_speeds, timed_stages
 
 BOT = """LIMIT_MS=100  # tune-clock
 AIM=10  # tune: 0..40

@@ -26,7 +26,8 @@ def test_an_extension_carries_on_and_says_which_values_were_kept(tune):
         for games, more in ((12000, ()), (1000, ("--extend",)))
     )
     assert min(eval(lopsided, {"k": each["params"]}) for each in (first, second)) > -60  # of -360 at the start
-    assert f"{'earlier' if second['verdict']['kept'] == 'previous' else 'extension'}" in tune("status", "game").out
+    kept = {"previous": "The earlier values were kept", "new": "The extension's values were kept"}
+    assert kept[second["verdict"]["kept"]] in tune("status", "game").out
 
 
 def test_an_extension_that_is_worse_leaves_the_earlier_result(tune):
@@ -105,6 +106,8 @@ def test_a_solo_search_keeps_the_start_if_its_result_loses_to_it(tune):
     summary = tune("start", file, "--games", 400, "--json").json
     assert summary["params"] == {"x": 0.3}
     assert summary["strength"] is None
+    without_peak = python_game('return [s["x"] + random.random() for s in seats]', f"x = {UNIT}", SOLO)
+    assert tune("start", without_peak, "--games", 400, "--name", "plain", "--json").json["params"]["x"] > 0.9
 
 
 def test_a_sum_is_kept_within_its_constraint_in_every_game(tune):
@@ -178,6 +181,8 @@ def test_a_reckless_solo_bot_is_neither_better_nor_recommended(tune):
     )
     assert tune("compare", file, '{"wild": true}', "default", "--json").json["result"] == "worse"
     assert tune("start", file, "--games", 1000, "--json").json["params"] == {"wild": False}
+    safe = python_game('return [random.gauss(1000, 100) + 10 * seats[0]["wild"]]', "wild = { default = false }", SOLO)
+    assert tune("start", safe, "--games", 1000, "--name", "safe", "--json").json["params"] == {"wild": True}
 
 
 def test_a_rare_disaster_is_allowed_for(tune):
@@ -340,8 +345,14 @@ def test_scores_of_any_size_few_games_and_escape_characters(tune):
 
 
 def test_memory_grows_with_the_schema_and_not_with_its_square():
-    target = Coin("coin", [choice(f"k{index}", 0, tuple(range(100))) for index in range(500)])
-    tracemalloc.start()
-    run_attempts(study_in_memory(target, [Budget(40)], 0))
-    assert tracemalloc.get_traced_memory()[1] < 200e6
-    tracemalloc.stop()
+    def peak(knobs):
+        target = Coin("coin", [choice(f"k{index}", 0, tuple(range(100))) for index in range(knobs)])
+        tracemalloc.start()
+        try:
+            run_attempts(study_in_memory(target, [Budget(40)], 0))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(5)  # for the imports
+    assert peak(500) < min(200e6, 6 * peak(100))

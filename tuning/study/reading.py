@@ -11,7 +11,7 @@ from params.schema import Knob
 from sim.contract import FORFEIT, TIMED_OUT, Floats, Player
 from tuning.judge.statistics import ELO_PER_LOG_ODDS, Z_95
 from tuning.playing.matches import NO_SCORES, Played, ScoreRange
-from tuning.records.curves import Curves, Effect, KnobCurve, Profile
+from tuning.records.journal import Bearing, Curves, KnobCurve, Profile
 from tuning.records.log import LoggedMatch, Round
 from tuning.records.settings import Settings
 from tuning.search.belief import SLIGHT, Belief, Kind
@@ -157,7 +157,7 @@ class Reader:
         points, base = np.log(codes) if knob.log else codes, knob.scaled(start)
         gains = np.where(points == base, 0, np.interp(points, belief.places, logits))
         margins = Z_95 * OVERCONFIDENCE * np.sqrt(belief.variances(points, base))
-        effect: Effect = "too few games to say"
+        effect: Bearing = "too few games to say"
         if belief.sureness(points, base) > SURE:
             effect = "matters"
         elif np.all(np.abs(gains) + margins < SLIGHT):

@@ -10,8 +10,8 @@ from tuning.playing.matches import rotations
 from tuning.records.journal import StageRecord
 from tuning.records.log import LoggedMatch, Purpose, Round
 from tuning.search.method import Duels, TrialMethod
-from tuning.stages.reading import Reader
-from tuning.stages.stage import WATCHED_SHARE, Context, Stage
+from tuning.study.reading import Reader
+from tuning.study.stage import WATCHED_SHARE, Context, Stage
 
 RACE_SHARE = 0.2
 FINALISTS = 8

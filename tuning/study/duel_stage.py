@@ -10,9 +10,9 @@ from sim.contract import Floats
 from tuning.records.journal import StageRecord
 from tuning.records.log import LoggedMatch, Round
 from tuning.search.method import DuelMethod, Duels
-from tuning.stages.prices import BUILT_TOGETHER, needs_build
-from tuning.stages.reading import Reader
-from tuning.stages.stage import Context, Stage
+from tuning.study.budget import BUILT_TOGETHER, needs_build
+from tuning.study.reading import Reader
+from tuning.study.stage import Context, Stage
 
 # The games in play. Enough for many workers and for a slow game among quick ones; few enough to learn from in time.
 USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 20, 8

@@ -14,31 +14,52 @@ import numpy as np
 
 from params.errors import RunError
 from params.schema import Value
-from sim.contract import Floats, Player, Probes
+from sim.contract import Floats, Player, Probes, Seeds
 from sim.process import clock
 from tuning.judge.statistics import Z_95
 from tuning.judge.strength import Reading, pooled
 from tuning.playing.arena import Arena, Ticket
 from tuning.playing.matches import Match, games_per_sample
 from tuning.playing.seeds import SeedStream
-from tuning.records.curves import CURVES
 from tuning.records.estimate import strength_curve
 from tuning.records.findings import sentence
-from tuning.records.journal import Checkpoint, StageRecord, stage_key
+from tuning.records.journal import CURVES, Checkpoint, StageRecord, stage_key
 from tuning.records.log import LoggedMatch, Purpose, Round, most_games, round_key
-from tuning.records.settings import Settings
+from tuning.records.settings import PoolOpponent, Settings
 from tuning.search.method import Duels, Method
-from tuning.stages.opposition import Opposition
-from tuning.stages.prices import Prices
-from tuning.stages.reading import Reader
-from tuning.stages.watcher import Phase, Watcher
 from tuning.store.documents import Journal
+from tuning.study.budget import Prices
+from tuning.study.reading import Reader
+from tuning.study.watcher import Phase, Watcher
 
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 SAVE_SECONDS = 2.0
 CHECKPOINTS = 40  # a stage, closer together at its beginning
 WATCHED_SHARE = 0.04  # of the games, for the recommendation against the start
 
 AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+
+class Opposition:
+    """The pool as a fixed opposition: which opponent meets which seed."""
+
+    def __init__(self, opponents: Sequence[PoolOpponent]) -> None:
+        self._places = [place for place, opponent in enumerate(opponents) if not opponent.held_out]
+        searched = [opponents[place] for place in self._places]
+        self._bounds = np.cumsum([opponent.weight for opponent in searched])
+
+    def _drawn(self, first_position: int, count: int) -> Seeds:
+        """Multiples of the golden ratio spread evenly, so even a short run of seeds follows the weights closely."""
+        fractions = (first_position + np.arange(count)) * GOLDEN_RATIO % 1
+        return np.searchsorted(self._bounds, fractions * self._bounds[-1], side="right")
+
+    def opponent(self, position: int) -> int:
+        """By its place in the pool."""
+        return self._places[self._drawn(position, 1)[0]]
+
+    def shares(self, seeds: Seeds, first_position: int) -> list[tuple[int, Seeds]]:
+        drawn = self._drawn(first_position, len(seeds))
+        return [(place, seeds[drawn == index]) for index, place in enumerate(self._places) if index in drawn]
 
 
 @dataclass(frozen=True)

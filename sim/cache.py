@@ -13,8 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED_KERNELS = (
     "sim/machine/*.py",
     "sim/contest/duct.py",
-    "sim/contest/records.py",
-    "sim/contest/asking.py",
+    "sim/contest/tree.py",
     "sim/contest/asking.py",
     "sim/contest/records.py",
 )

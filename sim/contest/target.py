@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "348f2e961c45b79c", "forest": "df6dd883716af6eb"}
+RELEASED_CODE = {"puzzle": "8605e4f1265e652e", "forest": "338e28e07e2b101a"}
 
 Memory = TypeVar("Memory")
 

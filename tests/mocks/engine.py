@@ -46,5 +46,6 @@ for line in sys.stdin:
         for move in words[words.index("moves") + 1 :] if "moves" in words else []:
             board.push_uci(move)
     elif words[0] == "go":
-        print(f"info depth 1 score cp {options['claim']}\r\ninfo string bestmove score cp 9\nbestmove  {best_move()}\r")
+        print(f"info depth 1 score cp {options['claim']}\r\ninfo string bestmove score cp 9")
+        print(f"bestmove  {best_move()}\0\r")
     sys.stdout.flush()

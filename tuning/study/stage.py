@@ -26,6 +26,7 @@ from tuning.records.findings import sentence
 from tuning.records.journal import CURVES, Checkpoint, StageRecord, stage_key
 from tuning.records.log import LoggedMatch, Purpose, Round, most_games, round_key
 from tuning.records.settings import PoolOpponent, Settings
+from tuning.search.findings import Finding
 from tuning.search.method import Duels, Method
 from tuning.store.documents import Journal
 from tuning.study.budget import Prices
@@ -87,6 +88,11 @@ class InPlay:
         return sum(ticket.games for ticket in self.tickets)
 
 
+def _subject(finding: Finding) -> tuple[str, str | None]:
+    """A finding may come and go, and change in its details. It is announced once."""
+    return finding.kind, getattr(finding, "knob", None)
+
+
 class Stage(ABC, Generic[AnyMethod]):
     def __init__(self, context: Context, records: Sequence[StageRecord], method: AnyMethod, reader: Reader) -> None:
         """`records` are those of the stages so far, and last this one's."""
@@ -105,6 +111,7 @@ class Stage(ABC, Generic[AnyMethod]):
         self.unit = games_per_sample(self.arena.target)
         self.seeds = SeedStream("search", self.settings.choices.seed, self.record.seeds_used, self.arena.target.starts)
         self.in_play: deque[InPlay] = deque()
+        self._announced = {_subject(finding) for record in records for finding in record.findings}
         self._lap = clock.now()
 
     @abstractmethod
@@ -313,9 +320,9 @@ class Stage(ABC, Generic[AnyMethod]):
         self._note_values(self.recommendation())
         record.checkpoints[-1].spreads = self.reader.spreads()
         findings = self.reader.findings()
-        known = {(finding.kind, getattr(finding, "knob", None)) for finding in record.findings}
         for finding in findings:
-            if (finding.kind, getattr(finding, "knob", None)) not in known:
+            if _subject(finding) not in self._announced:
+                self._announced.add(_subject(finding))
                 self.context.watcher.warn(sentence(finding))
         record.findings = findings
 

@@ -49,7 +49,8 @@ class Engine:
         lines: deque[str] = deque()
         kept = 0
         while True:
-            lines.append(line := self.program.read_line(deadline))
+            # Engines in C print a NUL where a move has no promotion, and GUIs in C never see it.
+            lines.append(line := self.program.read_line(deadline).replace("\0", " "))
             if word in line and line.split()[0] == word:
                 return list(lines)
             kept += len(line) + 1

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import optuna
 import pytest
 
+import tuning
 from benchmarks.kills import WAYS, stress
 from benchmarks.running import free_port
 from sim.process import clock, custody
@@ -284,6 +285,8 @@ def test_a_store_of_a_released_format_opens_whole(tune, format):
 def test_the_dashboard_shows_an_old_studys_result_as_its_best_trial(tune, monkeypatch, fixture):
     restore(fixture)
     before = stored_trials()
+    own = len(tuning.load("kept").study.trials)
+    assert stored_trials() == before
     monkeypatch.setattr("socketserver.BaseServer.serve_forever", lambda *_: None)
     tune("dashboard", "--port", free_port())
     added = stored_trials() - before
@@ -291,3 +294,4 @@ def test_the_dashboard_shows_an_old_studys_result_as_its_best_trial(tune, monkey
     assert stored_trials() == before + added > before
     best = optuna.load_study(study_name="kept", storage="sqlite:///studies.db").best_params
     assert best == tune("export", "kept", "--force").json
+    assert len(optuna.load_study(study_name="kept@(earlier release)", storage="sqlite:///studies.db").trials) == own

@@ -64,7 +64,7 @@ class Result:
         from tuning.store.optuna_studies import optuna_storage
 
         store = Store(self._store.location)
-        sync_if_behind(store, self.name)
+        sync_if_behind(store, self.name, leaves_earlier=True)
         return optuna.load_study(study_name=self.name, storage=optuna_storage(store))
 
     def to_csv(self, output: PathLike) -> None:

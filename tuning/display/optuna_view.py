@@ -45,12 +45,10 @@ def sync(store: Store, study: StoredStudy, between_trials: Callable[[], None] = 
     *others, result = shown_sets(store, study)
     ranges = {name: _range(settings.knob_schema[name], [*others, result]) for name in result.values}
     with opened_optuna(store) as storage:
-        if (before := loaded(storage, settings.name)) and "about" not in before.user_attrs and before.trials:
+        if (before := loaded(storage, settings.name)) and _is_from_earlier_release(before):
             move(storage, settings.name, settings.name + EARLIER)
         view = emptied(storage, settings.name, settings.minimise, _value_name(study))
         view.set_user_attr("about", ABOUT)
-        for key, words in _description(study).items():
-            view.set_user_attr(key, words)
         for each in (*others, result):
             between_trials()
             view.add_trial(
@@ -61,28 +59,35 @@ def sync(store: Store, study: StoredStudy, between_trials: Callable[[], None] = 
                     user_attrs={"effort": each.effort} | ({"result": True} if each is result else {}),
                 )
             )
+        for key, words in _description(study).items():  # last, so that a view with the right state is whole
+            view.set_user_attr(key, words)
     return len(others) + 1
 
 
-def sync_if_behind(store: Store, name: str) -> None:
-    """As after a kill, or a delete in optuna-dashboard. A running study sees to its own."""
+def sync_if_behind(store: Store, name: str, leaves_earlier: bool = False) -> None:
+    """As after a kill, or a delete in optuna-dashboard. A running study sees to its own.
+
+    What an earlier release wrote stays as long as its best trial is the result, and with `leaves_earlier` in any case.
+    """
     if store.read_only:
         return
     study = StoredStudy.read(store, name)
     with opened_optuna(store) as storage:
-        view = loaded(storage, name)
         if study.state == "running":
             created(storage, name, study.settings.minimise)
             return
-        has_result = view and any(each.user_attrs.get("result") for each in view.get_trials(deepcopy=False))
-        if not view:
-            is_behind = True
-        elif "about" in view.user_attrs:
-            is_behind = not has_result or view.user_attrs.get("state") != _description(study)["state"]
-        else:  # an earlier release's view stays, if its best trial is right
-            is_behind = bool(study.knob_curves or (study.verdict and not has_result))
-    if is_behind:
-        sync(store, study)
+        view = loaded(storage, name)
+        if view and view.user_attrs.get("state") == _state(study):
+            return
+        if view and _is_from_earlier_release(view) and not study.knob_curves:
+            has_result = any(each.user_attrs.get("result") for each in view.get_trials(deepcopy=False))
+            if leaves_earlier or has_result or not study.verdict:
+                return
+    sync(store, study)
+
+
+def _is_from_earlier_release(view: optuna.Study) -> bool:
+    return "about" not in view.user_attrs and bool(view.get_trials(deepcopy=False))
 
 
 class Follower:
@@ -156,11 +161,14 @@ def _value_name(study: StoredStudy) -> str:
     return f"{unit_name(study.settings)} over the start, {'as modelled' if study.knob_curves else 'by the verdict'}"
 
 
-def _description(study: StoredStudy) -> dict[str, str]:
-    first = headline(study)
+def _state(study: StoredStudy) -> str:
     verdict_games = f" and {study.verdict.games:,} in verdict {study.verdict.attempt}" if study.verdict else ""
+    return f"{study.state}, after {study.games:,} search games{verdict_games}"
+
+
+def _description(study: StoredStudy) -> dict[str, str]:
     return {
-        "state": f"{study.state}, after {study.games:,} search games{verdict_games}",
         "verdict": match_sentence(study.verdict) if study.verdict else "none yet",
-        "warnings": " ".join(first.warnings) or "none",
+        "warnings": " ".join(headline(study).warnings) or "none",
+        "state": _state(study),
     }

@@ -145,9 +145,15 @@ class Model:
                 fit.update(belief, knob)
         self._pool_doubts()
         if old:
-            for knob, belief in enumerate(self._beliefs):
-                belief.settle({fit.kind: fit.summed(belief, knob, fit.old) for fit in fits if fit.old.stop})
-            self._recent = self._recent[old:]
+            self._settle(fits, old)
+
+    def _settle(self, fits: Sequence[_Fit], old: int) -> None:
+        """Dear duels count only so far. Ever more would find the model's own misfit, and take it for a contradiction."""
+        dear_weight = min(1, RECENT / old)
+        weighted = [(fit, dear_weight if fit.kind.is_dear else 1) for fit in fits if fit.old.stop]
+        for knob, belief in enumerate(self._beliefs):
+            belief.settle({fit.kind: weight * fit.summed(belief, knob, fit.old) for fit, weight in weighted})
+        self._recent = self._recent[old:]
 
     def _pool_doubts(self) -> None:
         """Where one speed misleads about the next for some knobs, that is likely for the other knobs and speeds."""

@@ -18,7 +18,7 @@ DOUBT = 0.03  # self-play about the start, or about rivals
 GRAVE_DOUBT = 0.35  # one speed about the next, and a solo game's usual scores about disasters that outweigh all else
 # A grid of the shares of a bot's knobs about which one speed misleads.
 MISLED_SHARES = 1 / (1 + (1 / GRAVE_DOUBT - 1) * np.exp(np.linspace(-4.5, 4.5, 5)))
-RECENT = 3000  # duels
+RECENT = 3000  # duels. Nor do those that are new to a fit ever weigh more.
 FORGETTING = 2.0  # a failure in duel t weighs t to this power. Once other knobs have moved, it may not recur.
 OUTLIER = 4.0  # times the usual lead in a score: beyond it, one side has met a disaster
 LEAST_SLOPE = 0.6  # of the logistic curve's steepest, for self-play. Less would let a fit forget its plain wins.
@@ -129,7 +129,11 @@ class Model:
         self.fit([])
 
     def fit(self, news: Sequence[Evidence]) -> None:
-        self.duels += sum(map(len, news))
+        count = sum(map(len, news))
+        self.duels += count
+        if count > RECENT:
+            # At their full weight, so many would show the model's own misfit, and that would read as a contradiction.
+            news = [replace(each, weights=each.weights * RECENT / count) for each in news]
         self._recent = Evidence.joined([self._recent, *news])
         self.level = int(self._recent.levels.max(initial=self.level))
         old = max(0, len(self._recent) - RECENT)
@@ -145,15 +149,9 @@ class Model:
                 fit.update(belief, knob)
         self._pool_doubts()
         if old:
-            self._settle(fits, old)
-
-    def _settle(self, fits: Sequence[_Fit], old: int) -> None:
-        """Dear duels count only so far. Ever more would find the model's own misfit, and take it for a contradiction."""
-        dear_weight = min(1, RECENT / old)
-        weighted = [(fit, dear_weight if fit.kind.is_dear else 1) for fit in fits if fit.old.stop]
-        for knob, belief in enumerate(self._beliefs):
-            belief.settle({fit.kind: weight * fit.summed(belief, knob, fit.old) for fit, weight in weighted})
-        self._recent = self._recent[old:]
+            for knob, belief in enumerate(self._beliefs):
+                belief.settle({fit.kind: fit.summed(belief, knob, fit.old) for fit in fits if fit.old.stop})
+            self._recent = self._recent[old:]
 
     def _pool_doubts(self) -> None:
         """Where one speed misleads about the next for some knobs, that is likely for the other knobs and speeds."""

@@ -15,8 +15,9 @@ from benchmarks.objectives import TableTarget
 from benchmarks.running import quiet_arena, searched, study_in_memory
 from params.schema import Values, number
 from sim.contract import FORFEIT, VOID, Floats, Player, Seeds, Target
-from tuning.judge.comparison import fixed_comparison
+from tuning.judge.comparison import match_of
 from tuning.judge.explanation import Explainer
+from tuning.judge.matches import judged
 from tuning.judge.ratings import RoundRobin
 from tuning.judge.results import Interval, Verdict
 from tuning.judge.statistics import LAST_LOOK
@@ -150,7 +151,8 @@ def called_better(family: str, comparisons: int) -> int:
     for seed in range(comparisons):
         arena = quiet_arena(FAMILIES[family](seed))
         changed = Player({"x": START + 0.5 * np.random.default_rng(seed).random()})
-        count += fixed_comparison(arena, changed, Player({"x": START}), "only", games, seed).result == "better"
+        (played,) = arena.play([match_of(arena.target, changed, Player({"x": START}), "only", games, seed)])
+        count += judged(arena.target, played, "only").result == "better"
     return count
 
 

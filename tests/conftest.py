@@ -37,6 +37,12 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])))
 
 
+@pytest.fixture(autouse=True)
+def few_trials(monkeypatch):
+    """Optuna takes longer to store 200 trials than most tests' games do. Its own tests put another in place of this."""
+    monkeypatch.setattr("tuning.display.optuna_view.MOST_TRIALS", 24)
+
+
 @pytest.fixture
 def tune(capsys):
     """Runs a command in this process. A traceback would fail the test."""

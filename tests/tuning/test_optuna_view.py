@@ -23,6 +23,11 @@ KNOBS = "\n".join(
 )
 
 
+@pytest.fixture
+def few_trials():
+    """As many as users get."""
+
+
 def ranked(tune, sampler):
     """The knobs, by the curves and by Optuna."""
     tune("start", python_game(KNOWN, KNOBS), "--games", 4000, "--confirm-games", 40, "--sampler", sampler)

@@ -163,7 +163,7 @@ def _value_ticks(knob: Knob, first: float, last: float) -> list[Tick]:
     """Between those places on the knob's scale."""
     low, high = (math.exp(first), math.exp(last)) if knob.log else (first, last)
     if knob.log and high > 10 * low:
-        values = [float(f"{value:.1g}") for value in np.geomspace(low, high, 5)[1:-1]]
+        values = [float(f"{value:.1g}") for value in np.geomspace(low, high, 7)[1::2]]
     else:
         values = _round_numbers(low, high, 5 if len(f"{high:.0f}") < 5 else 3)
     return [(knob.scaled(value), f"{value:z.10g}") for value in values if knob.kind == "float" or value % 1 == 0]

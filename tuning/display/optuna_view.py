@@ -42,26 +42,26 @@ class ShownSet(NamedTuple):
 def sync(store: Store, study: StoredStudy, between_trials: Callable[[], None] = lambda: None) -> int:
     """Derives the whole view from the log, in place of what it was. Returns the number of its trials."""
     settings = study.settings
-    *others, result = shown_sets(store, study)
-    ranges = {name: _range(settings.knob_schema[name], [*others, result]) for name in result.values}
+    sets = shown_sets(store, study) if study.games or study.verdict else []
+    ranges = {knob.name: _range(knob, sets) for knob in settings.knob_schema} if sets else {}
     with opened_optuna(store) as storage:
         if (before := loaded(storage, settings.name)) and _is_from_earlier_release(before):
             move(storage, settings.name, settings.name + EARLIER)
         view = emptied(storage, settings.name, settings.minimise, _value_name(study))
         view.set_user_attr("about", ABOUT)
-        for each in (*others, result):
+        for each in sets:
             between_trials()
             view.add_trial(
                 optuna.trial.create_trial(
                     params=each.values,
                     distributions={name: ranges[name] for name in each.values},
                     value=each.gain,
-                    user_attrs={"effort": each.effort} | ({"result": True} if each is result else {}),
+                    user_attrs={"effort": each.effort} | ({"result": True} if each is sets[-1] else {}),
                 )
             )
         for key, words in _description(study).items():  # last, so that a view with the right state is whole
             view.set_user_attr(key, words)
-    return len(others) + 1
+    return len(sets)
 
 
 def sync_if_behind(store: Store, name: str, leaves_earlier: bool = False) -> None:

@@ -92,7 +92,7 @@ def _rendered(template: str, **facts: object) -> str:
 
 def _finding(curve: KnobCurve, change: KnobChange, minimise: bool) -> str:
     if curve.effect == "flat":
-        return "Flat: no value here makes a difference."
+        return "Flat: every value here is about as good."
     if curve.effect == "too few games to say":
         return "Needs more games."
     gains = [-each.middle if minimise else each.middle for each in curve.intervals]

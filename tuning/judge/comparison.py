@@ -23,7 +23,7 @@ def samples_in(target: Target, games: int, seeds: SeedStream) -> int:
     return max(1, min(games // games_per_sample(target), seeds.distinct if target.deterministic else games))
 
 
-def _match(target: Target, first: Player, second: Player, effort: str, games: int, seed: int) -> Match:
+def match_of(target: Target, first: Player, second: Player, effort: str, games: int, seed: int) -> Match:
     seeds = SeedStream("compare", seed, starts=target.starts)
     return Match(first, second, effort, seeds.take(samples_in(target, games, seeds)))
 
@@ -43,7 +43,7 @@ class Comparing:
         self._arena, self._target = arena, arena.target
         self._effort = effort
         self._bounds = bounds
-        match = _match(self._target, players[0], players[1], effort, games, seed)
+        match = match_of(self._target, players[0], players[1], effort, games, seed)
         if bounds:  # the test takes every sample for a new one
             match = match.part(0, self._target.starts or len(match.seeds))
         self.games = len(match.seeds) * games_per_sample(self._target)
@@ -131,7 +131,7 @@ def scan(
     arena: Arena, base: Values, knob: str, sets: Sequence[Values], effort: str, games: int, seed: int
 ) -> list[ScanPoint]:
     """Each set against `base`, all on the same seeds."""
-    matches = [_match(arena.target, Player(values), Player(base), effort, games, seed) for values in sets]
+    matches = [match_of(arena.target, Player(values), Player(base), effort, games, seed) for values in sets]
     return [
         ScanPoint(
             **dict(judged(arena.target, played, effort)),

@@ -153,7 +153,7 @@ def test_a_speed_that_is_given_is_used_and_else_real_time(tune, priced):
     assert limits() == ["25"]
     ran = tune("start", project(), "--games", 100, "--speed", 20, "--confirm-speed", 5, "--confirm-games", 12)
     assert limits() == ["5", "20"]
-    assert "played at 5x, below default" in ran.out
+    assert "played at effort 5x, below default" in ran.out
 
 
 def test_an_open_verdict_says_how_many_games_it_needs_and_how_to_play_them(tune, priced, a_changed_result):

@@ -4,6 +4,7 @@ import ast
 import itertools
 import math
 import re
+import threading
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,13 @@ CONSTANT = ""  # the name of the term that has no knob
 ROUNDING = 1e-12  # of the terms' sizes, so that 0.1 + 0.2 <= 0.3 holds
 MAX_LENGTH = 500
 Terms = dict[str, float]  # by knob: its factor
+# Python 3.11 raises SystemError if two threads are in `ast.parse` at once.
+PARSING = threading.RLock()
+
+
+def parsed_expression(text: str) -> ast.expr:
+    with PARSING:
+        return ast.parse(text, mode="eval").body
 
 
 @dataclass(frozen=True)
@@ -81,9 +89,7 @@ def read_constraint(text: str, knob_names: Container[str]) -> list[Constraint]:
     if len(pieces) < 3 or len(text) > MAX_LENGTH:
         raise unreadable
     try:
-        sides = [
-            {side: 1.0} if side in knob_names else _terms(ast.parse(side, mode="eval").body) for side in pieces[::2]
-        ]
+        sides = [{side: 1.0} if side in knob_names else _terms(parsed_expression(side)) for side in pieces[::2]]
     except (SyntaxError, ValueError, ArithmeticError):
         raise unreadable from None
     found = []

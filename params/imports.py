@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from params.constraints import parsed_expression
 from params.errors import InputError, blaming, shown
 from params.marks.comments import KnobKeys, as_number
 from params.marks.literals import Mark
@@ -143,7 +144,7 @@ def _ranged_knob(name: str, text: str) -> KnobKeys:
 
 def _dimension(text: str) -> tuple[str, list[Value], dict[str, Value]]:
     """The name that is called, if any, with its values and keywords."""
-    node = ast.parse(text.strip(), mode="eval").body
+    node = parsed_expression(text.strip())
     if not isinstance(node, ast.Call):
         return "", list(ast.literal_eval(node)), {}
     values = [ast.literal_eval(each) for each in node.args]

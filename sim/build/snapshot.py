@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from params.constraints import PARSING
 from params.errors import RunError
 from params.marks.syntax import LANGUAGES
 from sim.build.project import inside
@@ -71,7 +72,9 @@ def content_hash(path: Path) -> bytes:
 
 def _imported_names(path: Path) -> Iterator[tuple[int, str]]:
     with suppress(SyntaxError, ValueError, RecursionError):
-        for node in ast.walk(ast.parse(path.read_bytes())):
+        with PARSING:
+            tree = ast.parse(path.read_bytes())
+        for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 yield from ((0, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):

@@ -19,7 +19,7 @@ from tuning.playing.workers import Games
 
 LINES_SHOWN = 8  # of stderr
 MAX_FAULT_SHARE = 0.2
-GAMES_BEFORE_JUDGING = 25  # or 5, if every one of them failed
+FEWEST_FAULTS = 5  # that can end a run
 USUAL_MARKS = {0.0, 1.0}  # costs of 0 and -1, which a search must not even begin to learn from
 MOST_MARKS = 2  # more kinds of score than this on the far side of zero are a scale, not marks
 ENOUGH_GAMES = 24  # to have seen such a scale
@@ -93,7 +93,7 @@ class FaultLog:
         for name in (REFEREE, START):
             failures = self._failures[name]
             games = self._games[name]
-            if failures == games >= 5 or (games >= GAMES_BEFORE_JUDGING and failures > MAX_FAULT_SHARE * games):
+            if failures >= FEWEST_FAULTS and failures > MAX_FAULT_SHARE * games:
                 raise RunError(
                     f"Stopped, because {name} failed in {failures} of {games} games.\n"
                     + self.counts[str(name)].described()

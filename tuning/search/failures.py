@@ -21,6 +21,7 @@ class Failures:
         self.finished = np.array([space.start, space.start])  # the lowest and highest of each knob
         self._options = {place: {int(space.start[place])} for place in np.flatnonzero(~space.is_number).tolist()}
         self._failed = self._hung = np.empty((0, len(space.knobs)))
+        self._spared = self._failed  # the other sides of their duels
 
     @property
     def seen(self) -> bool:
@@ -36,6 +37,7 @@ class Failures:
         self.finished = np.array([finished.min(axis=0), finished.max(axis=0)])
         if duels.failed.any():
             self._failed = np.vstack([self._failed, sides[duels.failed]])[-FAILURES_KEPT:]
+            self._spared = np.vstack([self._spared, sides[duels.failed[::-1] & ~duels.failed]])[-FAILURES_KEPT:]
             self._hung = np.vstack([self._hung, sides[duels.hung]])[-FAILURES_KEPT:]
 
     def short_of_hangs(self) -> Floats:
@@ -58,7 +60,9 @@ class Failures:
                 ]
                 continue
             for sign, limit in zip((-1, 1), self.finished[:, place], strict=True):
-                if (is_beyond := sign * values > sign * limit).any():
+                is_beyond = sign * values > sign * limit
+                # A bot may fail whenever it loses. Then the sets that beat it are beyond the limit just as often.
+                if is_beyond.sum() > FEWEST_NAMED * np.sum(sign * self._spared[:, place] > sign * limit):
                     nearest = sign * np.min(sign * values[is_beyond])
                     found.append((is_beyond, FailureBound(knob=knob.name, fails_at=nearest, limit=limit)))
         return found

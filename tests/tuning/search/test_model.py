@@ -124,3 +124,14 @@ def test_a_hang_bounds_the_probes_until_a_game_finishes_there():
     assert failures.short_of_hangs().ravel().tolist() == [-np.inf, 5]
     failures.note(duels_of(high, low, np.zeros(3)))
     assert failures.short_of_hangs().ravel().tolist() == [-np.inf, np.inf]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_bot_that_hangs_whenever_it_loses_bounds_no_knob(seed):
+    failures = Failures(space_of(*(number(f"k{place}", 0, -9, 9) for place in range(9))))
+    rng = np.random.default_rng(seed)
+    probes, first_loses = rng.normal(size=(60, 9)), rng.random(60) < 0.5
+    losers = np.array([first_loses, ~first_loses])
+    failures.note(duels_of(probes, -probes, 1 - 2.0 * first_loses, losers, losers))
+    assert not failures.findings()
+    assert np.isinf(failures.short_of_hangs()).all()

@@ -8,7 +8,7 @@ import numpy as np
 from sim.contract import Player
 from sim.forest import kernels as forest_kernels
 from sim.forest import records as forest
-from sim.forest.notation import DAYS
+from sim.forest.board import DAYS
 from sim.machine.records import Array
 from sim.puzzle import kernels as puzzle_kernels
 from sim.puzzle import records as puzzle

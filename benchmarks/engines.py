@@ -29,7 +29,7 @@ from sim.contract import Player
 from sim.referees.chess.keys import ChessKeys
 from sim.registry import load_target
 from tuning.display.text import interval
-from tuning.judge.comparison import fixed_comparison
+from tuning.judge.comparison import Comparing
 
 OPENBENCH_C_END, OPENBENCH_R_END, OPENBENCH_PAIRS = 1 / 20, 0.002, 8  # of the range; its rate; pairs a step
 JUDGING_GAMES = 1500
@@ -92,7 +92,7 @@ def search(file: Path, family: str, games: int, seed: int) -> None:
         else:
             found = mirrored(problem, games, seed)
         players = Player(found), Player(problem.start)
-        gain = fixed_comparison(quiet_arena(target), *players, target.efforts[0], JUDGING_GAMES, seed)
+        gain = Comparing(quiet_arena(target), players, target.efforts.names[0], JUDGING_GAMES, seed).result()
     print(f"{family}, seed {seed}: {interval(gain)}. {found}", flush=True)
 
 

@@ -212,6 +212,21 @@ def _optimal() -> Landscape:
     return Landscape("optimal-20", _floats(start), lambda x: (x - start) ** 2 @ curvature)
 
 
+def _touchy(name: str, count: int, headroom: float) -> Landscape:
+    """A bot that its author has tuned with care. Its weights act together, and all wrecked sets are alike."""
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    start, offsets = np.round(np.exp(rng.normal(1, 1, count)), 2), rng.normal(size=count)
+    axes = np.linalg.qr(np.eye(count) + rng.normal(size=(count, count)) / np.sqrt(count))[0]
+    curvature = np.geomspace(1, 0.02, count)
+    curvature *= 6000 / curvature.sum()  # so a move of a fifth in every weight costs some 200 Elo
+    best = 1 + offsets * np.sqrt(headroom / ((offsets @ axes) ** 2 @ curvature))
+
+    def loss(table: Floats) -> Floats:
+        return -600 * np.expm1(-(((table / start - best) @ axes) ** 2 @ curvature) / 600)
+
+    return Landscape(name, _floats(start, -np.inf, np.inf), loss)
+
+
 LANDSCAPES: dict[str, Callable[[], Landscape]] = {
     "lopsided-6": _lopsided,
     "ratios-12": _ratios,
@@ -227,6 +242,8 @@ LANDSCAPES: dict[str, Callable[[], Landscape]] = {
     "idle-10": _idle,
     "optimal-20": _optimal,
     "near-best-10": partial(_bowl, "near-best-10", 10, 10, 600, nearness=0.15),
+    "touchy-10": partial(_touchy, "touchy-10", 10, 80),
+    "touchy-20": partial(_touchy, "touchy-20", 20, 20),
     "harvest-race": HarvestRace,
     "crossing-6": Crossing,
     "disasters-6": Disasters,

@@ -13,8 +13,8 @@ from benchmarks.running import quiet_arena, seconds_for
 from params.schema import number
 from sim.contract import Floats, Player
 from tuning.judge.results import Ratings
-from tuning.leagues.playing import League
 from tuning.store.leagues import StoredMatch
+from tuning.study.league import League
 
 TARGET = Landscape("rated", [number("elo", 0.0, -3000, 3000)], lambda table: -table[:, 0])
 SPREAD = 100  # Elo, among the players

@@ -10,26 +10,31 @@ from importlib import import_module
 import numpy as np
 
 from params.schema import Knob, Schema, Values
-from sim.contract import Floats, Outcomes, Plan, Player, Probes, Seeds, Target
+from sim.contract import Builds, Efforts, Floats, Outcomes, Plan, Player, Probes, Seeds, Target
 from sim.registry import load_target
 
 BOARDS = ("othello", "connect_four", "kalah", "breakthrough", "tree_search")
 SOLO_GAMES = ("blocks", "annealer")
 
 
+class PricedBuilds(Builds):
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def seconds(self) -> float:
+        return self._seconds
+
+
 class TableTarget(Target):
     """Plays from tables, with a row a game and a column a knob."""
 
-    efforts = ("only",)
+    efforts = Efforts("only")
     plan = Plan(60, ("only",), "only", 1000)
     built: set[bytes] | None = None  # the sets that have played, if each needs a build
 
     def __init__(self, name: str, knobs: Sequence[Knob]) -> None:
         self.name = self.reference = name
         self.schema = Schema(tuple(knobs))
-
-    def fingerprint(self, values: Values) -> dict[str, str]:
-        return {}
 
     def row(self, values: Values) -> Floats:
         return np.array([knob.code(values[knob.name]) for knob in self.schema])
@@ -44,9 +49,6 @@ class TableTarget(Target):
         if self.built is not None:
             self.built.update(row.tobytes() for table in tables for row in table)
         return Outcomes(self.scores(tables, seeds))
-
-    def build_seconds(self) -> float:
-        return 0.0 if self.built is None else 1.0
 
 
 @cache
@@ -120,7 +122,7 @@ class ForestRules(TableTarget):
 
 def _puzzle(effort: str) -> Target:
     target = load_target("puzzle-eval")
-    target.efforts = target.efforts[target.efforts.index(effort) :]
+    target.efforts = Efforts(*target.efforts.names[target.efforts.names.index(effort) :])
     return target
 
 
@@ -154,6 +156,7 @@ def objective(name: str) -> Target:
     if variant == "built":
         assert isinstance(target, TableTarget)
         target.built = set()
+        target.builds = PricedBuilds(1.0)
     elif variant:
         knobs = (RANGES[variant](knob) if knob.numeric and not knob.held else knob for knob in target.schema)
         target.schema = replace(target.schema, knobs=tuple(knobs))

@@ -21,7 +21,7 @@ SPSA_STEPS = 100
 
 
 def leads(target: Target, first: Player, second: Player, seeds: Seeds) -> Floats:
-    match = Match(first, second, target.efforts[0], seeds)
+    match = Match(first, second, target.efforts.names[0], seeds)
     scores = [target.play(players, match.effort, seeds).scores for players in match.lineups(target)]
     return Played(seeds, np.array(scores), match.is_apart(target), target.relative).leads()
 

@@ -58,7 +58,7 @@ def study_in_memory(
     watcher = Watcher()
     sets = SetResolver(target, Store("unused.db"), watcher.warn)
     settings = settings_for("bench", target, Choices(seed=seed, effort=effort), sets, None, watcher.warn)
-    attempts = [planned_attempt(target, effort or target.efforts[0], budget) for budget in budgets]
+    attempts = [planned_attempt(target, effort or target.efforts.names[0], budget) for budget in budgets]
     return Context(
         settings.model_copy(update={"attempts": attempts}), quiet_arena(target, workers), InMemory(), watcher
     )

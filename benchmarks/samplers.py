@@ -44,7 +44,7 @@ RIVALS_CODE = (
     "tuning/search/other_methods.py",
     "tuning/search/other_methods.py",
 )
-OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/judge/strength.py")
+OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/records/estimate.py")
 
 
 def mirrored(problem: Problem, games: int, seed: int) -> Values:
@@ -52,7 +52,7 @@ def mirrored(problem: Problem, games: int, seed: int) -> Values:
 
 
 def extended(problem: Problem, games: int, seed: int) -> Values:
-    budget = Budget(games // 10, verdict_games=games // 40, verdict_effort=problem.target.efforts[0])
+    budget = Budget(games // 10, verdict_games=games // 40, verdict_effort=problem.target.efforts.names[0])
     return run_attempts(study_in_memory(problem.target, [budget] * 10, seed)).params
 
 

@@ -17,11 +17,11 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.landscapes import Landscape
-from benchmarks.objectives import Board, objective
+from benchmarks.objectives import Board, PricedBuilds, objective
 from benchmarks.running import Inline, searched, study_in_memory
 from benchmarks.samplers import strength
 from params.schema import Values, number
-from sim.contract import Floats, Outcomes, Plan, Player, Seeds, Target
+from sim.contract import Efforts, Floats, Outcomes, Plan, Player, Seeds, Target
 from sim.process import clock
 from tuning.playing.workers import Deliver, Games, play_batch
 from tuning.study import stage
@@ -90,27 +90,9 @@ BOTS = {
 }
 
 
-class Clocked(Target):
-    """The bot as one with a marked clock. `now` is the time that its games and builds would have taken."""
-
-    name = reference = "clocked"
-    efforts = ("1x",)
-    plan = Plan(600, efforts, "1x")
+class AnySpeed(Efforts):
     top_speed = max(SPEEDS)
-    has_written_efforts = deterministic = False
-
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
-        self._games: dict[str, tuple[Target, str]] = {}
-        self._built: set[tuple[str, tuple[object, ...]]] = set()
-        self.now = 0.0
-        real, _ = bot.at_speed(1)
-        start = real.schema.defaults() | (bot.start or {})
-        self.schema = replace(real.schema, knobs=tuple(replace(knob, default=start[knob.name]) for knob in real.schema))
-        self.seats, self.symmetric, self.relative = real.seats, real.symmetric, real.relative
-
-    def fingerprint(self, values: Values) -> dict[str, str]:
-        return {}
+    are_written = False
 
     def speed_of(self, effort: str) -> float:
         return float(effort.removesuffix("x"))
@@ -118,21 +100,35 @@ class Clocked(Target):
     def at_speed(self, effort: str, speed: float | None) -> str:
         return effort if speed is None else f"{speed:g}x"
 
-    def checked_effort(self, effort: str) -> str:
-        return effort
-
     def cost_ratio(self, effort: str, other: str) -> float:
         return self.speed_of(other) / self.speed_of(effort)
 
-    def build_seconds(self) -> float:
-        return self._bot.build_seconds
+
+class Clocked(Target):
+    """The bot as one with a marked clock. `now` is the time that its games and builds would have taken."""
+
+    name = reference = "clocked"
+    efforts = AnySpeed("1x")
+    plan = Plan(600, efforts.names, "1x")
+    deterministic = False
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._games: dict[str, tuple[Target, str]] = {}
+        self._built: set[tuple[str, tuple[object, ...]]] = set()
+        self.now = 0.0
+        self.builds = PricedBuilds(bot.build_seconds)
+        real, _ = bot.at_speed(1)
+        start = real.schema.defaults() | (bot.start or {})
+        self.schema = replace(real.schema, knobs=tuple(replace(knob, default=start[knob.name]) for knob in real.schema))
+        self.seats, self.symmetric, self.relative = real.seats, real.symmetric, real.relative
 
     def game_seconds(self, effort: str) -> float:
-        return self._bot.fixed_seconds + REAL_SECONDS / self.speed_of(effort)
+        return self._bot.fixed_seconds + REAL_SECONDS / self.efforts.speed_of(effort)
 
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         if effort not in self._games:
-            self._games[effort] = self._bot.at_speed(self.speed_of(effort))
+            self._games[effort] = self._bot.at_speed(self.efforts.speed_of(effort))
         self.now += len(seeds) * self.game_seconds(effort)
         if self._bot.build_seconds:
             sets = {(effort, tuple(each.in_game(row).values.values())) for each in players for row in range(len(seeds))}
@@ -144,7 +140,7 @@ class Clocked(Target):
     def gain(self, values: Values, seed: int) -> float:
         real, effort = self._bot.at_speed(1)
         if not isinstance(real, Landscape):
-            real.schema, real.efforts = self.schema, (effort,)
+            real.schema, real.efforts = self.schema, Efforts(effort)
         return strength(real, values, self._bot.judging_games, seed) if values != self.schema.defaults() else 0.0
 
 

@@ -164,10 +164,6 @@ class Knob:
     def scaled(self, value: float) -> float:
         return math.log(value) if self.log else value
 
-    def moved(self, value: float, distance: float) -> float:
-        """By that distance on the knob's scale, and kept inside the range."""
-        return min(self.high, max(self.low, value * math.exp(min(distance, 9)) if self.log else value + distance))
-
     def fraction(self, value: float) -> float:
         """Where `value` lies in the range, on the knob's scale: 0 at min, 1 at max."""
         if self.log:

@@ -13,7 +13,6 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED_KERNELS = (
     "sim/machine/*.py",
     "sim/contest/duct.py",
-    "sim/contest/tree.py",
     "sim/contest/asking.py",
     "sim/contest/records.py",
 )

@@ -17,6 +17,7 @@ Rows = slice | NDArray[np.int64]
 FORFEIT = -np.inf  # the score of a seat whose bot failed
 VOID = np.nan  # every score of a game whose referee failed
 TIMED_OUT = "timed out"  # in the reason for a fault that cost its whole time limit
+USUAL_STEP = 4.0  # what an effort costs, in games of the one before it
 GIT = "git:"  # before a revision, as a player
 FROM_PYTHON = "python:"  # a reference starts so if its game is a function that was given to `tuning.start`
 
@@ -149,12 +150,127 @@ class Frame:
     legend: str = ""
 
 
+class Efforts:
+    """How hard a bot may think. A plan chooses among them. These are fixed, and have one speed."""
+
+    are_written = True  # else the speeds are evaltune's to choose
+    top_speed = 1.0  # that is sensible. Above 1 if the bot has a marked clock.
+
+    def __init__(self, *names: str, costs: Sequence[float] = ()) -> None:
+        """Cheapest first, with what a game costs at each, if that is known."""
+        self.names = names
+        self._costs = dict(zip(names, costs or [USUAL_STEP**rank for rank in range(len(names))], strict=True))
+
+    @property
+    def top(self) -> str:
+        """At which the bot plays for real."""
+        return self.at_speed(self.names[-1], 1)
+
+    def checked(self, effort: str) -> str:
+        return self.at_speed(effort, None)
+
+    def at_speed(self, effort: str, speed: float | None) -> str:
+        """The effort that is like this one, but at that speed."""
+        if speed not in (None, 1):
+            raise InputError("This bot has no marked clock, so it has one speed. Leave the speed out.")
+        if effort not in self.names:
+            raise InputError(f"There is no effort {shown(effort)}. {suggestion(effort, self.names)}")
+        return effort
+
+    def speed_of(self, effort: str) -> float:
+        return 1.0
+
+    def values_of(self, effort: str) -> Values:
+        """What it sets in every seat, whatever the players' own values."""
+        return {}
+
+    def cost_ratio(self, effort: str, other: str) -> float:
+        """About how many games at `other` take as long as one at `effort`."""
+        return self._costs[effort] / self._costs[other]
+
+    def likely_clocks(self) -> list[str]:
+        """Lines of the bot's source that look like time limits, each with its place."""
+        return []
+
+
+class Builds:
+    """What a search and a verdict must know of how a set becomes a program. Here nothing is built."""
+
+    def check_knobs(self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool) -> None:
+        """Raise InputError if one of the knobs that will be `changed` provably does not reach the bot."""
+
+    def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:
+        """Find out which short cuts a search of these knobs may take."""
+
+    def seconds(self) -> float:
+        """What a search pays for each new set before it can play."""
+        return 0.0
+
+    def free_knobs(self) -> frozenset[str]:
+        """Those that a search can change all the same without a build."""
+        return frozenset()
+
+    def foresee(self, players: Sequence[Player], effort: str) -> None:
+        """These will play soon, so their programs may be built meanwhile."""
+
+    def make_together(self, players: Sequence[Player], effort: str) -> None:
+        """These are about to be judged, so no program that was built earlier may play for one of them."""
+
+
+class Identity:
+    """What the store keeps, to tell later whether a target is still the same. This one is known by its version."""
+
+    sources: tuple[str, ...] = ()  # the files that have the knobs' marks
+
+    def __init__(self, version: str = "") -> None:
+        self._version = version
+
+    def fingerprint(self, values: Values) -> dict[str, str]:
+        """By part: a hash that changes whenever these values and the same seed could give another game."""
+        return {"programs": self._version}
+
+    def referee_hash(self) -> str:
+        """Changes with the rules of its games, whichever programs play them."""
+        return self._version
+
+    def bot_hash(self) -> str:
+        """Changes with its own bot's code, and not with the values that are written in it."""
+        return ""
+
+    def code_hashes(self) -> dict[str, str]:
+        """By each source file of the user's bot: a hash that no export changes."""
+        return {}
+
+    def files(self) -> list[str]:
+        """Those that it is known to be made of. No output may replace one."""
+        return []
+
+
+class Rivals:
+    """The other programs that a target's bot may meet: commands, commits and source files. Here there are none."""
+
+    def version(self, name: str) -> Player:
+        """`git:REV` or a source file, built. It plays with its own literals."""
+        raise NotImplementedError
+
+    def pin(self, player: Player) -> None:
+        """Its files count as they are now, for as long as the target lives. Raises InputError if it cannot play."""
+
+    def hashes(self, player: Player) -> tuple[str, str]:
+        """Of that program: one that changes with its own files, and one with what it runs from PATH."""
+        return "", ""
+
+    def ignored_by(self, player: Player, effort: str) -> list[str]:
+        """What this effort changes in the target's own bot, but cannot change in that program."""
+        return []
+
+
 class Description(ABC):
     """What is known of a target before anything is built or started."""
 
     name: str
     schema: Schema
-    efforts: tuple[str, ...]
+    efforts: Efforts
     notes: tuple[str, ...]  # what looks amiss in its files
 
     def require_knobs(self) -> None:  # noqa: B027
@@ -176,7 +292,10 @@ class Target(ABC):
     reference: str  # what `load_target` needs to make this target again, on any machine
     options: tuple[str, ...] = ()  # what a command needs beside the reference
     schema: Schema
-    efforts: tuple[str, ...]  # cheapest first
+    efforts: Efforts
+    builds: Builds = Builds()
+    identity: Identity = Identity()
+    rivals: Rivals = Rivals()
     plan: Plan
     opponents: tuple[Opponent, ...] = (Opponent("start"),)
     seats: int = 2
@@ -184,9 +303,6 @@ class Target(ABC):
     deterministic: bool = True
     bears_load: bool = False  # though its games do not repeat, they can be played on every core
     cores_per_game: int = 1
-    has_written_efforts: bool = True  # else the speeds are evaltune's to choose
-    top_speed: float = 1.0  # that is sensible. Above 1 if its bot has a marked clock.
-    sources: tuple[str, ...] = ()  # the files that have the knobs' marks
     notes: tuple[str, ...] = ()  # what looks amiss in its files
     may_ignore_knobs: bool = False  # its bot may never read one, and the same games played again can show that
     real_game: "Target | None" = None  # of a solo target that stands in for one
@@ -203,93 +319,13 @@ class Target(ABC):
     def play(self, players: Sequence[Player], effort: str, seeds: Seeds) -> Outcomes:
         """One game per seed, with `players[i]` in seat i. Called from many threads at once."""
 
-    @abstractmethod
-    def fingerprint(self, values: Values) -> dict[str, str]:
-        """By part: a hash that changes whenever these values and the same seed could give another game."""
-
-    def referee_hash(self) -> str:
-        """Changes with the rules of its games, whichever programs play them."""
-        return " ".join(self.fingerprint(self.schema.defaults()).values())
-
-    def bot_hash(self) -> str:
-        """Changes with its own bot's code, and not with the values that are written in it."""
-        return ""
-
-    def check_knobs(  # noqa: B027
-        self, knobs: Sequence[Knob], start: Values, changed: Collection[str], thorough: bool
-    ) -> None:
-        """Raise InputError if one of the knobs that will be `changed` provably does not reach the bot."""
-
-    def build_together(self, players: Sequence[Player], effort: str) -> None:  # noqa: B027
-        """These are about to be judged, so no program that was built earlier may play for one of them."""
-
-    def prepare_search(self, knobs: Sequence[Knob], start: Values, effort: str) -> None:  # noqa: B027
-        """Find out which short cuts a search of these knobs may take."""
-
-    def build_seconds(self) -> float:
-        """What a search pays for each new set before it can play. 0 if nothing is built."""
-        return 0.0
-
-    def free_knobs(self) -> frozenset[str]:
-        """Those that a search can change all the same without a build."""
-        return frozenset()
-
-    def foresee(self, players: Sequence[Player], effort: str) -> None:  # noqa: B027
-        """These will play soon, so their programs may be built meanwhile."""
-
-    def prepare(self) -> None:
-        """Do any slow one-time work, so that it does not count as search time."""
-        self.play([Player(self.schema.defaults())] * self.seats, self.efforts[0], np.empty(0, np.int64))
+    def prepare(self, opponent: Player | None = None) -> None:
+        """Do any slow one-time work, such as compiling, so that it does not count as the time of a game."""
+        own = Player(self.schema.defaults())
+        self.play([own, *[opponent or own] * (self.seats - 1)], self.efforts.names[0], np.empty(0, np.int64))
 
     def close(self) -> None:  # noqa: B027
         """End the processes that it keeps between games."""
-
-    def pin(self, player: Player) -> None:  # noqa: B027
-        """Another program that will play. Its files count as they are now, for as long as this target lives.
-
-        Raises InputError if it plainly cannot play.
-        """
-
-    def built_version(self, name: str) -> Player:
-        """`git:REV` or a source file, built. It plays with its own literals."""
-        raise InputError(f"{self.name} plays no other programs, so it cannot seat {shown(name)}. Name a parameter set.")
-
-    def version_hash(self, player: Player) -> str:
-        """Changes with that version's source."""
-        return ""
-
-    def ignored_by(self, player: Player, effort: str) -> list[str]:
-        """What this effort changes in the target's own bot, but cannot change in that program."""
-        return []
-
-    def files(self) -> list[str]:
-        """Those that it is known to be made of. No output may replace one."""
-        return []
-
-    def code_hashes(self) -> dict[str, str]:
-        """By each source file of the user's bot: a hash that no export changes."""
-        return {}
-
-    def effort_values(self, effort: str) -> Values:
-        """What that effort sets in every seat, whatever the players' own values."""
-        return {}
-
-    def speed_of(self, effort: str) -> float:
-        return 1.0
-
-    def at_speed(self, effort: str, speed: float | None) -> str:
-        """The effort that is like this one, but at that speed."""
-        if speed not in (None, 1):
-            raise InputError(f"{self.name} has no marked clock, so it has one speed. Leave the speed out.")
-        return self.checked_effort(effort)
-
-    def likely_clocks(self) -> list[str]:
-        """Lines of its source that look like time limits, each with its place."""
-        return []
-
-    def cost_ratio(self, effort: str, other: str) -> float:
-        """About how many games at `other` take as long as one at `effort`."""
-        return 4.0 ** (self.efforts.index(effort) - self.efforts.index(other))
 
     def shipped(self, name: str) -> Values | None:
         """A parameter set that comes with the target."""
@@ -298,8 +334,3 @@ class Target(ABC):
     def drawn(self, seed: int, log: str) -> list[Frame]:
         """The game of that log, to step through, if the target can draw one."""
         return []
-
-    def checked_effort(self, effort: str) -> str:
-        if effort not in self.efforts:
-            raise InputError(f"{self.name} has no effort {shown(effort)}. {suggestion(effort, self.efforts)}")
-        return effort

@@ -9,7 +9,7 @@ from tests.conftest import ROOT
 
 # From the top, as docs/contributing.md draws them. Those in one set may not import each other.
 LAYERS = [
-    *({f"tuning.{name}"} for name in ("cli", "api", "leagues", "scaffold", "display", "study", "records")),
+    *({f"tuning.{name}"} for name in ("cli", "api", "scaffold", "display", "study", "records")),
     *({f"tuning.{name}"} for name in ("judge", "search", "playing", "store")),
     *({f"sim.{name}"} for name in ("registry", "custom", "games")),
     {"sim.puzzle", "sim.forest"},

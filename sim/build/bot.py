@@ -1,6 +1,7 @@
 """A bot from marked source. To play a set: copy the project, write the values in as an export does, and build."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -52,6 +53,11 @@ def commands_of(marked: MarkedBot, section: BotSection) -> tuple[Words, Words]:
         raise InputError(
             f"{marked.listed[0].name} is in a language that has no default commands. Give bot.command, and bot.build "
             "if it is compiled."
+        )
+    if not shutil.which(program := (marked.language.build or marked.language.command)[0]):
+        raise InputError(
+            f"{marked.listed[0].name} needs {program}, which is not installed. Install it (on Debian: apt install "
+            f"{marked.language.package}), or give another build and command in the [bot] of a tune.toml."
         )
     codes = {path: marked.codes[path] for path in marked.reached}
     build, command = default_commands(

@@ -17,9 +17,8 @@ from params.errors import InputError, printable, shown
 from params.files import from_here, is_small_file
 from sim.build.languages import ROWS, Words
 from sim.build.marked import MarkedBot
-from sim.build.mentions import Mention, may_name_paths, names_in_words
 from sim.build.project import Project, copy_part, files_under, inside, link_within, private_folder
-from sim.build.selection import MOST, Selection, entries, is_installation
+from sim.build.selection import MOST, Mention, Selection, entries, is_installation, may_name_paths, names_in_words
 from sim.config import BotSection
 from sim.process.custody import passed_environment, scratch_folder
 

@@ -1,7 +1,6 @@
 """A language is a row of default commands."""
 
 import re
-import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,11 +104,6 @@ def default_commands(
 ) -> tuple[Words, Words]:
     """The build and the command. The first `listed` of the sources are those that the user named."""
     paths = list(sources)
-    if not shutil.which(program := (language.build or language.command)[0]):
-        raise InputError(
-            f"{paths[0].name} needs {program}, which is not installed. Install it (on Debian: apt install "
-            f"{language.package}), or give another build and command in the [bot] of a tune.toml."
-        )
     # C# has no imports, so its compiler must be given every file.
     compiled = paths if language == ROWS["c_sharp"] else paths[:listed]
     fills = {

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +17,10 @@ from sim.build.copying import check_out, commit_of, completed_commit, new_home, 
 from sim.build.languages import suffixes_like
 from sim.build.marked import MarkedBot
 from sim.build.project import copy_file, inside, set_date
+from sim.build.snapshot import Snapshot, command_hash, installed_hash
 from sim.build.workspace import digest
 from sim.config import BotSection, Config, validated
-from sim.contract import GIT, Player
+from sim.contract import GIT, Efforts, Player, Rivals
 from sim.process.launch import Launch
 
 
@@ -45,7 +46,7 @@ class Version:
 class Versions:
     def __init__(self, present: Present | None) -> None:
         """A built-in bot has no `present`, and can only meet source files."""
-        self._present = present
+        self.present = present
         self._loaded: dict[str, Version] = {}
 
     def __getitem__(self, player: Player) -> Version:
@@ -53,17 +54,13 @@ class Versions:
             self.player(player.version)
         return self._loaded[player.version]
 
-    def pin(self, player: Player) -> None:
-        if player.version:
-            self[player]
-
     def player(self, name: str) -> Player:
         """Built and checked."""
         with blaming(name):
             if not name.startswith(GIT):
                 reference = str(Path(name).resolve())
-            elif self._present:
-                reference = GIT + commit_of(name.removeprefix(GIT), self._present.folder)
+            elif self.present:
+                reference = GIT + commit_of(name.removeprefix(GIT), self.present.folder)
             else:
                 raise InputError("a built-in bot has no revisions. Name your own bot's source as the target.")
             if reference not in self._loaded:
@@ -71,7 +68,7 @@ class Versions:
         return Player(self._loaded[reference].values, version=reference)
 
     def _load(self, reference: str) -> None:
-        present = self._present
+        present = self.present
         if present and reference.startswith(GIT):
             version = _revision(reference.removeprefix(GIT), present)
         else:
@@ -95,6 +92,41 @@ class Versions:
     def close(self) -> None:
         for version in self._loaded.values():
             version.bot.close()
+
+
+@dataclass(frozen=True)
+class OtherPrograms(Rivals):
+    snapshot: Snapshot
+    versions: Versions
+    efforts: Efforts
+    check: Callable[[Player], None] = lambda _: None  # raises InputError if the referee could not seat it
+
+    def version(self, name: str) -> Player:
+        return self.versions.player(name)
+
+    def pin(self, player: Player) -> None:
+        self.snapshot.pin(player.command, Path(player.folder or "."))
+        if player.version:
+            self.versions[player]
+        if not player.is_a_set:
+            self.check(player)
+
+    def hashes(self, player: Player) -> tuple[str, str]:
+        if player.version:
+            return self.versions[player].source_hash, ""
+        folder = Path(player.folder or ".")
+        return command_hash(player.command, folder), installed_hash(player.command, folder) or ""
+
+    def ignored_by(self, player: Player, effort: str) -> list[str]:
+        speed = ["the speed"] if self.efforts.speed_of(effort) != 1 else []
+        if not player.version:
+            return speed if player.command else []
+        present = self.versions.present
+        own = present.source.marked.knobs if present and present.source else {}
+        other = self.versions[player].bot.marked
+        changes = self.efforts.values_of(effort).items()
+        built_in = [name for name, value in changes if name in own and own[name]["default"] != value]
+        return [*([] if other.clocks else speed), *(name for name in built_in if name not in other.knobs)]
 
 
 def _revision(commit: str, present: Present) -> Version:

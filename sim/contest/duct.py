@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from sim.contest.tree import MAX_ARMS, MAX_CHILDREN, MAX_NODE_ARMS, MAX_NODES, NO_NODE
+from sim.contest.records import MAX_ARMS, MAX_CHILDREN, MAX_NODE_ARMS, MAX_NODES, NO_NODE
 from sim.machine.jit import inline, routine
 from sim.machine.records import Record
 

@@ -17,7 +17,9 @@ from params.schema import Schema, as_text
 from sim.build.marked import MarkedBot
 from sim.config import Config, MatchSection, parsed_config, validated
 from sim.contract import Description, Target
-from sim.custom.target import CustomTarget, Origin
+from sim.custom.efforts import CustomEfforts
+from sim.custom.origin import Origin
+from sim.custom.target import CustomTarget
 from sim.process.commands import split_command
 from sim.process.system import system
 from sim.referees.base import Referee
@@ -93,7 +95,7 @@ class MatchOptions:
 class CustomDescription(Description):
     name: str
     schema: Schema
-    efforts: tuple[str, ...]
+    efforts: CustomEfforts
     notes: tuple[str, ...]
     origin: Origin
     kind: type[Referee[MatchSection]] | None  # None for a source file that was given no game
@@ -111,7 +113,7 @@ class CustomDescription(Description):
         with blaming(self.origin.label):
             if not self.kind:
                 raise InputError("say how its games are played. Add --game puzzle, say, or --referee COMMAND.")
-            return CustomTarget(self.name, self.schema, self.notes, self.origin, self.kind)
+            return CustomTarget(self, self.efforts, self.origin, self.kind)
 
 
 def _commands(config: Config, kind: type[Referee[MatchSection]], folder: Path) -> dict[str, tuple[str, ...]]:
@@ -142,12 +144,13 @@ def _described(origin: Origin, kinds: Kinds, notes: Sequence[str] = ()) -> Custo
         schema = config.knob_schema()
         config.check(origin.folder)
         commands = _commands(config, kind, origin.folder) if kind else {}
-    # A game that runs no bot only takes its knobs from the marks.
-    marked = origin.marked if not kind or kind.seats_programs else None
+        # A game that runs no bot only takes its knobs from the marks.
+        marked = origin.marked if not kind or kind.seats_programs else None
+        efforts = CustomEfforts(config.effort, marked)
     return CustomDescription(
         config.name or origin.folder.name,
         schema,
-        tuple(effort.name for effort in config.effort) or ("default",),
+        efforts,
         (*notes, *(origin.marked.notes if origin.marked else ())),
         replace(origin, config=config, commands=commands, marked=marked),
         kind,

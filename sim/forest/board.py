@@ -16,6 +16,10 @@ import numpy as np
 CELL_COUNT = 37
 CENTRE = 27
 STEPS = (1, -7, -8, -1, 7, 8)  # east, then anticlockwise
+# An action is `kind | source << 2 | target << 8`, where source and target are bits of the board.
+WAIT, SEED, GROW, COMPLETE = range(4)
+DAYS = 24
+WORDS = ("WAIT", "SEED", "GROW", "COMPLETE")  # by kind of action
 
 
 def _spiral() -> list[int]:
@@ -61,3 +65,13 @@ SHADED = np.array(
         for first in range(6)
     ]
 )
+
+
+def parts(move: int) -> tuple[int, int, int]:
+    return move & 3, move >> 2 & 63, move >> 8
+
+
+def action_text(move: int) -> str:
+    kind, source, target = parts(move)
+    cells = [] if kind == WAIT else [source, target] if kind == SEED else [source]
+    return " ".join([WORDS[kind], *(str(CELLS[bit]) for bit in cells)])

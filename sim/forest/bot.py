@@ -4,8 +4,7 @@ import time
 
 from sim.contest import table as contest
 from sim.contract import Player
-from sim.forest.board import BITS
-from sim.forest.notation import DAYS, action_text
+from sim.forest.board import BITS, DAYS, action_text
 from sim.forest.records import bot_records, new_memory
 from sim.machine.native import native
 

@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from params.forest import SCHEMA
-from sim.contest.game import Game
+from sim.contest.game import BuiltInTarget, Game
 from sim.contest.table import Bot, GameRecord, Table
-from sim.contest.target import BuiltInTarget
-from sim.contract import Floats, Frame, Opponent, Plan, Player, Seeds
-from sim.forest.notation import DAYS
+from sim.contract import Efforts, Floats, Frame, Opponent, Plan, Player, Seeds
+from sim.forest.board import DAYS
 from sim.forest.records import EFFORTS, RULES_ONLY, bot_records, new_memory
 
 
 class ForestMcts(BuiltInTarget):
     schema = SCHEMA
-    efforts = tuple(EFFORTS)
+    efforts = Efforts(*EFFORTS)
     plan = Plan(400, ("tiny", "quick"), "fast", 500)
     opponents = (
         Opponent("start", weight=4),
@@ -62,6 +61,6 @@ class Forest(Game):
         return "The last day is over, so the points decide."
 
     def speeds(self) -> dict[str, float]:
-        from sim.forest import bench
+        from sim.forest import kernels
 
-        return bench.figures()
+        return kernels.figures()

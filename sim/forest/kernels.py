@@ -1,10 +1,15 @@
 """The compiled entry points. Records arrive as arrays, which is how numba takes them from Python."""
 
+import time
+
+import numpy as np
 from numba import carray
 
+from params.forest import SCHEMA
 from sim.contest import duct
-from sim.contest.tree import TREE
-from sim.forest.records import BOT, STATE, WORK
+from sim.contest.records import TREE
+from sim.contract import Player
+from sim.forest.records import BOT, STATE, WORK, bot_records, new_memory
 from sim.forest.rules import (
     final_scores,
     play_turn,
@@ -14,6 +19,8 @@ from sim.forest.search import chosen_action, move_root, search
 from sim.machine.chance import scrambled
 from sim.machine.jit import kernel
 from sim.machine.records import Array, Pointer
+
+TIMED_DAYS = 12
 
 
 @kernel
@@ -51,3 +58,14 @@ def think(
         move_root(game, bot, own_states, work, tree)
     search(steps, bot, own_states, work, tree)
     return duct.best_action(tree, 0)
+
+
+def figures(games: int = 1) -> dict[str, float]:
+    """The speed of the first days of self-play, tree included, on one core, in CPU time."""
+    bots = bot_records([Player(SCHEMA.defaults())] * 2, "contest", games)
+    memory, scores = new_memory(), np.zeros((games, 2))
+    play_games(bots, np.arange(0), TIMED_DAYS, *memory, scores)
+    start = time.process_time()
+    play_games(bots, np.arange(games), TIMED_DAYS, *memory, scores)
+    seconds = time.process_time() - start
+    return {f"forest_{counter}_per_s": int(memory[2][counter].sum()) / seconds for counter in ("rollouts", "actions")}

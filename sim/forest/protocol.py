@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from sim.contest import table as contest
 from sim.contest.table import GameRecord, differences
 from sim.contract import Frame
-from sim.forest.board import BITS, CELLS, INNER, MIDDLE
-from sim.forest.notation import action_text
+from sim.forest.board import BITS, CELLS, INNER, MIDDLE, action_text
 from sim.forest.records import TABLE
 from sim.machine.records import Array
 

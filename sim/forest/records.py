@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from params.forest import SCHEMA
-from sim.contest.tree import TREE
+from sim.contest.records import TREE
 from sim.contract import Player
 from sim.machine.records import Array, knob_fields, layout, player_records
 

@@ -5,8 +5,7 @@ from numba import carray
 
 from sim.contest.asking import END, NEWLINE, SPACE, TOO_LARGE, character_at, number_at, put, put_number, seat_for_python
 from sim.contest.records import ANSWERED, ASK, NOBODY, NOT_ASKED, OVER, PLAY_TURN, SEAT, START, TO_ASK, WRITE_PROMPTS
-from sim.forest.board import BIT_OF_CELL, BITS, CELL_COUNT, CELLS, STEPS
-from sim.forest.notation import COMPLETE, DAYS, GROW, SEED, WAIT, WORDS
+from sim.forest.board import BIT_OF_CELL, BITS, CELL_COUNT, CELLS, COMPLETE, DAYS, GROW, SEED, STEPS, WAIT, WORDS
 from sim.forest.records import TABLE
 from sim.forest.rules import (
     action,

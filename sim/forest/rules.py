@@ -2,9 +2,21 @@
 
 import numpy as np
 
-from sim.forest import notation
-from sim.forest.board import BIT_OF_CELL, BOARD, CELL_COUNT, CENTRE, INNER, MIDDLE, ROTATIONS, WITHIN
-from sim.forest.notation import DAYS, GROW, SEED, WAIT
+from sim.forest import board
+from sim.forest.board import (
+    BIT_OF_CELL,
+    BOARD,
+    CELL_COUNT,
+    CENTRE,
+    DAYS,
+    GROW,
+    INNER,
+    MIDDLE,
+    ROTATIONS,
+    SEED,
+    WAIT,
+    WITHIN,
+)
 from sim.machine.chance import java_next_int, java_seeded
 from sim.machine.jit import inline, routine
 from sim.machine.records import Record
@@ -35,7 +47,7 @@ def twin(bit: int) -> int:
     return 2 * CENTRE - bit
 
 
-parts = inline(notation.parts)
+parts = inline(board.parts)
 
 
 @inline

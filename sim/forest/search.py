@@ -1,11 +1,10 @@
 """The forest bot: decoupled UCT, budgeted in simulated actions."""
 
 from sim.contest import duct
-from sim.contest.tree import MAX_DEPTH, NO_NODE
-from sim.forest.notation import DAYS
-from sim.forest.pruning import offer_actions, phase_of
+from sim.contest.records import MAX_DEPTH, NO_NODE
+from sim.forest.board import DAYS
+from sim.forest.policy import offer_actions, phase_of, rollout, rollout_action
 from sim.forest.records import ROOT, SIMULATED
-from sim.forest.rollout import rollout, rollout_action
 from sim.forest.rules import copy_state, play_turn, same_state
 from sim.machine.jit import inline, routine
 from sim.machine.records import Array, Record

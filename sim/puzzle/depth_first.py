@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sim.machine.batches import BATCH, any_above, read_numbers, write_numbers
 from sim.machine.chance import random_fraction, scrambled
 from sim.machine.jit import inline, routine
+from sim.machine.lanes import BATCH, any_above, read_numbers, write_numbers
 from sim.machine.records import Record
 from sim.machine.words import popcount, trailing_zeros
 from sim.puzzle.census import Position, moved, position_of

@@ -10,19 +10,24 @@ import numpy as np
 
 from params.errors import InputError
 from params.puzzle import EVALUATION
-from sim.machine.batches import (
+from sim.machine.jit import inline, routine
+from sim.machine.lanes import (
     BATCH,
     Batch,
     Numbers,
+    any_bit,
     bit_totals,
+    greater,
+    high_product,
     lowest_bits,
     read_numbers,
     read_words,
+    repeat,
+    to_next_lane,
     twelve_bits,
+    without,
     write_numbers,
 )
-from sim.machine.jit import inline, routine
-from sim.machine.lanes import any_bit, greater, high_product, repeat, to_next_lane, without
 from sim.machine.records import Array, Record
 from sim.puzzle import own_terms
 from sim.puzzle.census import HEIGHTS, MISALIGNMENT, OFF_CENTRE, SKULL_SQUARES, Position

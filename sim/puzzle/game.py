@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from params.puzzle import BEAM_SCHEMA, EVAL_SCHEMA, MCTS_SCHEMA, SOLO_SCHEMA
 from params.schema import Value, Values
-from sim.contest.game import Game
+from sim.contest.game import BuiltInTarget, Game
 from sim.contest.table import Bot, GameRecord, Table
-from sim.contest.target import BuiltInTarget
-from sim.contract import Floats, Frame, Opponent, Plan, Player, Seeds
+from sim.contract import Efforts, Floats, Frame, Opponent, Plan, Player, Seeds
 from sim.puzzle.records import bot_records, new_memory
 from sim.puzzle.submission import submission
 
@@ -37,17 +36,13 @@ BEAM_POOL = (
 )
 
 
-DEPTHS = {"depth1": 1, "depth2": 6, "depth3": 70}  # what a game costs
-COSTS = DEPTHS | {"contest": 300}
-
-
 class PuzzleEval(BuiltInTarget):
     bot = "eval"
     symmetric = True
     schema = EVAL_SCHEMA
     opponents: tuple[Opponent, ...] = POOL
-    efforts: tuple[str, ...] = ("depth1", "depth2", "depth3", "contest")
-    # One rung: what depth 2 teaches costs more at `contest` than its cheap games save.
+    efforts = Efforts("depth1", "depth2", "depth3", "contest", costs=(1, 6, 70, 300))
+    # One stage: what depth 2 teaches costs more at `contest` than its cheap games save.
     plan = Plan(225, ("depth3",), "contest", 1600)
 
     def play_own(self, players: Sequence[Player], effort: str, seeds: Seeds, scores: Floats) -> None:
@@ -59,11 +54,6 @@ class PuzzleEval(BuiltInTarget):
 
     def submission(self, values: Values) -> str:
         return submission(values) if self.bot == "eval" else super().submission(values)
-
-    def cost_ratio(self, effort: str, other: str) -> float:
-        return (
-            COSTS[effort] / COSTS[other] if effort in DEPTHS or other in DEPTHS else super().cost_ratio(effort, other)
-        )
 
 
 class PuzzleSolo(PuzzleEval):
@@ -87,7 +77,7 @@ class PuzzleSolo(PuzzleEval):
 class PuzzleMcts(PuzzleEval):
     bot = "mcts"
     schema = MCTS_SCHEMA
-    efforts = ("tiny", "quick", "fast", "slow", "contest")
+    efforts = Efforts("tiny", "quick", "fast", "slow", "contest")
     plan = Plan(450, ("tiny", "quick"), "fast", 500)
 
 

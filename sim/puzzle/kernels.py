@@ -2,7 +2,7 @@
 
 from numba import carray
 
-from sim.contest.tree import TREE
+from sim.contest.records import TREE
 from sim.machine.chance import scrambled
 from sim.machine.jit import kernel, routine
 from sim.machine.records import Array, Pointer, Record
@@ -10,11 +10,20 @@ from sim.puzzle.beam import beam_move
 from sim.puzzle.census import prepare_census
 from sim.puzzle.depth_first import depth_first_move
 from sim.puzzle.evaluation import prepare_demand
-from sim.puzzle.ghost import ghost_turn, is_decided, new_ghost, solo_score
 from sim.puzzle.grid import ILLEGAL, placed, read_grid, settled, write_grid
 from sim.puzzle.notation import NO_MOVE
 from sim.puzzle.records import BOT, EVAL, GAME, LINES, MCTS, VISIBLE_PAIRS, WORK, Memory
-from sim.puzzle.rules import is_over, play_move, play_turn, result, set_up
+from sim.puzzle.rules import (
+    ghost_turn,
+    is_decided,
+    is_over,
+    new_ghost,
+    play_move,
+    play_turn,
+    result,
+    set_up,
+    solo_score,
+)
 from sim.puzzle.strikes import strike
 from sim.puzzle.tree_search import tree_move
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sim.machine.batches import read_batch
 from sim.machine.chance import scrambled
 from sim.machine.jit import inline
-from sim.machine.lanes import read_lanes, word, write_lanes
+from sim.machine.lanes import read_batch, read_lanes, word, write_lanes
 from sim.machine.records import Record
 from sim.machine.words import trailing_zeros
 from sim.puzzle.census import OCCUPIED, Position, moved, summed, widths

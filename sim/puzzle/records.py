@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from params.puzzle import SCHEMAS
-from sim.contest.tree import TREE
+from sim.contest.records import TREE
 from sim.contract import Player
 from sim.machine.records import Array, knob_fields, layout, player_records
 from sim.puzzle.notation import COLUMNS, GRID_WORDS, MOVE_COUNT, ROWS

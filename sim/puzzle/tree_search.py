@@ -3,7 +3,7 @@
 import numpy as np
 
 from sim.contest import duct
-from sim.contest.tree import NO_NODE
+from sim.contest.records import NO_NODE
 from sim.machine.chance import random_below
 from sim.machine.jit import inline, routine
 from sim.machine.records import Record

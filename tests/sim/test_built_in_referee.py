@@ -16,8 +16,7 @@ from hypothesis import strategies as st
 
 from sim.contest.seats import refereed_game
 from sim.contract import FORFEIT, Player
-from sim.forest.board import BITS, CELLS, STEPS
-from sim.forest.notation import WORDS
+from sim.forest.board import BITS, CELLS, STEPS, WORDS
 from sim.games import GAMES
 from sim.process.launch import Launch, Log
 from sim.puzzle.notation import MOVES

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import tuning
+from sim.contest.game import TUNED_SETS
 from sim.contest.seats import OwnSeat, play_at_table
-from sim.contest.target import TUNED_SETS
 from sim.contract import Player
 from sim.games import GAME_OF
 from sim.puzzle import kernels
@@ -62,13 +62,15 @@ def test_a_processor_without_modern_instructions_plays_the_same_games():
 @pytest.mark.parametrize("name", GAME_OF)
 def test_a_game_depends_on_its_seed_and_not_on_its_batch(name):
     target = load_target(name)
-    together = target.play(players(target), target.efforts[0], np.arange(8)).scores
-    apart = [target.play(players(target), target.efforts[0], np.array([seed])).scores[0] for seed in reversed(range(8))]
+    together = target.play(players(target), target.efforts.names[0], np.arange(8)).scores
+    apart = [
+        target.play(players(target), target.efforts.names[0], np.array([seed])).scores[0] for seed in reversed(range(8))
+    ]
     assert together.tolist() == np.array(apart[::-1]).tolist()
     assert len(np.unique(together, axis=0)) > 1
     if target.symmetric:
         assert (
-            target.play(players(target)[::-1], target.efforts[0], np.arange(8)).scores[:, ::-1].tolist()
+            target.play(players(target)[::-1], target.efforts.names[0], np.arange(8)).scores[:, ::-1].tolist()
             == together.tolist()
         )
 
@@ -107,7 +109,7 @@ def test_every_knob_can_change_a_game(name, knob):
         target.schema.repaired(target.schema.defaults() | base | {knob.name: value}, frozenset([knob.name]))
         for value in far
     ]
-    effort = target.efforts[1 if name in ("puzzle-eval", "puzzle-solo") else 0]
+    effort = target.efforts.names[1 if name in ("puzzle-eval", "puzzle-solo") else 0]
 
     def scores(values, seed):
         return target.play(players(target, values), effort, np.array([seed])).scores.tolist()

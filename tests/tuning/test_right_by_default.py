@@ -15,7 +15,7 @@ import tuning
 from params.errors import InputError, RunError, printable
 from params.marks.comments import read_mark
 from sim.cache import game_hash
-from sim.contest.target import RELEASED_CODE
+from sim.contest.game import RELEASED_CODE
 from sim.contract import FORFEIT, VOID
 from sim.referees.scores import labelled_score, read_result, score_pattern
 from tests.helpers import PIG, SHORT, python_game, shell_target, write

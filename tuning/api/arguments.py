@@ -225,7 +225,7 @@ def opened_arena(
 ) -> Iterator[Arena]:
     players = [player for _, player in named]
     for player in players:
-        target.pin(player)
+        target.rivals.pin(player)
     with (
         interrupts.deferred(),
         closing(progress),

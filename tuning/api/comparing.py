@@ -137,11 +137,11 @@ def compare(
     progress = Progress(quiet)
     given = list(map(named_set, sets))
     with opened_store(storage) as store, opened_target(target, knobs, match, quiet, needs_knobs=False) as loaded:
-        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
+        effort = loaded.efforts.at_speed(effort or loaded.plan.verdict_effort, speed)
         if sprt and (loaded.seats == 1 or len(sets) > 2):
             raise InputError("--sprt tests the Elo between two sets, and not a solo target or more sets. Use --games.")
         if csv:
-            check_table(Path(csv), loaded.seats, store, loaded.files())
+            check_table(Path(csv), loaded.seats, store, loaded.identity.files())
         changes = assigned(loaded.schema, set)
         names = _names(given, changes)
         resolver = SetResolver(loaded, store, progress.warn)

@@ -22,8 +22,6 @@ from tuning.api.arguments import (
 )
 from tuning.display.progress import Progress
 from tuning.judge.results import Ratings
-from tuning.leagues.playing import League
-from tuning.leagues.roster import Roster, joined, present
 from tuning.playing.arena import Arena
 from tuning.playing.faults import Culprit
 from tuning.playing.matches import games_per_sample
@@ -31,6 +29,7 @@ from tuning.records.settings import set_name
 from tuning.store.database import Store
 from tuning.store.leagues import LeagueClaim, LeagueRow, StoredMatch, league_rows, refuse_if_playing, stored_matches
 from tuning.store.ownership import patiently
+from tuning.study.league import League, Roster, joined, present
 from tuning.study.sets import SetResolver, check_players, seated
 from tuning.study.setup import checked_name
 from tuning.study.watcher import Phase
@@ -95,9 +94,9 @@ def league(
         try:
             if playing:
                 culprits = [(Culprit("set", roster.names[place]), player) for place, player in playing.items()]
+                progress = _Publishing(quiet, lambda: write(ratings=table.ratings().model_dump_json()))
                 with opened_arena(loaded, culprits, 0, jobs, scheduler, progress) as arena:
                     progress.begins(Phase("Playing", games, so_far=table.ratings))
-                    _publish_while_playing(arena, lambda: write(ratings=table.ratings().model_dump_json()))
                     table.play(arena, playing, games, seconds, write)
         finally:
             found = table.ratings()
@@ -108,7 +107,7 @@ def league(
 
 def _stored_table(row: LeagueRow, target: Target, store: Store) -> Ratings:
     roster = Roster.model_validate_json(row.settings)
-    if roster.referee != target.referee_hash():  # it might read the scores in another way
+    if roster.referee != target.identity.referee_hash():  # it might read the scores in another way
         return Ratings.model_validate_json(row.ratings) if row.ratings else _refused(row)
     return _with_its_games(row.name, roster, row, target, store).ratings()
 
@@ -129,25 +128,26 @@ def _refused(row: LeagueRow) -> NoReturn:
 
 def _roster(row: LeagueRow | None, target: Target, effort: str | None, speed: float | None, seed: int) -> Roster:
     if not row:
-        effort = target.at_speed(effort or target.plan.verdict_effort, speed)
-        return Roster(referee=target.referee_hash(), effort=effort, seed=seed)
+        effort = target.efforts.at_speed(effort or target.plan.verdict_effort, speed)
+        return Roster(referee=target.identity.referee_hash(), effort=effort, seed=seed)
     roster = Roster.model_validate_json(row.settings)
-    if roster.referee != target.referee_hash():
+    if roster.referee != target.identity.referee_hash():
         _refused(row)
-    if target.at_speed(effort or roster.effort, speed) != roster.effort:
+    if target.efforts.at_speed(effort or roster.effort, speed) != roster.effort:
         raise InputError(f"The league '{row.name}' is played at effort {roster.effort}. For another, give a --name.")
     return roster
 
 
-def _publish_while_playing(arena: Arena, publish: Callable[[], None]) -> None:
-    """For the dashboard. It is the league's heartbeat too."""
-    tick, due = arena.tick, 0.0
+class _Publishing(Progress):
+    """Also writes the table, for the dashboard. That is the league's heartbeat too."""
 
-    def ticked(games: int) -> None:
-        nonlocal due
-        tick(games)
-        if (began := clock.now()) >= due:
-            publish()
-            due = began + max(PUBLISHING_SECONDS, (clock.now() - began) / PUBLISHING_SHARE)
+    def __init__(self, quiet: bool, publish: Callable[[], None]) -> None:
+        super().__init__(quiet)
+        self._publish = publish
+        self._next_table = 0.0
 
-    arena.tick = ticked
+    def tick(self, games: int, arena: Arena | None) -> None:
+        super().tick(games, arena)
+        if (began := clock.now()) >= self._next_table:
+            self._publish()
+            self._next_table = began + max(PUBLISHING_SECONDS, (clock.now() - began) / PUBLISHING_SHARE)

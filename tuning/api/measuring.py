@@ -72,12 +72,12 @@ def explain(
             raise InputError(f"The study '{study}' has no verdict yet. Finish it with the command that started it.")
         keys = match if target else match_keys(settings)
         with opened_target(target or settings.target, knobs, keys, quiet) as loaded:
-            if changed_parts(settings.fingerprint, loaded.fingerprint(settings.start)):
+            if changed_parts(settings.fingerprint, loaded.identity.fingerprint(settings.start)):
                 raise InputError(
                     f"The bot or the referee has changed since the study '{study}'. "
                     "Put it back, or start a new study --from it."
                 )
-            effort = loaded.at_speed(effort or stored.stages[-1].effort, speed)
+            effort = loaded.efforts.at_speed(effort or stored.stages[-1].effort, speed)
             changed = sum(stored.params[knob] != value for knob, value in settings.start.items())
             games = games or max(FEWEST_GAMES, GAMES_PER_KNOB * changed)
             named = [(Culprit("set", "the result"), Player(stored.params)), (START, Player(settings.start))]
@@ -127,10 +127,10 @@ def scan(
     progress = Progress(quiet)
     with opened_store(storage) as store, opened_target(target, knobs, match, quiet) as loaded:
         moved = loaded.schema[knob]
-        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
+        effort = loaded.efforts.at_speed(effort or loaded.plan.verdict_effort, speed)
         if output:
-            check_output(Path(output), is_page, store, loaded.files())
-        if knob in loaded.effort_values(effort):
+            check_output(Path(output), is_page, store, loaded.identity.files())
+        if knob in loaded.efforts.values_of(effort):
             raise InputError(
                 f"The effort '{effort}' sets {knob}, so no game would see another value. "
                 "Take it out of that effort's set."
@@ -148,7 +148,7 @@ def scan(
         base=base[knob],
         base_set=set_in_words(set_name(named_set(from_)), changes),
         points=found,
-        top_effort=loaded.at_speed(loaded.efforts[-1], 1),
+        top_effort=loaded.efforts.top,
         faults=list(arena.faults.counts.values()),
     )
     if output:

@@ -89,7 +89,7 @@ def _check_same_code(sources: Sequence[SourceFile], study: StoredStudy) -> None:
     settings = study.settings
     if settings.code is None and settings.sources:  # an earlier release kept only the fingerprint
         with opened_target(settings.target, None, match_keys(settings), quiet=True) as target:
-            changed = changed_parts(settings.fingerprint, target.fingerprint(settings.start))
+            changed = changed_parts(settings.fingerprint, target.identity.fingerprint(settings.start))
     else:
         paths = [source.path for source in sources if not isinstance(source, WeightsFile)]
         changed = [str(from_here(path)) for path in changed_files(settings, paths)]

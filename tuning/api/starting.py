@@ -28,7 +28,7 @@ from tuning.api.arguments import (
     opened_target,
     ranges,
 )
-from tuning.api.result import Result
+from tuning.api.stored import Result
 from tuning.display.optuna_view import Follower, sync_if_behind
 from tuning.display.plans import DryRun, plan_lines, plan_warnings
 from tuning.display.progress import Progress
@@ -106,9 +106,9 @@ def start(
         closing(Progress(quiet)) as progress,
     ):
         if speed is not None:
-            effort = loaded.at_speed(effort or loaded.efforts[-1], speed)
+            effort = loaded.efforts.at_speed(effort or loaded.efforts.names[-1], speed)
         if confirm_speed is not None:
-            confirm_effort = loaded.at_speed(confirm_effort or loaded.plan.verdict_effort, confirm_speed)
+            confirm_effort = loaded.efforts.at_speed(confirm_effort or loaded.plan.verdict_effort, confirm_speed)
         budget = Budget(games, seconds, confirm_games, confirm_effort)
         choices = {
             "seed": seed,
@@ -179,7 +179,7 @@ def _run(
     opening: Opening, target: Target, store: Store, jobs: int | None, scheduler: str | None, progress: Progress
 ) -> None:
     settings = opening.settings
-    target.prepare_search(settings.searched_knobs, settings.start, settings.stages[0].effort)
+    target.builds.prepare_search(settings.searched_knobs, settings.start, settings.stages[0].effort)
     players = [opponent.player for opponent in settings.opponents]
     with closing(new_workers(target, players, jobs, scheduler, progress.warn)) as workers:
         if opening.resumes:

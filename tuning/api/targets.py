@@ -10,7 +10,7 @@ import numpy as np
 from params.errors import InputError, blaming
 from params.files import file_stem, is_empty_or, read_text, read_toml, write_atomically
 from params.schema import Knob, KnobJson, Schema, Value, Values
-from sim.contract import Fault, Floats, Player, Probes, Seeds, Target
+from sim.contract import Fault, Player
 from tuning.api.arguments import (
     KnobsLike,
     MatchKeys,
@@ -27,7 +27,7 @@ from tuning.api.arguments import (
     opened_target,
 )
 from tuning.display.progress import Progress, warn
-from tuning.judge.checkup import Checkup, Finding, Sign
+from tuning.judge.checkup import Checkup, Finding, broken_promise
 from tuning.judge.matches import refuse_too_few_starts
 from tuning.playing.faults import START, Culprit
 from tuning.playing.logs import is_game_log, logged_game, reported_scores
@@ -96,7 +96,7 @@ def params(target: TargetLike, knobs: KnobsLike | None = None, **match: Unpack[M
     description = described(target, knobs, match)
     for note in description.notes:
         warn(f"Warning: {note}")
-    return Knobs(description.schema, description.efforts)
+    return Knobs(description.schema, description.efforts.names)
 
 
 def init(
@@ -147,10 +147,12 @@ def check(
     with opened_target(target, knobs, match, quiet) as loaded:
         defaults = loaded.schema.defaults()
         refuse_too_few_starts(loaded)
-        loaded.check_knobs([knob for knob in loaded.schema if not knob.held], defaults, defaults.keys(), thorough=True)
-        found(Finding("ok", Sign.BUILDS, {"name": loaded.name, "knob_count": len(defaults)}))
+        loaded.builds.check_knobs(
+            [knob for knob in loaded.schema if not knob.held], defaults, defaults.keys(), thorough=True
+        )
+        found(Finding("ok", f"{loaded.name} loads and builds, with {len(defaults)} knobs."))
         for note in loaded.notes:
-            found(Finding("warning", Sign.NOTE, {"text": note}))
+            found(Finding("warning", note))
         programs = [(Culprit("opponent", each.name), each.player) for each in loaded.opponents if each.player]
         with opened_arena(loaded, [(START, Player(defaults)), *programs], 0, jobs, None, progress) as arena:
             progress.begins(Phase("Waiting for a few games, each of which may take until its timeout"))
@@ -177,7 +179,7 @@ def play(
     with opened_store(storage) as store, opened_target(target, knobs, match, needs_knobs=False) as loaded:
         if len(seats) != loaded.seats:
             raise InputError(f"{loaded.name} has {loaded.seats} seats. Give --seat that many times.")
-        effort = loaded.at_speed(effort or loaded.plan.verdict_effort, speed)
+        effort = loaded.efforts.at_speed(effort or loaded.plan.verdict_effort, speed)
         resolver = SetResolver(loaded, store, warn)
         named = [
             (set_name(given), seated(loaded, resolver.player(given), set_name(given), effort, {}, warn))
@@ -185,7 +187,7 @@ def play(
         ]
         check_players(loaded, [player for _, player in named], warn)
         if log:
-            check_output(Path(log), is_game_log, store, loaded.files(), flag="--log")
+            check_output(Path(log), is_game_log, store, loaded.identity.files(), flag="--log")
             outcomes = logged_game(loaded, named, effort, seed, Path(log))
         else:
             outcomes = loaded.play([player for _, player in named], effort, np.array([seed]))
@@ -200,42 +202,5 @@ def check_target(target: PathLike, *, games: int = 16) -> None:
     symmetric is so.
     """
     with opened_target(target, None, {}, quiet=True) as loaded:
-        if problem := _broken_promise(loaded, SeedStream("compare", 0, starts=loaded.starts).take(games)):
+        if problem := broken_promise(loaded, SeedStream("compare", 0, starts=loaded.starts).take(games)):
             raise InputError(f"{target}: {problem}.")
-
-
-def _broken_promise(target: Target, seeds: Seeds) -> str | None:
-    defaults = target.schema.defaults()
-    knobs = tuple(knob for knob in target.schema if not knob.held)
-
-    def scores(first: Player, seeds: Seeds, last: bool = False) -> Floats:
-        players = [first, *[Player(defaults)] * (target.seats - 1)]
-        return target.play(players[::-1] if last else players, target.efforts[0], seeds).scores
-
-    if faults := target.play([Player(defaults)] * target.seats, target.efforts[0], seeds).faults:
-        return f"a game with the default values failed. {faults[0].told()}"
-    sets = [
-        target.schema.repaired(
-            defaults | {knob.name: knob.far_values(knob.default)[row % 2] for knob in knobs[row % 3 :: 3]},
-            frozenset(defaults),
-        )
-        for row in range(len(seeds))
-    ]
-    varied = Player(
-        defaults, probes=Probes(knobs, np.array([[knob.code(each[knob.name]) for knob in knobs] for each in sets]))
-    )
-    together = scores(varied, seeds)
-    apart = [scores(Player(sets[row]), seeds[[row]])[0] for row in reversed(range(len(seeds)))][::-1]
-    if target.deterministic and not np.array_equal(together, apart, equal_nan=True):
-        return "games in a batch differ from the same games played singly. Take all chance from each game's own seed"
-    if (
-        target.deterministic
-        and target.symmetric
-        and not np.array_equal(together, scores(varied, seeds, True)[:, ::-1], equal_nan=True)
-    ):
-        return "it says symmetric, but swapping the seats changes the game. Leave that out"
-    if all(len(np.unique(scores(Player(values), seeds), axis=0)) == 1 for values in (defaults, *sets[:3])):
-        return "every seed gives the same scores. Let the seed choose the game"
-    if np.array_equal(together, scores(Player(defaults), seeds)):
-        return "far other values change no score. Read the knobs from the seats"
-    return None

@@ -14,11 +14,11 @@ from typer.core import TyperGroup
 
 from params.errors import InputError, TuneError
 from sim.process.system import system
-from tuning.cli import games, measuring, starting, studies, targets
+from tuning.cli import games, measuring, studies, targets
 from tuning.cli.common import StrictCommand, print_error
 
 GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Tune a bot": [starting.start, studies.status, studies.export, measuring.compare, studies.dashboard],
+    "Tune a bot": [studies.start, studies.status, studies.export, measuring.compare, studies.dashboard],
     "Set up a target": [targets.params, targets.init, targets.check, targets.play],
     "Look closer": [studies.report, measuring.explain, measuring.scan, measuring.league],
     "Manage studies": [studies.stop, studies.queue, studies.rename, studies.delete],

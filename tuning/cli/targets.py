@@ -61,10 +61,7 @@ def check(
     target: TargetName, game: Game = None, referee: Referee = None, players: Players = None, jobs: Jobs = None
 ) -> None:
     """Build a target, play a few games, and say what is wrong with it."""
-    options = keywords(locals())
-    from tuning.display.measurements import finding_line
-
-    tuning.check(**options, on_finding=lambda finding: print(printable(finding_line(finding)), flush=True))
+    tuning.check(**keywords(locals()), on_finding=lambda finding: print(printable(str(finding)), flush=True))
 
 
 def play(

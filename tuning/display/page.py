@@ -18,13 +18,13 @@ from params.schema import Values
 from sim.process.system import system
 from tuning.display import measurements, studies, text
 from tuning.display.drawing import Chart, curve_drawing, interval_bars, strength_drawing
-from tuning.display.overview import target_name
+from tuning.display.studies import target_name
 from tuning.judge.results import Loss, Ratings, Scan, Verdict
 from tuning.playing.faults import play_words
 from tuning.records.commands import can_be_typed, repeating_commands, set_text, typed_reference
 from tuning.records.journal import KnobCurve, LostGames, lost_games_key
 from tuning.records.settings import Settings
-from tuning.records.summary import KnobChange, StoredStudy, changed_files, is_usable
+from tuning.records.summary import KnobChange, StoredStudy, is_usable
 from tuning.store.database import Store
 from tuning.store.leagues import LeagueRow, league_rows
 from tuning.store.ownership import live_owner
@@ -122,7 +122,7 @@ def _changed_lines(study: StoredStudy) -> dict[str, str]:
     """By place: the lines of marked source with the result in them. None if the source is not here as it was."""
     settings = study.settings
     changes = {name: value for name, value in study.params.items() if value != settings.defaults.get(name)}
-    if changed_files(settings):
+    if study.changed_files:
         return {}
     lines: dict[str, str] = {}
     try:

@@ -37,7 +37,7 @@ class DryRun:
         self.summary = PlanJson(
             stages=[
                 StageJson(
-                    speed=target.speed_of(stage.effort),
+                    speed=target.efforts.speed_of(stage.effort),
                     effort=stage.effort,
                     games=stage.expected_games or 0,
                     seconds=stage.expected_seconds or 0.0,
@@ -60,12 +60,12 @@ def _verdict_seconds(forecast: Forecast) -> float:
 
 
 def _at(target: Target, effort: str) -> str:
-    if target.has_written_efforts:
+    if target.efforts.are_written:
         return f" at effort {effort}"
-    speed = target.speed_of(effort)
+    speed = target.efforts.speed_of(effort)
     if speed != 1:
         return f" at speed {speed:g}"
-    return " at real speed" if target.top_speed > 1 else ""
+    return " at real speed" if target.efforts.top_speed > 1 else ""
 
 
 def _roughly(count: float) -> str:
@@ -124,8 +124,8 @@ def _too_small(forecast: Forecast, target: Target) -> str:
         f"Warning: this budget buys only about {_roughly(games)} games and a verdict of {forecast.verdict_games:,}, "
         f"which can show only a large gain. For a moderate one, give it {enough}."
     )
-    if target.top_speed > 1 or not target.sources:
+    if target.efforts.top_speed > 1 or not target.identity.sources:
         return warning
-    likely = [f"  {line}" for line in target.likely_clocks()[:CLOCKS_SHOWN]]
+    likely = [f"  {line}" for line in target.efforts.likely_clocks()[:CLOCKS_SHOWN]]
     advice = f"If the bot thinks by the clock, put the comment '{CLOCK}' after its time limit, for a faster search."
     return "\n".join([f"{warning} {advice}", *(["These look like time limits:"] if likely else []), *likely])

@@ -146,7 +146,7 @@ class Progress(Watcher):
         effort = self._phase.stages[-1].effort
 
         def rate_at(other: str) -> float:
-            return rate / target.cost_ratio(other, effort)
+            return rate / target.efforts.cost_ratio(other, effort)
 
         seconds = sum(
             plan.seconds or plan.expected_seconds or (plan.games or 0) / rate_at(plan.effort)

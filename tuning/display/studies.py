@@ -1,19 +1,23 @@
 """What is said of a study. The terminal, the list, the report and Optuna's view all take it from here."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from params.files import file_stem, from_here
 from params.schema import Schema
+from sim.contract import FROM_PYTHON
 from tuning.display.text import (
     effort_warnings,
     has_figure,
     indented,
     interval,
+    match_headline,
     match_sentence,
     some_of,
     standing,
     starts_line,
+    table,
     tally,
     value_text,
 )
@@ -23,7 +27,7 @@ from tuning.records.commands import resume_words, set_text, target_words, typed_
 from tuning.records.estimate import Strength
 from tuning.records.journal import KnobCurve
 from tuning.records.settings import Settings
-from tuning.records.summary import KnobChange, StoredStudy, changed_files, is_usable, objection
+from tuning.records.summary import KnobChange, StoredStudy, is_usable, objection
 from tuning.store.database import Store
 
 STATES = {
@@ -34,6 +38,8 @@ STATES = {
     "failed": "The command that started it resumes it.",
 }
 EFFECTS = ("matters", "too few games to say", "flat")
+# Of the table of all studies.
+HEADING = ["study", "state", "target", "from", "date", "games", "effort", "against the defaults", "verdict or progress"]
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,7 @@ def _reservations(study: StoredStudy) -> list[str]:
     if verdict.failed_starts:
         lines.append("These values failed on {:,} of {:,} starts.".format(*verdict.failed_starts))
     if verdict.games:
-        if changed := changed_files(study.settings):
+        if changed := study.changed_files:
             lines.append(f"{from_here(changed[0])} has changed since the verdict, so that was on another program.")
         lines += effort_warnings(verdict.effort, study.settings.top_effort)
     return lines
@@ -277,3 +283,65 @@ def export_command(study: StoredStudy, store: Store) -> str:
     name = study.settings.name
     into = [word for source in study.settings.sources for word in ("--into", typed_reference(source))]
     return store.command("export", name, *(into or ["-o", f"{file_stem(name)}.json"]))
+
+
+def target_name(settings: Settings) -> str:
+    if os.path.isabs(settings.target):
+        return str(from_here(settings.target))
+    return settings.target.removeprefix(FROM_PYTHON)
+
+
+def _baseline(settings: Settings) -> object:
+    """The same for two studies if "the defaults" were the same program in both."""
+    return settings.defaults, sorted((settings.code or {}).values()), settings.fingerprint.get("programs")
+
+
+def _baseline_numbers(studies: Sequence[StoredStudy]) -> list[int | None]:
+    """By study: which of its target's baselines it had, or None if there is only one."""
+    found: dict[str, list[object]] = {}
+    for study in studies:
+        known = found.setdefault(study.settings.target, [])
+        if _baseline(study.settings) not in known:
+            known.append(_baseline(study.settings))
+    return [
+        known.index(_baseline(study.settings)) + 1 if len(known := found[study.settings.target]) > 1 else None
+        for study in studies
+    ]
+
+
+def _row(study: StoredStudy, baseline: int | None) -> list[str]:
+    settings, verdict = study.settings, study.verdict
+    news = match_headline(verdict) if verdict else ""
+    if study.state in ("running", "failed") and study.progress.line:
+        news = study.progress.line
+        if not verdict and (strength := study.summary.strength):
+            news += f", running estimate at {strength.effort}: {interval(strength, brief=True)}"
+    gain = ""
+    if (match := study.against_defaults) and match.games:
+        gain = f"{match.result}: {interval(match, brief=True)}" + (f" [{baseline}]" if baseline else "")
+    effort = verdict.effort if verdict else settings.attempts[-1].verdict_effort
+    created = str(settings.created or "")
+    return [
+        settings.name,
+        study.state,
+        target_name(settings),
+        settings.baseline,
+        created,
+        f"{study.games:,}",
+        effort,
+        gain,
+        news,
+    ]
+
+
+def overview_lines(studies: Sequence[StoredStudy], store: Store) -> list[str]:
+    if not studies:
+        return [f"There are no studies in {store.label}. Start one with: {store.command('start', 'puzzle-eval')}"]
+    baselines = _baseline_numbers(studies)
+    lines = table([HEADING, *map(_row, studies, baselines)])
+    if any(baselines):
+        lines.append(
+            "Studies with different numbers in [ ] had different defaults or code, so their gains do not compare. "
+            f"Play them against each other: {store.command('compare', 'STUDY', 'STUDY')}"
+        )
+    return lines

@@ -105,10 +105,6 @@ class Comparing:
         return found.model_copy(update={"result": result, "sprt": test})
 
 
-def fixed_comparison(arena: Arena, first: Player, second: Player, effort: str, games: int, seed: int) -> Comparison:
-    return Comparing(arena, [first, second], effort, games, seed).result()
-
-
 def scan_values(knob: Knob, points: int, base: Value) -> list[Value]:
     if not knob.numeric:
         return list(knob.options)

@@ -61,7 +61,7 @@ def judged(target: Target, played: Played, effort: str, attempt: int = 1, look: 
         failed_starts=(int(failed.sum()), len(failed)) if failed.any() else None,
         result="inconclusive" if against and result == "better" else result,
         effort=effort,
-        speed=target.speed_of(effort),
+        speed=target.efforts.speed_of(effort),
         note="; ".join(notes) or None,
         too_few=len(leads) < FEWEST_SAMPLES or None,
         fails_more=bool(_failure_objection(played)) or None,

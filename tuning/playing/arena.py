@@ -19,6 +19,10 @@ from tuning.playing.matches import Match, Played
 from tuning.playing.workers import BatchResult, Games, Workers
 
 TICK_SECONDS = 0.1
+BATCHES_A_WORKER = 2  # one in play, and the next at hand
+FADING = 0.95  # of earlier timings, with each new batch
+TIMED_SHARE = 0.25  # of the games that were timed: the largest batch
+SMALLEST_BATCH = 0.02  # of the usual one
 UNPLAYED = np.inf  # no game has this score
 
 Done = TypeVar("Done")
@@ -140,7 +144,7 @@ class Arena:
 
     def dispatch(self) -> None:
         slots = self.workers.slots()
-        while self._waiting and self._running < 2 * slots:
+        while self._waiting and self._running < BATCHES_A_WORKER * slots:
             pieces = self._next_batch(slots)
             self._running += 1
             batch = list(map(self._games, pieces))
@@ -173,22 +177,23 @@ class Arena:
         # A set that crashes at once, or does not compile, would make games look free.
         all_failed = not any(np.isfinite(outcomes.scores).all(axis=1).any() for outcomes in result.outcomes)
         if not (all_failed and result.seconds * count < seconds * games):
-            self._cost[effort] = 0.95 * seconds + result.seconds, 0.95 * count + games
+            self._cost[effort] = FADING * seconds + result.seconds, FADING * count + games
 
     def _next_batch(self, slots: int) -> list[Piece]:
         """Batches shrink as the queue empties, so that no worker idles while another has games to spare."""
         effort = self._waiting[0].ticket.match.effort
         usual = self.workers.batch_seconds / (self.game_seconds(effort) or np.inf)
         # Until many games have been timed, a few quick ones prove little.
-        usual = min(usual, self._cost.get(effort, (0.0, 0.0))[1] / 4)
-        room = max(1, int(min(usual, max(self._unsent / (2 * slots), usual / 50))))
+        usual = min(usual, self._cost.get(effort, (0.0, 0.0))[1] * TIMED_SHARE)
+        fair_share = max(self._unsent / (BATCHES_A_WORKER * slots), SMALLEST_BATCH * usual)
+        room = max(1, int(min(usual, fair_share)))
         pieces: list[Piece] = []
         while self._waiting and room:
             piece = self._waiting.popleft()
             cut = min(piece.stop, piece.start + room)
             pieces.append(piece._replace(stop=cut))
-            room = room - (cut - piece.start)
-            self._unsent = self._unsent - (cut - piece.start)
+            room -= cut - piece.start
+            self._unsent -= cut - piece.start
             if cut < piece.stop:
                 self._waiting.appendleft(piece._replace(start=cut))
         return pieces

@@ -91,7 +91,7 @@ class Threads:
 
     def submit(self, batch: Sequence[Games], deliver: Deliver) -> None:
         for games in batch:
-            self._target.foresee(games.players, games.effort)
+            self._target.builds.foresee(games.players, games.effort)
         self._tasks.put((partial(play_batch, self._target, batch), deliver))
 
     def close(self) -> None:

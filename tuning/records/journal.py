@@ -1,6 +1,7 @@
 """Everything that a study writes down, and the key of each."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,6 @@ from sim.contract import Floats, Frame
 from tuning.judge.matches import InputRow
 from tuning.judge.results import Explanation, IfAny, Interval, Undoing, Verdict
 from tuning.judge.statistics import LAST_LOOK, samples_at_look
-from tuning.judge.strength import Reading
 from tuning.playing.faults import FaultCount
 from tuning.search.findings import Finding
 from tuning.search.method import SEARCH_VERSION
@@ -20,12 +20,21 @@ from tuning.store.documents import Key, StoredArray
 Bearing = Literal["matters", "flat", "too few games to say"]
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The mean lead over the start of the recommendations at about this many games."""
+
+    games: float
+    samples: int
+    mean: float
+    deviation: float
+
+
 class Checkpoint(BaseModel):
-    """A stretch of a search: the recommendation at its end, and how those on the way did against the start."""
+    """A stretch of a search: how its recommendations did against the start."""
 
     games: int
-    values: list[Value]  # of the searched knobs
-    spreads: list[float] = []  # of the numbers among them
+    spreads: list[float] = []  # of the searched numbers
     middle: float | None = None  # the games at which the samples were taken, on average
     samples: int = 0
     mean: float = 0.0

@@ -13,11 +13,9 @@ from params.files import is_small_file
 from params.marks.source import code_hash
 from params.schema import Knob, Value, Values
 from tuning.judge.results import Explanation, MatchResult, Verdict
-from tuning.judge.strength import Curve
 from tuning.playing.faults import FaultCount
 from tuning.records.commands import repeating_commands, set_in_words
-from tuning.records.estimate import Strength, strength, strength_curve
-from tuning.records.findings import sentence
+from tuning.records.estimate import Curve, Strength, strength, strength_curve
 from tuning.records.journal import (
     CURVES,
     LARGE_KEYS,
@@ -32,6 +30,7 @@ from tuning.records.journal import (
     stage_key,
 )
 from tuning.records.settings import Settings
+from tuning.search.findings import sentence
 from tuning.store.database import Store, StudyRow
 from tuning.store.documents import InMemory
 from tuning.store.ownership import live_owner
@@ -149,6 +148,10 @@ class StoredStudy:
         ):
             return verdict.against_default or verdict
         return verdict.against_default if verdict else None
+
+    @cached_property
+    def changed_files(self) -> list[Path]:
+        return changed_files(self.settings)
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -273,4 +276,4 @@ def changed_files(settings: Settings, written: Sequence[Path] = ()) -> list[Path
 def is_usable(study: StoredStudy) -> bool:
     """`export` refuses by the same, so no message advises what it would refuse."""
     verdict = study.verdict
-    return bool(verdict and verdict.games) and not objection(verdict) and not changed_files(study.settings)
+    return bool(verdict and verdict.games) and not objection(verdict) and not study.changed_files

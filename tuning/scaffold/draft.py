@@ -20,25 +20,78 @@ from params.marks.source import MarkedSource, knobs_of
 from params.marks.syntax import LANGUAGES
 from params.schema import Value
 from params.weights import ENDINGS, JSON_ENDINGS
+from sim.build.languages import OUT, ROWS, default_commands, language_key
 from sim.build.marked import MAY_HAVE_MARKS
 from sim.config import NAME, Config, validated
 from sim.process.commands import check_executable
 from sim.process.launch import Launch
 from sim.referees.chess.engine import Declared
 from sim.referees.chess.keys import CHESS
-from tuning.scaffold import templates
 from tuning.scaffold.pahcer import Pahcer
 
-BUILDS = {
-    ".cpp": ("g++ -O2 {source} -o {stem}", "./{stem}"),
-    ".cc": ("g++ -O2 {source} -o {stem}", "./{stem}"),
-    ".c": ("gcc -O2 {source} -o {stem} -lm", "./{stem}"),
-    ".rs": ("rustc -O {source} -o {stem}", "./{stem}"),
-    ".go": ("go build -o {stem} {source}", "./{stem}"),
-    ".java": (None, "java {source}"),
-    ".py": (None, "python3 {source}"),
-    ".js": (None, "node {source}"),
-}
+# The parts of the file that is filled in, and then the whole for each kind of game.
+KNOBS = """\
+name = ""
+
+# One line a knob. The type follows the default: 3 is an integer, 3.0 is not, true is a switch. A range is optional.
+# Also: log = true, step = 0.1, choices = ["calm", "wild"], help = "...", when = "a_switch", held = true.
+[params]
+
+"""
+BOT = """
+[bot]
+source = ""  # its marks are the knobs, and each set is built in a copy of this folder
+build = ""  # run before playing
+command = "./bot"
+params = "env"  # env: TUNE_DEPTH=3; args: --depth=3; file: flat JSON, its path in TUNE_PARAMS
+"""
+EFFORTS = """
+# [[effort]]  # optional, cheapest first; the verdict uses the last
+# name = "fast"
+# set = { think_ms = 10 }  # reaches the bot like a parameter
+"""
+OPPONENTS = """
+# [[opponent]]  # optional; without any, the bot plays its own starting values
+# command = "./last_week"
+# weight = 1
+# held_out = false  # true: played only for the verdict
+"""
+
+REFEREED = f"""{KNOBS}[match]
+players = 2  # 1 to 8; one player maximises a score
+timeout = "60s"  # for a whole game
+# Keep exactly one of these. Paths are relative to this file.
+referee = "java -jar referee.jar -p1 {{p1}} -p2 {{p2}} -d seed={{seed}}"
+# game = "puzzle"  # a built-in referee: puzzle, forest or chess
+# codingame = "game.jar"  # a game built on CodinGame's SDK; league = 4 chooses its rules
+# python = "game.py:play"  # play(seats: list[dict], seed: int) -> list[float]; needs no [bot]
+# server = "./simulator"  # stays alive, with a line of JSON each way; needs no [bot]
+# inputs = "in/*.txt"  # for a solver, with players = 1
+{BOT}deterministic = false  # true if the bot never looks at the clock
+{EFFORTS}{OPPONENTS}"""
+
+ENGINE = f"""{KNOBS}[match]
+game = "chess"
+limit = "nodes=10000"  # or "depth=6", "tc=8+0.08"
+# openings = "book.epd"  # or PGN; without a book, openings are random
+# draw = {{ movenumber = 34, movecount = 8, score = 20 }}
+# resign = {{ movecount = 3, score = 600 }}
+# pgn = "games.pgn"
+
+[bot]
+command = "./engine"
+# options = {{ Hash = 16 }}
+
+# [[effort]]  # optional, cheapest first; the verdict uses the last
+# name = "fast"
+# limit = "nodes=1000"
+{OPPONENTS}"""
+
+SOLVER = f"""{KNOBS}[match]
+players = 1
+timeout = "60s"  # for one run
+inputs = "in/*.txt"  # each goes to the solver's stdin; half are kept for the verdict
+{BOT}{EFFORTS}"""
 READS_ITS_OWN = b"TUNE_"
 EXAMPLE_KNOBS: dict[str, KnobKeys] = {
     "depth": {"default": 3, "min": 1, "max": 6},
@@ -59,6 +112,16 @@ def _is_engine(path: Path) -> bool:
     return False
 
 
+def _usual_commands(source: Path, path: str, code: bytes) -> dict[str, str]:
+    """Its language's, with what they make beside the tune.toml. `path` leads from there to the source."""
+    language = ROWS.get(language_key([source]) or "")
+    if not language:
+        return {}
+    commands = default_commands(language, {Path(path): code}, 1, str)
+    keys = zip(("build", "command"), commands, strict=True)
+    return {key: shlex.join(word.replace(OUT, ".") for word in words) for key, words in keys if words}
+
+
 def is_tune_toml(text: str) -> bool:
     return bool(re.search(r"(?m)^\s*\[\s*(match|params|bot)\s*\]", text))
 
@@ -72,7 +135,7 @@ class Draft:
     sources: list[str] = field(default_factory=list)
     offered: dict[str, KnobKeys] = field(default_factory=dict)  # by an engine, for want of a list of knobs
     needs_commands: bool = False  # a source is in a language that has no default ones
-    template: str = templates.REFEREED
+    template: str = REFEREED
     match: dict[str, Value] = field(default_factory=dict)
     bot: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -91,7 +154,7 @@ class Draft:
             self._from_arena(source)
         elif re.search(r"test_steps|^\s*score_regex\s*=", text, re.MULTILINE):
             found = Pahcer(source, folder)
-            self.template = templates.SOLVER
+            self.template = SOLVER
             self.match = found.match
             self.bot = found.bot
             self.notes.append("Every file that matches inputs is used, whatever pahcer's seeds were.")
@@ -107,7 +170,7 @@ class Draft:
         declared = Declared(Launch([program], str(folder)))
         options = [option for option in declared.options.values() if NAME.fullmatch(option.name)]
         self.offered = {option.name: keys for option in options if (keys := option.knob_keys())}
-        self.template = templates.CHESS
+        self.template = ENGINE
         self.match = {"game": CHESS}
         self.bot = {"command": shlex.quote(program)}
         if left := [option.name for option in declared.options.values() if option.name not in self.offered]:
@@ -161,16 +224,8 @@ class Draft:
                 ["While it is tuned, the bot must read each knob from its TUNE_ variable. tune check tests that."],
             )
         )
-        commands = zip(("build", "command"), BUILDS.get(source.suffix.lower(), (None, None)), strict=True)
-        self.bot = (
-            self.bot
-            if self.template != templates.REFEREED
-            else {
-                key: text.format(source=shlex.quote(path), stem=shlex.quote(source.stem))
-                for key, text in commands
-                if text
-            }
-        )
+        if self.template == REFEREED:
+            self.bot = _usual_commands(source, path, marked.code)
 
     def _from_arena(self, source: Path) -> None:
         settings = dict(_leaves(read_toml(source)))
@@ -240,7 +295,7 @@ class Draft:
         self.sources = list(dict.fromkeys([*([listed] if isinstance(listed, str) else listed), *self.sources]))
         if "source" in bot or "command" not in bot:
             bot.update({key: value for key, value in self._bot_keys().items() if key == "source" or key not in bot})
-        if self.template != templates.REFEREED:  # an engine or pahcer's file says how the bot is run
+        if self.template != REFEREED:  # an engine or pahcer's file says how the bot is run
             bot.update(self._bot_keys())
         return tomlkit.dumps(document)
 
@@ -251,7 +306,7 @@ class Draft:
     def _bot_keys(self) -> Mapping[str, str | list[str]]:
         if not self.sources:
             return self.bot
-        commands = {} if self.template == templates.REFEREED else self.bot
+        commands = {} if self.template == REFEREED else self.bot
         return {"source": self.sources[0] if len(self.sources) == 1 else self.sources, **commands}
 
     def check(self) -> None:

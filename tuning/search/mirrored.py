@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.belief import NEGLIGIBLE, SLIGHT, Belief
+from tuning.search.belief import NEGLIGIBLE, SLIGHT, Belief, Options
 from tuning.search.failures import Failures
 from tuning.search.hills import Bot, Hill, first_sizes
 from tuning.search.method import DuelMethod, Duels
 from tuning.search.model import Evidence, Model
-from tuning.search.options import Options
 from tuning.search.space import Space
 
 DAMAGE = 0.8  # logits that a short search's probe should cost. Wider ones beat more noise, but tune a damaged bot.

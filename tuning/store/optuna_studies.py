@@ -97,7 +97,8 @@ def _remarks(storage: RDBStorage, name: str) -> list[str]:
     if not study:
         return []
     number = storage.get_study_id_from_name(name)
-    if len(storage.get_study_system_attrs(number)) <= bool(study.metric_names):  # a Note would be among them
+    attributes_without_note = 1 if study.metric_names else 0
+    if len(storage.get_study_system_attrs(number)) <= attributes_without_note:
         return []
     from optuna_dashboard import get_note
 

@@ -23,9 +23,9 @@ MIN_SAMPLES = 10
 
 def needs_build(target: Target, searched: Sequence[str]) -> NDArray[np.bool_]:
     """By knob: whether a new value does."""
-    if not target.build_seconds():
+    if not target.builds.seconds():
         return np.zeros(len(searched), bool)
-    free = target.free_knobs()
+    free = target.builds.free_knobs()
     return np.array([name not in free for name in searched])
 
 
@@ -40,7 +40,7 @@ class Prices:
     @staticmethod
     def of(target: Target, searched: Sequence[str], game_seconds: Mapping[str, float], jobs: int) -> "Prices":
         built_share = np.count_nonzero(needs_build(target, searched)) / len(searched)
-        return Prices(game_seconds, games_per_sample(target), jobs, target.build_seconds(), built_share)
+        return Prices(game_seconds, games_per_sample(target), jobs, target.builds.seconds(), built_share)
 
     def duels_a_pairing(self, plan: StagePlan) -> int:
         """Of built sets, or 0 if there are none. Builds take at most half of a long stage."""
@@ -95,8 +95,8 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
     if budget.games and budget.games < (fewest := MIN_SAMPLES * rotations(target)):
         raise InputError(f"--games {budget.games} is too few for one round of search. Give at least {fewest}.")
     effort = previous.stages[-1].effort if previous else effort
-    efforts = [target.checked_effort(effort)] if effort else list(target.plan.efforts)
-    cost = partial(target.cost_ratio, other=efforts[0])
+    efforts = [target.efforts.checked(effort)] if effort else list(target.plan.efforts)
+    cost = partial(target.efforts.cost_ratio, other=efforts[0])
     verdict_effort = budget.verdict_effort or (previous and previous.verdict_effort)
     verdict_effort = verdict_effort or max(target.plan.verdict_effort, efforts[-1], key=cost)
     # No game has been timed. With a budget in games none may be, or the same seed could give another study.
@@ -107,7 +107,7 @@ def planned_attempt(target: Target, effort: str | None, budget: Budget, previous
         stages = _shared(efforts, budget.games, 0, prices)
     return Attempt(
         stages=stages,
-        verdict_effort=target.checked_effort(verdict_effort),
+        verdict_effort=target.efforts.checked(verdict_effort),
         verdict_games=budget.verdict_games or (previous.verdict_games if previous else target.plan.verdict_games),
         verdict_seconds=previous.verdict_seconds if previous and not budget.verdict_games else None,
         arguments=budget.arguments(),

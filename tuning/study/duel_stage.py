@@ -16,6 +16,8 @@ from tuning.study.stage import Context, Stage
 
 # The games in play. Enough for many workers and for a slow game among quick ones; few enough to learn from in time.
 USUAL_WINDOW, WINDOW_SHARE, ROUNDS_IN_WINDOW = 176, 1 / 20, 8
+GAMES_A_WORKER, BATCHES_IN_PLAY = 4, 3  # so that none idles
+MOST_IN_PLAY = 1 / 4  # of the games so far, for the sake of whole batches
 MOST_CELLS = 2_000_000  # games in play times knobs, which bounds the memory
 RIVALS_SHARE = 0.5  # of the rounds, at least, if the user has named any
 BUILT_PAIRINGS = list(combinations(range(BUILT_TOGETHER), 2))
@@ -41,12 +43,16 @@ class DuelStage(Stage[DuelMethod]):
 
     def _window(self) -> int:
         """With a budget in games, it must not depend on the workers."""
-        window = max(min(USUAL_WINDOW, WINDOW_SHARE * self._budget), WINDOW_SHARE * self.games_asked)
+        at_first = min(USUAL_WINDOW, WINDOW_SHARE * self._budget)
+        later = WINDOW_SHARE * self.games_asked
+        window = max(at_first, later)
         if self.plan.seconds:
-            for_each_worker = 4 * self.arena.workers.slots()
-            for_whole_batches = min(3 * self.arena.workers.batch_seconds * self.speed, self.games_asked / 4)
-            window = max(window, for_each_worker, for_whole_batches)
-        return int(max(2 * self.unit, min(window, MOST_CELLS / len(self.space.knobs))))
+            for_each_worker = GAMES_A_WORKER * self.arena.workers.slots()
+            for_whole_batches = BATCHES_IN_PLAY * self.arena.workers.batch_seconds * self.speed
+            window = max(window, for_each_worker, min(for_whole_batches, MOST_IN_PLAY * self.games_asked))
+        in_memory = MOST_CELLS / len(self.space.knobs)
+        two_duels = 2 * self.unit
+        return int(max(two_duels, min(window, in_memory)))
 
     def next_round(self) -> Round | None:
         window = self._window()
@@ -61,7 +67,8 @@ class DuelStage(Stage[DuelMethod]):
             self.reader.search.budget = int(self._budget / self.unit)
         is_built = needs_build(self.arena.target, self.settings.searched)
         pairing = self.prices.duels_a_pairing(self.plan)
-        if self.watch_due() >= max(count, 3 * pairing / 2):
+        duels_a_set = (BUILT_TOGETHER - 1) * pairing
+        if self.watch_due() >= max(count, duels_a_set / 2):
             return self.watch_round(self.watch_due())
         if left == count and self.reader.search.failures.seen:  # so that the latest recommendation can be the result
             return self.watch_round(count)
@@ -82,7 +89,7 @@ class DuelStage(Stage[DuelMethod]):
         else:
             first, second = map(self._playable_table, sides)
         match = LoggedMatch(first=first, second=second, opponent=opponent, seeds=self.seeds.take(count))
-        repeats = max(0, 3 * pairing - 1) * float(is_built.mean()) ** 2
+        repeats = max(0, duels_a_set - 1) * float(is_built.mean()) ** 2
         return self.new_round("dear" if is_dear else "self-play", match, repeats=repeats)
 
     def _is_dear_due(self) -> bool:

@@ -14,14 +14,14 @@ from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
 from tuning.records.settings import Attempt, Settings, StagePlan
 from tuning.study.budget import FEW_GAMES, SLOWER, Prices, needed_speeds, timed_stages
-from tuning.study.judging import main_games, matches_in_verdict
+from tuning.study.judging import MOST_GAMES, main_games, matches_in_verdict
 
 TIMING_SHARE, MOST_TIMING_SECONDS = 0.01, 10.0  # of the budget, for each effort, beyond its first few games
 THINKING = 1.5  # times the length of a game with no time to think: the least that shows a bot to be thinking
-SAMPLES_TO_DIFFER = 16
+SAMPLES_TO_DIFFER, MOST_TIMED_SAMPLES = 16, 1000
 FEW_VERDICT_GAMES = 100  # a verdict with fewer can show only a large gain
 VERDICT_SHARE = 0.85  # of the search's time, where games are dear. A few games give only a rough price.
-FEWEST_VERDICT_SAMPLES, MOST_VERDICT_GAMES = 8, 4000
+FEWEST_VERDICT_SAMPLES = 8
 
 
 class Timing:
@@ -58,7 +58,7 @@ class Timing:
     def _further_samples(self, effort: str) -> Iterator[int]:
         """Twice as many each time, for as long as they can be afforded. As many again have been played before."""
         samples = self._first_samples
-        while self._seconds_for(2 * samples, self._timed(effort)) < self._allowance and samples < 1000:
+        while self._seconds_for(2 * samples, self._timed(effort)) < self._allowance and samples < MOST_TIMED_SAMPLES:
             yield samples
             samples *= 2
 
@@ -84,15 +84,15 @@ class Timing:
         while speed > 1:
             speeds.append(speed)
             speed = round(speed / SLOWER)
-        return [self._target.at_speed(real, each) for each in (*speeds, 1)]
+        return [self._target.efforts.at_speed(real, each) for each in (*speeds, 1)]
 
     def _fastest_speed(self, real: str) -> int:
-        top = int(self._target.top_speed)
+        top = int(self._target.efforts.top_speed)
         candidates = [SLOWER * top, *(top >> halvings for halvings in range(top.bit_length() - 1))]
         thinking = []
         hurried = 0.0  # seconds of a game with no time to think
         for speed in candidates:
-            effort = self._target.at_speed(real, speed)
+            effort = self._target.efforts.at_speed(real, speed)
             seconds = self._timed(effort)
             if not self._finishes[effort]:
                 continue
@@ -112,7 +112,7 @@ class Timing:
         for effort in dict.fromkeys(efforts):
             reckoned = self._reckoned(effort) if found else None
             is_dear = reckoned and self._seconds_for(self._first_samples, reckoned) > SLOWER * self._allowance
-            if reckoned and (is_dear or self._target.speed_of(effort) == 1):
+            if reckoned and (is_dear or self._target.efforts.speed_of(effort) == 1):
                 found[effort] = reckoned
                 continue
             for samples in self._further_samples(effort):
@@ -122,11 +122,11 @@ class Timing:
 
     def _reckoned(self, effort: str) -> float | None:
         """A game has fixed costs, and thinking that the speed divides. Its two slowest timings tell which is which."""
-        speed = self._target.speed_of(effort)
+        speed = self._target.efforts.speed_of(effort)
         timings = [
-            (1 / self._target.speed_of(other), self._timed(other))
+            (1 / self._target.efforts.speed_of(other), self._timed(other))
             for other, finishes in self._finishes.items()
-            if finishes and self._target.at_speed(other, speed) == effort
+            if finishes and self._target.efforts.at_speed(other, speed) == effort
         ]
         if not timings:
             return None
@@ -153,15 +153,17 @@ class Forecast:
 
 
 def needs_timing(target: Target, settings: Settings) -> bool:
-    return target.top_speed > 1 or bool(settings.stages[-1].seconds)
+    return target.efforts.top_speed > 1 or bool(settings.stages[-1].seconds)
 
 
 def _out_of_the_clocks_reach(target: Target, settings: Settings) -> list[str]:
     """Opponents. Both sides always play at one speed."""
-    if target.top_speed == 1:
+    if target.efforts.top_speed == 1:
         return []
-    faster = target.at_speed(target.efforts[0], target.top_speed)
-    return [each.name for each in settings.opponents if not each.held_out and target.ignored_by(each.player, faster)]
+    faster = target.efforts.at_speed(target.efforts.names[0], target.efforts.top_speed)
+    return [
+        each.name for each in settings.opponents if not each.held_out and target.rivals.ignored_by(each.player, faster)
+    ]
 
 
 def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
@@ -170,11 +172,11 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     timing = Timing(arena, settings, attempt.seconds or target.plan.seconds)
     efforts = [stage.effort for stage in attempt.stages]
     at_real_speed = _out_of_the_clocks_reach(target, settings)
-    is_free = not (settings.choices.effort or target.has_written_efforts or len(settings.attempts) > 1)
-    picks_speeds = is_free and target.top_speed > 1 and not at_real_speed
+    is_free = not (settings.choices.effort or target.efforts.are_written or len(settings.attempts) > 1)
+    picks_speeds = is_free and target.efforts.top_speed > 1 and not at_real_speed
     if picks_speeds:
         efforts = timing.speeds(efforts[0])
-    arena.wait_for(lambda: target.prepare_search(settings.searched_knobs, settings.start, efforts[0]))
+    arena.wait_for(lambda: target.builds.prepare_search(settings.searched_knobs, settings.start, efforts[0]))
     game_seconds = timing.game_seconds([*efforts, attempt.verdict_effort])
     prices = Prices.of(target, settings.searched, game_seconds, jobs)
     if picks_speeds:
@@ -189,7 +191,7 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
         prices.games(StagePlan(effort=efforts[0], seconds=attempt.seconds)) if attempt.seconds else search_games
     )
     shortfall = FEW_GAMES / max(1, most_games)
-    is_dear = target.top_speed > 1 or (attempt.seconds and search_games < FEW_GAMES)
+    is_dear = target.efforts.top_speed > 1 or (attempt.seconds and search_games < FEW_GAMES)
     if is_dear and not attempt.verdict_games:
         attempt, affordable = _with_timed_verdict(attempt, prices, matches_in_verdict(settings, target))
         shortfall = max(shortfall, FEW_VERDICT_GAMES / affordable)
@@ -217,6 +219,6 @@ def _with_timed_verdict(attempt: Attempt, prices: Prices, matches: float) -> tup
     """It may take as long as the search. With the games that this buys for its main match."""
     seconds = sum(map(prices.seconds, attempt.stages))
     affordable = VERDICT_SHARE * seconds * prices.jobs / prices.game_seconds[attempt.verdict_effort] / matches
-    samples = max(FEWEST_VERDICT_SAMPLES, int(min(affordable, MOST_VERDICT_GAMES)) // prices.games_per_duel)
+    samples = max(FEWEST_VERDICT_SAMPLES, int(min(affordable, MOST_GAMES)) // prices.games_per_duel)
     verdict = {"verdict_seconds": seconds, "verdict_games": samples * prices.games_per_duel}
     return attempt.model_copy(update=verdict), affordable

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 
-import numpy as np
-
 from params.errors import RunError
 from params.schema import Values
 from sim.contract import Player, Target
@@ -31,11 +29,11 @@ from tuning.records.journal import (
     scores_key,
 )
 from tuning.records.settings import Attempt, PoolOpponent, Settings
-from tuning.study.exhibits import RESULT, START, played_again, population_ratings
+from tuning.study.side_games import RESULT, START, played_again, population_ratings, unread_knobs
 from tuning.study.stage import Context
-from tuning.study.unread import unread_knobs
 from tuning.study.watcher import Phase
 
+SHARE_OF_SEARCH, FEWEST_GAMES, MOST_GAMES = 0.25, 100, 4000  # of the main match
 SAMPLES_PER_PART, MOST_PARTS = 10, 200  # a part is what is written down, and so the most that a kill can lose
 # The games of each side against a pool opponent and against an unseen one, as shares of the main match.
 POOL_SHARE, HELD_OUT_SHARE = 0.1, 0.25
@@ -45,7 +43,7 @@ MOST_ROWS = 100_000  # of solo scores that are kept by seed
 
 
 def main_games(attempt: Attempt, search_games: int) -> int:
-    return attempt.verdict_games or min(4000, max(100, search_games // 4))
+    return attempt.verdict_games or min(MOST_GAMES, max(FEWEST_GAMES, int(SHARE_OF_SEARCH * search_games)))
 
 
 def _others(settings: Settings) -> dict[int, tuple[PoolOpponent, float]]:
@@ -58,9 +56,9 @@ def _others(settings: Settings) -> dict[int, tuple[PoolOpponent, float]]:
 
 def matches_in_verdict(settings: Settings, target: Target) -> float:
     """Of the last attempt, in the size of its main match."""
-    against_default = settings.start != target.schema.defaults()
+    further_matches = [len(settings.attempts) > 1, bool(target.real_game), settings.start != target.schema.defaults()]
     against_others = 2 * sum(share for _, share in _others(settings).values())
-    return 1 + (len(settings.attempts) > 1) + bool(target.real_game) + against_others + against_default
+    return 1 + further_matches.count(True) + against_others
 
 
 def verdict_games(settings: Settings, target: Target, search_games: int) -> int:
@@ -135,7 +133,7 @@ class Judging:
         rivals = [self._settings.start, self._target.schema.defaults()]
         if any(values != rival for values in sets for rival in rivals):
             players = list(map(Player, [*sets, *rivals]))
-            self._aside("Building the bot", lambda: self._target.build_together(players, self._effort))
+            self._aside("Building the bot", lambda: self._target.builds.make_together(players, self._effort))
 
     def _unchanged(self) -> Verdict:
         """There is nothing to compare, so no game is played."""
@@ -143,7 +141,7 @@ class Judging:
             **dict(Measure.of(Interval(0, 0, 0), 0, self._settings.solo, self._settings.relative)),
             result="inconclusive",
             effort=self._effort,
-            speed=self._target.speed_of(self._effort),
+            speed=self._target.efforts.speed_of(self._effort),
             note="nothing changed",
             too_few=True,
             attempt=self._attempt,
@@ -154,7 +152,9 @@ class Judging:
     def _on_fresh_games(self, params: Values) -> Verdict:
         tuned = Player(params)
         start = Player(self._settings.start)
-        self._prepare_opponents()
+        for opponent, _ in _others(self._settings).values():
+            if opponent.bot:  # compiling it would look like a verdict that hangs
+                self._aside(self._target.preparation, partial(self._target.prepare, opponent.player))
         main, found = self._main_match(tuned, start)
         if main.void_games == main.games:
             raise RunError("No game of the verdict had a result, because the referee failed.")
@@ -177,14 +177,6 @@ class Judging:
             ],
             real_games=real_games,
         )
-
-    def _prepare_opponents(self) -> None:
-        """Another built-in bot may have to be compiled, which would look like a verdict that hangs."""
-        start = Player(self._settings.start)
-        for opponent, _ in _others(self._settings).values():
-            if opponent.bot:
-                no_game = partial(self._target.play, [start, opponent.player], self._effort, np.empty(0, np.int64))
-                self._aside(self._target.preparation, no_game)
 
     def _aside(self, name: str, work: Callable[[], Done]) -> Done:
         self._context.watcher.begins(Phase(name))

@@ -83,7 +83,7 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
     else:
         if given.after:
             _check_earlier(StoredStudy.read(store, given.after), settings, target, warn)
-        target.check_knobs(settings.searched_knobs, settings.start, settings.searched, thorough=False)
+        target.builds.check_knobs(settings.searched_knobs, settings.start, settings.searched, thorough=False)
         attempts = queued.attempts if queued and not attempts[0].arguments else attempts
     settings = settings.model_copy(update={"attempts": attempts, "is_provisional": request.is_queued and not old})
     if store.path and os.path.isabs(settings.target):
@@ -94,7 +94,7 @@ def checked(request: Request, target: Target, store: Store, warn: Warn) -> Openi
     has_work = request.extend or not old or old.state != "finished" or attempts != old.settings.attempts
     if has_work:
         for opponent in settings.opponents:
-            target.pin(opponent.player)
+            target.rivals.pin(opponent.player)
             _refuse_if_unequal(target, opponent, attempts[-1], settings.name if old else None)
     return Opening(settings, row, not old, has_work)
 

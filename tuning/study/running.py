@@ -18,8 +18,7 @@ from tuning.search.method import FIRST_WITH_A_LOG, DuelMethod, TrialMethod
 from tuning.search.mirrored import Mirrored
 from tuning.search.other_methods import METHODS
 from tuning.search.space import Space
-from tuning.store.ownership import Claim
-from tuning.store.writer import Show, Writer
+from tuning.store.ownership import Claim, Show, Writer
 from tuning.study.duel_stage import DuelStage
 from tuning.study.judging import Judging, is_to_go_on
 from tuning.study.reading import Reader

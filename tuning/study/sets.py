@@ -36,7 +36,7 @@ class SetResolver:
         return Path(text).suffix.lower() in (".json", ".toml") or text not in self._store.names()
 
     def is_version(self, text: str) -> bool:
-        endings = {*LANGUAGES, *(Path(source).suffix.lower() for source in self._target.sources)}
+        endings = {*LANGUAGES, *(Path(source).suffix.lower() for source in self._target.identity.sources)}
         is_source = self.is_file(text) and Path(text).suffix.lower() in endings - {".json", ".toml", ""}
         return is_source or (text.startswith(GIT) and text not in self._store.names())
 
@@ -116,7 +116,7 @@ class SetResolver:
         # The other parts depend on the values.
         then = {part: mark for part, mark in old.fingerprint.items() if part in ("programs", "imports")}
         has_other_code = old.code is not None and sorted(old.code.values()) != sorted(
-            self._target.code_hashes().values()
+            self._target.identity.code_hashes().values()
         )
         has_other_knobs = old.start.keys() != self._target.schema.by_name.keys()
         return has_other_code or has_other_knobs or bool(changed_parts(then, fingerprint))
@@ -126,15 +126,16 @@ class SetResolver:
         if not isinstance(text, str):
             return Player(self.values(text))
         styles = {opponent.name: opponent.player for opponent in self._target.opponents}
-        if text.startswith("cmd:"):
-            if not self._target.seats_programs:
-                raise InputError(
-                    f"{self._target.name} plays no other programs, so it cannot seat a command. Name a parameter set."
-                )
+        is_command = text.startswith("cmd:")
+        if (is_command or self.is_version(text)) and not self._target.seats_programs:
+            raise InputError(
+                f"{self._target.name} plays no other programs, so it cannot seat {shown(text)}. Name a parameter set."
+            )
+        if is_command:
             with blaming(shown(text)):
                 return Player(command=split_command(text.removeprefix("cmd:"), Path.cwd()), folder=str(Path.cwd()))
         if self.is_version(text):
-            return self._target.built_version(text)
+            return self._target.rivals.version(text)
         return styles.get(text) or Player(self.values(text))
 
     def opponent(self, text: NamedSet) -> Opponent:
@@ -150,7 +151,7 @@ class SetResolver:
 
 def as_played(target: Target, values: Values, effort: str, insisted: Values, warn: Callable[[str], None]) -> Values:
     """`values` with what the effort sets, which may not overrule those that the user `insisted` on with --set."""
-    fixed = {name: value for name, value in target.effort_values(effort).items() if name in values}
+    fixed = {name: value for name, value in target.efforts.values_of(effort).items() if name in values}
     for name, value in fixed.items():
         if insisted.get(name, value) != value:
             raise InputError(
@@ -182,7 +183,7 @@ def seated(
 
 def refuse_if_unequal(target: Target, player: Player, name: str, effort: str, other_fix: str = "") -> None:
     """A side that thinks for longer would win by that alone."""
-    if ignored := target.ignored_by(player, effort):
+    if ignored := target.rivals.ignored_by(player, effort):
         raise InputError(
             f"{name} has no mark for {', '.join(ignored)}, so the effort '{effort}' would reach only one side. Play at "
             f"real speed and at an effort that sets nothing it lacks, or name a version that has the marks.{other_fix}"
@@ -197,4 +198,4 @@ def check_players(target: Target, players: Sequence[Player], warn: Callable[[str
     sets = [player.values for player in players if player.is_a_set]
     changed = {name for values in sets for name, value in values.items() if value != defaults.get(name)}
     knobs = [knob for knob in target.schema if not knob.held or knob.name in changed]
-    target.check_knobs(knobs, defaults, changed, thorough=False)
+    target.builds.check_knobs(knobs, defaults, changed, thorough=False)

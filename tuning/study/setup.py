@@ -5,11 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from params.errors import InputError, blaming, shown, suggestion
 from params.schema import Schema, Values
-from sim.build.snapshot import command_hash, installed_hash
 from sim.contract import Opponent, Player, Target
 from tuning.records.settings import Choices, PoolOpponent, Settings
 from tuning.search.other_methods import METHODS
@@ -83,13 +81,11 @@ def pool_opponent(opponent: Opponent, start: Values) -> PoolOpponent:
 
 
 def _fingerprint(target: Target, start: Values, opponents: list[PoolOpponent]) -> dict[str, str]:
-    parts = target.fingerprint(start)
+    parts = target.identity.fingerprint(start)
     for opponent in opponents:
-        if opponent.command:
-            parts[f"opponent {opponent.name}"] = command_hash(opponent.command, Path(opponent.folder or "."))
-            parts[f"installed {opponent.name}"] = installed_hash(opponent.command, Path(opponent.folder or ".")) or ""
-        elif opponent.version:
-            parts[f"opponent {opponent.name}"] = target.version_hash(opponent.player)
+        if not opponent.player.is_a_set:
+            own, installed = target.rivals.hashes(opponent.player)
+            parts |= {f"opponent {opponent.name}": own, f"installed {opponent.name}": installed}
     return parts
 
 
@@ -136,9 +132,12 @@ def settings_for(
     schema = target.schema
     start = schema.completed(_origin(choices, "origin" in given.model_fields_set, sets, old, schema) | choices.held)
     fixed = {
-        name: effort for effort in target.efforts for name in target.effort_values(effort) if name in schema.by_name
+        name: effort
+        for effort in target.efforts.names
+        for name in target.efforts.values_of(effort)
+        if name in schema.by_name
     }
-    for effort in target.efforts:
+    for effort in target.efforts.names:
         as_played(target, start, effort, choices.held, lambda _: None)
     if fixed and not old:
         warn(f"Note: {', '.join(fixed)} is set by an effort, so it is not searched.")
@@ -161,10 +160,10 @@ def settings_for(
         target=target.reference,
         target_options=list(target.options),
         fingerprint=fingerprint,
-        top_effort=target.at_speed(target.efforts[-1], 1),
-        sources=list(target.sources),
-        files=target.files(),
-        code=target.code_hashes(),
+        top_effort=target.efforts.top,
+        sources=list(target.identity.sources),
+        files=target.identity.files(),
+        code=target.identity.code_hashes(),
         own_values=schema.defaults(),
         relative=target.relative,
         seats=target.seats,

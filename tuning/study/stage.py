@@ -17,16 +17,14 @@ from params.schema import Value
 from sim.contract import Floats, Player, Probes, Seeds
 from sim.process import clock
 from tuning.judge.statistics import Z_95
-from tuning.judge.strength import Reading, pooled
 from tuning.playing.arena import Arena, Ticket
 from tuning.playing.matches import Match, games_per_sample
 from tuning.playing.seeds import SeedStream
-from tuning.records.estimate import strength_curve
-from tuning.records.findings import sentence
+from tuning.records.estimate import Reading, pooled, strength_curve
 from tuning.records.journal import CURVES, Checkpoint, StageRecord, stage_key
 from tuning.records.log import LoggedMatch, Purpose, Round, most_games, round_key
 from tuning.records.settings import PoolOpponent, Settings
-from tuning.search.findings import Finding
+from tuning.search.findings import Finding, sentence
 from tuning.search.method import Duels, Method
 from tuning.store.documents import Journal
 from tuning.study.budget import Prices
@@ -313,7 +311,7 @@ class Stage(ABC, Generic[AnyMethod]):
         point.middle, point.samples, point.mean, point.deviation = vars(pooled(point.reading, new)).values()
 
     def _open_checkpoint(self) -> None:
-        self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.recommendation())))
+        self.record.checkpoints.append(Checkpoint(games=self.record.games))
 
     def _end_checkpoint(self) -> None:
         record = self.record
@@ -327,9 +325,7 @@ class Stage(ABC, Generic[AnyMethod]):
         record.findings = findings
 
     def _note_values(self, row: Floats) -> None:
-        point = self.record.checkpoints[-1]
-        point.games = self.record.games
-        point.values = self.listed(row)
+        self.record.checkpoints[-1].games = self.record.games
         self.record.params = self.settings.full(self.space.values(row))
 
     def _save(self, result: Floats) -> None:

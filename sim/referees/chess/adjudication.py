@@ -3,7 +3,7 @@
 import chess
 
 from sim.referees.chess.engine import Score
-from sim.referees.chess.messages import Ending, Rules
+from sim.referees.chess.keys import Ending, Rules
 
 
 def ending_by_law(board: chess.Board) -> Ending | None:
@@ -44,7 +44,8 @@ class Adjudicator:
             return False
         decided = score is not None and (score.is_mate or abs(score.value) >= rule["score"])
         losing = score is not None and (score.value < 0 if score.is_mate else score.value <= -rule["score"])
-        self._decided, self._losing[side] = (self._decided + 1) * decided, (self._losing[side] + 1) * losing
+        self._decided = self._decided + 1 if decided else 0
+        self._losing[side] = self._losing[side] + 1 if losing else 0
         moves = self._decided // 2 if rule["twosided"] else max(self._losing)
         return moves >= rule["movecount"] and score is not None and score.value < 0
 
@@ -52,5 +53,6 @@ class Adjudicator:
         if not (rule := self._draw):
             return False
         level = score is not None and not score.is_mate and abs(score.value) <= rule["score"]
-        self._level = ((self._level if board.halfmove_clock else 0) + 1) * level
+        run_before = self._level if board.halfmove_clock else 0
+        self._level = run_before + 1 if level else 0
         return board.fullmove_number > rule["movenumber"] and self._level >= 2 * rule["movecount"]

@@ -13,8 +13,7 @@ from sim.process.program import ProgramError
 from sim.referees import hosting
 from sim.referees.chess.adjudication import Adjudicator, ending_by_law
 from sim.referees.chess.engine import Engine, last_score
-from sim.referees.chess.keys import Clocks, parsed_limit
-from sim.referees.chess.messages import Ending, Request, Seat
+from sim.referees.chess.keys import Clocks, Ending, Request, Seat, parsed_limit
 from sim.referees.chess.openings import random_opening
 
 MOST_ENGINES = 6

@@ -1,10 +1,10 @@
-"""The keys of `[match]` for chess, and how long an engine may think. They are fastchess's where it has one."""
+"""How chess is played: the keys of `[match]`, which are fastchess's where it has one, and what a host is sent."""
 
 import re
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ PART = re.compile(
     rf"(?P<base>{SECONDS})s?(?:\+(?P<increment>{SECONDS})s?)?"
 )
 CHESS, LIMIT = "chess", "limit"
+Opening = tuple[str, list[str]]  # a position in FEN, and moves from there
 
 
 class Limit(NamedTuple):
@@ -136,3 +137,47 @@ class ChessKeys(MatchSection):
         for name, text in self.limits(config).items():
             with blaming(f"The effort '{name}'"):
                 parsed_limit(text or self.limit)
+
+
+class Seat(TypedDict):
+    settings: dict[str, str]
+    values: dict[str, str]
+    label: str  # after the engine's name, in PGN
+
+
+class DrawRule(TypedDict):
+    movenumber: int
+    movecount: int
+    score: int
+
+
+class ResignRule(TypedDict):
+    movecount: int
+    score: int
+    twosided: bool
+
+
+class Rules(TypedDict):
+    draw: DrawRule | None
+    resign: ResignRule | None
+    maxmoves: int | None
+    chess960: bool
+    timeout: float
+    margin: float
+    restart: bool
+    pgn: str | None
+
+
+class Request(TypedDict):
+    seats: list[Seat]  # White first
+    seed: int
+    opening: Opening | None  # None: a random one, from the seed
+    limit: str
+    rules: Rules
+
+
+class Ending(TypedDict):
+    loser: int | None  # a seat
+    termination: str  # in PGN's words
+    reason: str
+    stderr: str | None  # None unless the loser is at fault

@@ -20,7 +20,7 @@ import chess.pgn
 from params.errors import InputError, shown
 from params.files import decoded, read_bytes
 from sim.referees.chess.adjudication import ending_by_law
-from sim.referees.chess.messages import Opening
+from sim.referees.chess.keys import Opening
 
 MOST_OPENINGS, MOST_BYTES = 20_000, 400_000_000
 RANDOM_PLIES = 8

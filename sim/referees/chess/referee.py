@@ -16,8 +16,7 @@ from sim.config import Config
 from sim.contract import GIT, Player, Seeds
 from sim.referees.base import ProgramReferee, Setup
 from sim.referees.chess.engine import Declared
-from sim.referees.chess.keys import LIMIT, ChessKeys, parsed_limit
-from sim.referees.chess.messages import DrawRule, Opening, Request, ResignRule, Rules, Seat
+from sim.referees.chess.keys import LIMIT, ChessKeys, DrawRule, Opening, Request, ResignRule, Rules, Seat, parsed_limit
 from sim.referees.hosting import Hosts
 
 SHARED_SETTINGS = ("hash", "threads", "uci_chess960")  # of bot.options, those that other engines get too

@@ -15,8 +15,7 @@ from sim.config import MatchSection
 from sim.contract import Player
 from sim.process import clock
 from sim.referees.base import ProgramReferee, Setup
-from sim.referees.codingame.host import Bots, CodinGameHost
-from sim.referees.codingame.jvm import Answer, Jvm, RefereeFailed, Turn, host_launch
+from sim.referees.codingame.host import Answer, Bots, CodinGameHost, Jvm, RefereeFailed, Turn, host_launch
 from sim.referees.hosting import Game, Hosts
 
 TOP_LEAGUE = 19  # the highest that the SDK allows. Games play their full rules from some league on.

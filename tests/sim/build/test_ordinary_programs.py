@@ -86,8 +86,8 @@ def test_rusts_short_cut_reads_all_but_a_size_and_plays_as_the_plain_build_does(
     write(bot_rs=RUST, w_rs="pub const FEAR: i32 = 10; // tune")
     values = {"pace": -0.25, "table_1": 40, "fear": -7, "size": 2, "weights_1": 200, "eager": False}
     with closing(load_target("bot.rs", SOLO)) as target:
-        target.prepare_search([target.schema[name] for name in values], target.schema.defaults(), "default")
-        assert target.free_knobs() == values.keys() - {"size"}
+        target.builds.prepare_search([target.schema[name] for name in values], target.schema.defaults(), "default")
+        assert target.builds.free_knobs() == values.keys() - {"size"}
         players = [Player(target.schema.completed(values), searching=searching) for searching in (True, False)]
         scores = [target.play([player], "default", np.array([1])).scores[0, 0] for player in players]
     assert scores == [400_000 - (44 - 14 + 33) / 4] * 2

@@ -164,8 +164,8 @@ def test_a_short_cut_is_taken_only_if_it_plays_as_the_plain_build_does(table, is
     with closing(
         load_target(project({"a.cpp": code + 'int main() { printf("%d", TWICE + table.cell); }'}, "a.cpp"))
     ) as target:
-        target.prepare_search(list(target.schema), {"aim": 5}, "default")
-        assert (target.build_seconds() == 0) == is_taken
+        target.builds.prepare_search(list(target.schema), {"aim": 5}, "default")
+        assert (target.builds.seconds() == 0) == is_taken
         for searching in (True, False):
             outcomes = target.play([Player({"aim": 7}, searching=searching)], "default", np.array([1]))
             assert outcomes.scores[0, 0] == (19 if is_taken else 28)
@@ -241,8 +241,8 @@ def test_one_knob_that_must_be_built_in_does_not_cost_the_others_their_short_cut
     )
     folder = project({"a.cpp": source}, "a.cpp", f"sh -c 'echo >>{builds}; g++ a.cpp -o a'", "./a")
     with closing(load_target(folder)) as target:
-        target.prepare_search(list(target.schema), target.schema.defaults(), "default")
-        assert target.free_knobs() == {"aim", "pace"}
+        target.builds.prepare_search(list(target.schema), target.schema.defaults(), "default")
+        assert target.builds.free_knobs() == {"aim", "pace"}
     builds.unlink()
     study = tune("start", folder, "--games", 600, "--confirm-games", 12, "--jobs", 1, "--json").json
     assert abs(study["params"]["aim"] - 9) + abs(study["params"]["pace"] - 6) <= 2

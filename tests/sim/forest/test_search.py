@@ -5,9 +5,8 @@ import pytest
 
 from params.forest import SCHEMA
 from sim.contract import Player
-from sim.forest.board import BITS, BOARD
+from sim.forest.board import BITS, BOARD, action_text
 from sim.forest.bot import Bot
-from sim.forest.notation import action_text
 from sim.forest.protocol import Table
 
 

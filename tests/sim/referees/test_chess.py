@@ -12,9 +12,8 @@ import pytest
 from params.errors import InputError
 from sim.contract import FORFEIT, Player
 from sim.process.launch import Launch
-from sim.referees.chess.engine import Score, last_score
+from sim.referees.chess.engine import Score, declared_option, last_score
 from sim.referees.chess.keys import Clocks, parsed_limit
-from sim.referees.chess.options import declared_option
 from sim.registry import load_target
 from tests.conftest import ROOT
 from tests.helpers import MOCKS

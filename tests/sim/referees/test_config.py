@@ -57,7 +57,7 @@ def test_a_file_from_windows_is_the_same_target(encoding):
     Path("windows.toml").write_bytes(GOOD.replace("\n", " \r\n").encode(encoding))
     clean, windows = load_target("clean.toml"), load_target("windows.toml")
     assert clean.schema == windows.schema
-    assert clean.fingerprint({}) == windows.fingerprint({})
+    assert clean.identity.fingerprint({}) == windows.identity.fingerprint({})
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_inputs_count_as_they_were_when_the_command_began():
     with closing(load_target(solver_file())) as target:
         Path("in put/01.txt").write_text("500 0\n")
         assert target.play([Player({"x": 3})], "default", np.array([1])).scores.tolist() == [[200]]
-        assert load_target(".").fingerprint({}) != target.fingerprint({})
+        assert load_target(".").identity.fingerprint({}) != target.identity.fingerprint({})
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from benchmarks import calibration
 from benchmarks.calibration import FAMILIES, coverage
 from benchmarks.running import quiet_arena
 from sim.contract import Player
-from tuning.judge.comparison import fixed_comparison
+from tuning.judge.comparison import Comparing
 from tuning.judge.statistics import skewed_floor
-from tuning.judge.strength import Reading, curve
+from tuning.records.estimate import Reading, curve
 
 # Of 1,000 null comparisons. A true rate of 2.5% passes it once in 80 times, and one of 5% nearly always.
 MOST_FALSE = 36
@@ -22,7 +22,7 @@ def test_a_true_gain_is_found_as_often_as_theory_says():
     """20 Elo are 2.57 standard errors of 2,000 games, so a test at 2.5% has a power of 73%."""
     changed, start = Player({"x": 0.5}), Player({"x": calibration.START})
     arena = quiet_arena(calibration.TrueGain(20))
-    results = [fixed_comparison(arena, changed, start, "only", 2000, seed).result for seed in range(300)]
+    results = [Comparing(arena, [changed, start], "only", 2000, seed).result().result for seed in range(300)]
     assert results.count("better") / 300 == pytest.approx(0.73, abs=0.06)
 
 

@@ -25,7 +25,7 @@ def logged(tune, study="game"):
     [(2, "", "mirrored"), (3, "", "spsa"), (1, "minimize = true", "mirrored"), (1, "", "random"), (2, "", "cmaes")],
 )
 def test_the_table_has_the_games_that_were_played(tune, monkeypatch, seats, match, sampler):
-    monkeypatch.setattr("tuning.study.unread.MOST_GAMES", 0)
+    monkeypatch.setattr("tuning.study.side_games.MOST_GAMES", 0)
     file = python_game(NOTED, match=f"players = {seats}\n{match}")
     tune("start", file, "--games", 240, "--confirm-games", 12, "--sampler", sampler, "--jobs", 1)
     summary = tune("start", file, "--extend", "--games", 120, "--jobs", 1, "--json").json

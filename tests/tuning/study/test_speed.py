@@ -45,7 +45,7 @@ def limits():
 def priced(monkeypatch):
     def price(thinking, fixed):
         def game_seconds(arena, effort):
-            return fixed + thinking / arena.target.speed_of(effort)
+            return fixed + thinking / arena.target.efforts.speed_of(effort)
 
         monkeypatch.setattr(Arena, "game_seconds", game_seconds)
 

@@ -262,7 +262,7 @@ RARE_ENDING = """ending = random.random() < 0.01
 
 @pytest.mark.parametrize("match", ["", "symmetric = true", "players = 1"])
 def test_a_knob_that_decides_only_a_rare_game_is_not_put_back(tune, a_changed_result, monkeypatch, match):
-    monkeypatch.setattr("tuning.study.unread.FIRST_SEEDS", 1)
+    monkeypatch.setattr("tuning.study.side_games.FIRST_SEEDS", 1)
     summary = tune(
         "start", python_game(RARE_ENDING, match=match), "--games", 2000, "--confirm-games", 12, "--json"
     ).json
@@ -273,7 +273,7 @@ def test_a_knob_that_decides_only_a_rare_game_is_not_put_back(tune, a_changed_re
 def test_after_a_long_search_a_silent_knob_is_only_named(tune, a_changed_result, monkeypatch):
     game = python_game("return [random.random() for seat in seats]")
     assert tune("start", game, "--games", 100, "--json").json["verdict"]["unread"] == ["x"]
-    monkeypatch.setattr("tuning.study.unread.MOST_GAMES", 99)
+    monkeypatch.setattr("tuning.study.side_games.MOST_GAMES", 99)
     ran = tune("start", game, "--games", 100, "--confirm-games", 12, "--name", "long")
     assert "No value of x changed any of a few games" in ran.out
     assert tune("export", "long", "--force").json["x"] != 0.2

@@ -1,25 +1,92 @@
-"""A league's games: the pairs that would most sharpen the ranking play next, and each match is kept as it ends."""
+"""A league: players that are fixed when they join, and games for the pairs that would most sharpen the ranking."""
 
+import itertools
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import scipy
+from pydantic import BaseModel
 
-from sim.contract import Floats, Player, Target
+from params.errors import InputError
+from sim.contract import Floats, Opponent, Player, Target
 from sim.process import clock
 from tuning.judge.ratings import Pair, bradley_terry, differences, rated
 from tuning.judge.results import Ratings
 from tuning.playing.arena import Arena, Ticket
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
+from tuning.records.settings import PoolOpponent
 from tuning.store.leagues import StoredMatch
+from tuning.study.setup import pool_opponent
 
+MOST_PLAYERS = 200
 SPREAD = 3.0  # logits, among players that have not met
 MISFIT = 0.1  # logits by which a pair may differ from its ratings. So games are spread, and a circle can show.
 SETTLED = 0.25  # the weight of a player whose place is sure, beside 1 for one whose place is not
 ROUNDS, MATCHES_A_ROUND = 25, 16  # of a command
 KEPT_SECONDS = 1.0  # of play on one job, in a part that is written down. A kill loses only the parts in play.
+
+
+class Member(BaseModel, frozen=True):
+    entry: PoolOpponent
+    program: str  # a hash, as it was when it joined
+
+
+class Roster(BaseModel, frozen=True):
+    """A league as it is stored, without its games."""
+
+    referee: str  # a hash
+    effort: str
+    seed: int
+    members: list[Member] = []
+
+    @property
+    def names(self) -> list[str]:
+        return [member.entry.name for member in self.members]
+
+
+def _program(target: Target, player: Player) -> str:
+    return target.identity.bot_hash() if player.is_a_set else " ".join(target.rivals.hashes(player))
+
+
+def joined(roster: Roster, target: Target, named: Sequence[tuple[str, Player]], warn: Callable[[str], None]) -> Roster:
+    """With those that it does not have yet. A name that now means another program gets a number."""
+    for name, player in named:
+        program = _program(target, player)
+        same = [each.entry.name for each in roster.members if (each.entry.player, each.program) == (player, program)]
+        if same:
+            if same[0] != name:
+                warn(f"Note: {name} is in the league already, as {same[0]}.")
+            continue
+        numbered = (f"{name} ({number})" for number in itertools.count(2))
+        free = next(each for each in itertools.chain([name], numbered) if each not in roster.names)
+        if free != name:
+            warn(f"Note: {name} is another program than it was, so it joins as {free}.")
+        member = Member(entry=pool_opponent(Opponent(free, player), {}), program=program)
+        roster = roster.model_copy(update={"members": [*roster.members, member]})
+    if len(roster.members) > MOST_PLAYERS:
+        raise InputError(f"A league has at most {MOST_PLAYERS} players. Begin another with --name.")
+    return roster
+
+
+def present(roster: Roster, target: Target, warn: Callable[[str], None]) -> dict[int, Player]:
+    """By their places: those that can still play as they joined. The others keep their games and their ratings."""
+    players = {}
+    for place, member in enumerate(roster.members):
+        player = member.entry.player
+        try:
+            target.rivals.pin(player)
+            has_other_knobs = (
+                player.is_a_set and not player.bot and player.values.keys() != target.schema.by_name.keys()
+            )
+            if has_other_knobs or _program(target, player) != member.program:
+                raise InputError("its program has changed since it joined")
+        except InputError as error:
+            warn(f"Warning: {member.entry.name} plays no more games: {str(error).splitlines()[0]}")
+        else:
+            players[place] = player
+    return players
 
 
 def next_pairs(samples: Floats, scores: Floats, room: Floats, size: int, count: int, is_solo: bool) -> list[Pair]:

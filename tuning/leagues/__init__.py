@@ -1,1 +1,0 @@
-"""A league: players that are fixed when they join, and games that are kept."""

@@ -224,7 +224,7 @@ def _touchy(name: str, count: int, headroom: float) -> Landscape:
     def loss(table: Floats) -> Floats:
         return -600 * np.expm1(-(((table / start - best) @ axes) ** 2 @ curvature) / 600)
 
-    return Landscape(name, _floats(start, -np.inf, np.inf), loss)
+    return Landscape(name, _floats(start.astype(float), -np.inf, np.inf), loss)
 
 
 LANDSCAPES: dict[str, Callable[[], Landscape]] = {

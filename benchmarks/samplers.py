@@ -38,13 +38,8 @@ GAMES_CODE = (
     "params/puzzle.py",
     "sim/puzzle/*.py",
 )
-RIVALS_CODE = (
-    "benchmarks/rivals.py",
-    "tuning/search/other_methods.py",
-    "tuning/search/other_methods.py",
-    "tuning/search/other_methods.py",
-)
-OWN_CODE = ("tuning/search/*.py", "tuning/stages/*.py", "tuning/records/estimate.py")
+RIVALS_CODE = ("benchmarks/rivals.py", "tuning/search/other_methods.py")
+OWN_CODE = ("tuning/search/*.py", "tuning/study/*stage.py", "tuning/records/estimate.py")
 
 
 def mirrored(problem: Problem, games: int, seed: int) -> Values:

@@ -33,6 +33,9 @@ CHOOSING = (
     Row("many-200", (2000,)),
     Row("crossing-6"),
     Row("disasters-6"),
+    Row("touchy-10"),
+    Row("touchy-10+built"),
+    Row("touchy-20+built"),
 )
 # No constant may be chosen by these.
 KEPT_ASIDE = (

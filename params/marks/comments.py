@@ -105,7 +105,7 @@ def _keys_of(option: re.Match[str]) -> KnobKeys:
 
 def picked(numbers: Sequence[Item], at: Sequence[int]) -> list[Item]:
     if not all(1 <= place <= len(numbers) for place in at):
-        raise InputError(f"at= counts from 1, and the mark has {len(numbers)} numbers to pick from. Correct it.")
+        raise InputError(f"at= counts from 1, and the last number that this mark can pick is number {len(numbers)}.")
     return [number for place, number in enumerate(numbers, 1) if place in at or not at]
 
 

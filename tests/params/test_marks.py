@@ -143,7 +143,7 @@ def test_a_narrow_type_is_a_fence():
         ("int a = 8; // tuen: 1..20", "nearly a mark"),
         ("int a = 8; // greed, tune: 1..20", "nearly a mark"),
         ("// tune begin\nint a = 8;", "line 1: .* nearly a mark"),
-        ("int a = 8; // tune: at=2", "has 1 numbers to pick from"),
+        ("int a = 8; // tune: at=2", "can pick is number 1"),
         ("int a = 1; // tune: k\nint b = 2; // tune: k", "line 2: k is also a knob at a.cpp, line 1"),
         ("int a = 7; // tune: 0..5", "line 1: a is 7, outside its mark's range"),
         ("int a = 1; // tune: 0.5..5", "line 1: a is an integer"),

@@ -171,7 +171,7 @@ def test_scan_finds_the_hill(tune):
         ("start puzzle-solo --against default", "one player"),
         ("start puzzle-eval --time 1h30", "1h30m"),
         ("start puzzle-eval --name=-x", "no '-' first"),
-        ("play puzzle-solo --seat cmd:cat", "cannot seat a command"),
+        ("play puzzle-solo --seat cmd:cat", "cannot seat 'cmd:cat'"),
         ("export nothing", "no study 'nothing'"),
         ("compare puzzle-solo default default --sprt", "solo"),
         ("bot puzzle --params missing.json", "missing.json"),

@@ -31,10 +31,11 @@ class Reading:
 
 
 class Checkpoint(BaseModel):
-    """A stretch of a search: how its recommendations did against the start."""
+    """A stretch of a search: the recommendation at its end, and how those on the way did against the start."""
 
     games: int
-    spreads: list[float] = []  # of the searched numbers
+    values: list[Value]  # of the searched knobs
+    spreads: list[float] = []  # of the numbers among them
     middle: float | None = None  # the games at which the samples were taken, on average
     samples: int = 0
     mean: float = 0.0

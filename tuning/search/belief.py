@@ -146,6 +146,10 @@ class Belief(ABC):
     def gain(self, point: float) -> float:
         return float(self.strength(point) - self.strength(self.start))
 
+    def distances(self, points: Floats) -> Floats:
+        """From the start, in the knob's first size, and squared. Options have none."""
+        return np.zeros(len(points))
+
     def measured(self, points: Floats) -> Floats:
         """The strength, with whatever the duels show that no shape of the library has."""
         return self.strength(points)
@@ -180,7 +184,7 @@ class Belief(ABC):
     def summed(self, duels: Pulls) -> Floats: ...
 
     @abstractmethod
-    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float, touchiness: float) -> None:
         """`others` is the variance of the other knobs' gain, an error that all duels against the start share."""
 
     @abstractmethod
@@ -196,7 +200,7 @@ class Belief(ABC):
         """Where the centre may move, the nearest first. A number stays within these bounds, or goes to its start."""
 
     @abstractmethod
-    def plan_probes(self, damage: float, share: float) -> None:
+    def plan_probes(self, damage: float, share: float, touchiness: float) -> None:
         """From now on they are expected to cost this knob's share of the damage, on average."""
 
     @abstractmethod
@@ -233,7 +237,7 @@ class Options(Belief):
         sums = [np.bincount(cells, weights, 2 * count) for weights in (np.tile(precisions, 2), own_pulls)]
         return np.reshape(sums, (2, 2, count)).astype(float)
 
-    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float, touchiness: float) -> None:
         likelihoods = {}
         for kind, each in sums.items():
             in_self_play, against_start = each[:, 0], each[:, 1]
@@ -257,7 +261,7 @@ class Options(Belief):
     def within(self, low: float, high: float) -> Floats:
         return np.append(self.centre, self.places)
 
-    def plan_probes(self, damage: float, share: float) -> None:
+    def plan_probes(self, damage: float, share: float, touchiness: float) -> None:
         """An option cannot be tried by halves, so the worse it looks, the more rarely it is tried."""
         cost = damage * share
         losses = self.strength(self.centre) - self.strength(self.places) + SLIGHT / 2

@@ -150,10 +150,11 @@ class Hill(Belief):
         design = np.column_stack([first - second, duels.against_start])
         return np.vstack([design.T * duels.precisions.astype(np.float32), duels.pulls.astype(np.float32)]) @ design
 
-    def infer(self, sums: Sums, doubts: Doubts, others: float) -> None:
+    def infer(self, sums: Sums, doubts: Doubts, others: float, touchiness: float) -> None:
         self._sums, self._variances = sums, np.append(self._roughness, others)
         likelihoods = {kind: _likelihoods(each, self._variances) for kind, each in sums.items()}
-        chances = self._posteriors(self._prior(likelihoods[min(sums)]), likelihoods, doubts)
+        prior = self._prior(likelihoods[min(sums)], self._size / np.sqrt(touchiness))
+        chances = self._posteriors(prior, likelihoods, doubts)
         self.curves = {kind: (each.astype(np.float32) @ HILLS).astype(float) for kind, each in chances.items()}
         self._chances = chances[max(chances)]
         self.idle = float(self._chances[-1])
@@ -163,12 +164,12 @@ class Hill(Belief):
         """The chances, if it is not idle."""
         return normalised(self._chances[:-1] + NEGLIGIBLE).reshape(len(WIDTHS), len(AXIS), SHAPES).sum(axis=2)
 
-    def _prior(self, likelihoods: Floats) -> Prior:
+    def _prior(self, likelihoods: Floats, size: float) -> Prior:
         """Given the bot's other knobs. This knob's likelihoods go into what the others are given."""
-        widths = WIDTHS * self._unit / self._size
+        widths = WIDTHS * self._unit / size
         by_width = heavy_tailed((_edges(np.log(widths / USUAL_WIDTH)) - DULLNESS[:, None]) / SPREAD)
         spreads = 1 / np.hypot(1 / (DISTANCES[:, None] * widths), 2 / USUAL_WIDTH)
-        by_top = heavy_tailed((_edges(self.places) - self.start) / self._size / spreads[:, :, None])
+        by_top = heavy_tailed((_edges(self.places) - self.start) / size / spreads[:, :, None])
 
         others = self._bot.log_odds - self._evidence
         by_width_and_top = likelihoods[:-1].reshape(len(WIDTHS), len(AXIS), SHAPES).mean(axis=2)
@@ -180,6 +181,9 @@ class Hill(Belief):
         hills = np.einsum("dwt,dw->wt", by_top, bots @ (1 - IDLE_SHARES) @ by_width)
         chances = normalised(np.append(np.repeat(hills, SHAPES) / SHAPES, np.sum(bots @ IDLE_SHARES)))
         return Prior(chances, FAMILIES, at_start=np.append(np.repeat(by_top[0], SHAPES) / SHAPES, 1))
+
+    def distances(self, points: Floats) -> Floats:
+        return ((points - self.start) / self._size) ** 2
 
     def measured(self, points: Floats) -> Floats:
         sums = self._sums[max(self._sums)] + (1 - self.misled) * sum(
@@ -211,11 +215,11 @@ class Hill(Belief):
     def within(self, low: float, high: float) -> Floats:
         return np.append(np.clip(np.append(self.centre, self.places), low, high), self.start)
 
-    def plan_probes(self, damage: float, share: float) -> None:
+    def plan_probes(self, damage: float, share: float, touchiness: float) -> None:
         losses = -damage * share * np.log1p(-(np.arange(PROBES) + 0.5) / PROBES)  # exponential: both near and far
         moves = self._unit * AXIS[AXIS >= 0]
         # Two wrecked bots are even, which reads as knobs that do nothing. So distance itself has a price.
-        tolls = FAR * share * (moves / self._grown_size) ** 2
+        tolls = FAR * touchiness * share * (moves / self._grown_size) ** 2
         sides = []
         for places in (self.centre - moves, self.centre + moves):
             strengths = self.strength(places)

@@ -61,7 +61,7 @@ class Mirrored(DuelMethod):
         knobs = len(self.beliefs)
         damage = DAMAGE / np.sqrt(1 + max(self.budget, self._fitted) / knobs / SHORT)
         for belief in self.beliefs:
-            belief.plan_probes(damage, 1 / knobs)
+            belief.plan_probes(damage, 1 / knobs, self.model.touchiness)
 
     def ask(self, count: int, seed: int) -> tuple[Floats, Floats]:
         """In each duel, every knob goes up on one side and down on the other."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.contract import Floats
-from tuning.search.belief import Belief, Doubts, Kind, Pulls
+from tuning.search.belief import Belief, Doubts, Kind, Pulls, relative_likelihoods
 
 # Chances, before any game, that one kind of duel misleads about the next for a given knob.
 DOUBT = 0.03  # self-play about the start, or about rivals
@@ -25,6 +25,10 @@ LEAST_SLOPE = 0.6  # of the logistic curve's steepest, for self-play. Less would
 WRECKED = 0.8  # the lead of the start over probes that stand no chance
 PAIR_NOISE = 0.5  # the variance of the lead in two games of pure chance
 LARGEST_LEAD = 1e6  # times the usual, so that squares stay finite
+# A grid of the logits that a set loses, beyond what the curves say, if every knob is one size from its start.
+PRICES = np.append(0, np.geomspace(0.1, 300, 20))
+PRICE_ODDS = np.append(40, 1 / np.sqrt(1 + PRICES[1:] / 3))  # before any game. For most bots it is nothing.
+SLIGHT_PRICE = 1 / 3  # up to this, the knobs' sizes were guessed well enough
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,21 @@ class _Fit:
         noise = (squares + 1) / (duels.weights @ (stakes * (1 - expected**2)) + 1)
         # A start that loses every game has no noise, and yet shows nothing.
         self._weights = duels.weights * stakes / np.where(duels.against_start, max(noise, PAIR_NOISE), noise)
+        self.touchiness = self._touchiness(beliefs, duels)
+
+    def _touchiness(self, beliefs: Sequence[Belief], duels: Evidence) -> float:
+        """How many times dearer a move is than it looked, from 1 up.
+
+        Probes that wreck a bot are even with each other, so no curve shows it. They all lose to the start, though.
+        """
+        chosen = duels.against_start
+        distances = np.mean([each.distances(duels.first[chosen, knob]) for knob, each in enumerate(beliefs)], axis=0)
+        logits = self._differences[chosen] - PRICES[:, None] * distances
+        wins = (1 + self._leads[chosen]) / 2
+        evidence = (wins * logits - np.logaddexp(0, logits)) @ self._weights[chosen]
+        chances = PRICE_ODDS * relative_likelihoods(evidence)
+        price = np.exp(np.average(np.log(PRICES + SLIGHT_PRICE), weights=chances)) - SLIGHT_PRICE
+        return max(1.0, float(price) / SLIGHT_PRICE)
 
     def _part(self, belief: Belief, knob: int) -> Floats:
         first, second = belief.strength(self._sides[:, knob], self.kind)
@@ -125,6 +144,7 @@ class Model:
         self.doubts = Doubts(DOUBT, GRAVE_DOUBT, edits)
         self.shortfall = 0.0  # of the latest leads over the start, from those that were expected
         self.is_wrecked = False  # the latest probes lose nearly every duel against the start
+        self.touchiness = 1.0  # how many times dearer a move has proved than the knobs' sizes suggested
         self.score_per_logit = 1.0  # in a solo game
         self.fit([])
 
@@ -138,13 +158,14 @@ class Model:
         self.level = int(self._recent.levels.max(initial=self.level))
         old = max(0, len(self._recent) - RECENT)
         fits = self._fits(old)
-        self.shortfall, self.is_wrecked = fits[-1].shortfall, fits[-1].is_wrecked
+        dearest = fits[-1]
+        self.shortfall, self.is_wrecked, self.touchiness = dearest.shortfall, dearest.is_wrecked, dearest.touchiness
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]
             belief.prepare()
             sums = belief.with_settled({fit.kind: fit.summed(belief, knob) for fit in fits})
-            belief.infer(sums, self.doubts, others=variances.sum() - variances[knob])
+            belief.infer(sums, self.doubts, others=variances.sum() - variances[knob], touchiness=self.touchiness)
             for fit in fits:
                 fit.update(belief, knob)
         self._pool_doubts()

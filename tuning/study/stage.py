@@ -311,7 +311,7 @@ class Stage(ABC, Generic[AnyMethod]):
         point.middle, point.samples, point.mean, point.deviation = vars(pooled(point.reading, new)).values()
 
     def _open_checkpoint(self) -> None:
-        self.record.checkpoints.append(Checkpoint(games=self.record.games))
+        self.record.checkpoints.append(Checkpoint(games=self.record.games, values=self.listed(self.recommendation())))
 
     def _end_checkpoint(self) -> None:
         record = self.record
@@ -325,7 +325,9 @@ class Stage(ABC, Generic[AnyMethod]):
         record.findings = findings
 
     def _note_values(self, row: Floats) -> None:
-        self.record.checkpoints[-1].games = self.record.games
+        point = self.record.checkpoints[-1]
+        point.games = self.record.games
+        point.values = self.listed(row)
         self.record.params = self.settings.full(self.space.values(row))
 
     def _save(self, result: Floats) -> None:

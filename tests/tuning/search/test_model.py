@@ -86,6 +86,21 @@ def test_games_of_another_effort_count_until_this_efforts_contradict_them(slower
     assert method.recommend()[0] == pytest.approx(expected, abs=0.5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_probes_narrow_if_they_are_even_with_each_other_and_all_lose_to_the_start(seed):
+    def reach(chance_against_start):
+        method = Mirrored(space_of(*(number(f"x{place}", 10, -np.inf, np.inf) for place in range(20))))
+        rng = np.random.default_rng(seed)
+        play(method, lambda rows: np.zeros(len(rows)), 1, 200, rng)
+        probes, _ = method.ask(60, seed)
+        leads = np.where(rng.random(60) < chance_against_start, 1.0, -1.0)
+        method.tell(duels_of(probes, np.full_like(probes, 10), leads, kind=Kind(is_dear=True), against_start=True))
+        method.fit()
+        return np.mean(np.abs(method.ask(500, seed)[0] - method.best()))
+
+    assert reach(chance_against_start=0.02) < 0.6 * reach(chance_against_start=0.5)
+
+
 def test_a_choice_is_no_number():
     method = Mirrored(space_of(choice("style", 0, tuple(range(5)))))
     play(method, lambda rows: np.array([0, -1, -1, 1, -1])[rows[:, 0].astype(int)], 40, 20, np.random.default_rng(0))

@@ -34,8 +34,8 @@ CHOOSING = (
     Row("crossing-6"),
     Row("disasters-6"),
     Row("touchy-10"),
-    Row("touchy-10+built"),
-    Row("touchy-20+built"),
+    Row("touchy-10+built", (400, 1500)),
+    Row("touchy-20+built", (400, 1500)),
 )
 # No constant may be chosen by these.
 KEPT_ASIDE = (

@@ -98,7 +98,7 @@ def test_probes_narrow_if_they_are_even_with_each_other_and_all_lose_to_the_star
         method.fit()
         return np.mean(np.abs(method.ask(500, seed)[0] - method.best()))
 
-    assert reach(chance_against_start=0.02) < 0.6 * reach(chance_against_start=0.5)
+    assert reach(chance_against_start=0.02) < reach(chance_against_start=0.5) / 3
 
 
 def test_a_choice_is_no_number():

@@ -159,7 +159,9 @@ class Model:
         old = max(0, len(self._recent) - RECENT)
         fits = self._fits(old)
         dearest = fits[-1]
-        self.shortfall, self.is_wrecked, self.touchiness = dearest.shortfall, dearest.is_wrecked, dearest.touchiness
+        self.shortfall, self.is_wrecked = dearest.shortfall, dearest.is_wrecked
+        if not self._is_solo:  # a score tells wrecked sets apart, so the curves show which knob is to blame
+            self.touchiness = dearest.touchiness
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]

@@ -94,15 +94,14 @@ class _Fit:
         noise = (squares + 1) / (duels.weights @ (stakes * (1 - expected**2)) + 1)
         # A start that loses every game has no noise, and yet shows nothing.
         self._weights = duels.weights * stakes / np.where(duels.against_start, max(noise, PAIR_NOISE), noise)
-        self.touchiness = self._touchiness(beliefs, duels)
 
-    def _touchiness(self, beliefs: Sequence[Belief], duels: Evidence) -> float:
+    def touchiness(self, beliefs: Sequence[Belief]) -> float:
         """How many times dearer a move is than it looked, from 1 up.
 
         Probes that wreck a bot are even with each other, so no curve shows it. They all lose to the start, though.
         """
-        chosen = duels.against_start
-        distances = np.mean([each.distances(duels.first[chosen, knob]) for knob, each in enumerate(beliefs)], axis=0)
+        chosen, probes = self._against_start, self._sides[0]
+        distances = np.mean([each.distances(probes[knob, chosen]) for knob, each in enumerate(beliefs)], axis=0)
         logits = self._differences[chosen] - PRICES[:, None] * distances
         wins = (1 + self._leads[chosen]) / 2
         evidence = (wins * logits - np.logaddexp(0, logits)) @ self._weights[chosen]
@@ -161,7 +160,7 @@ class Model:
         dearest = fits[-1]
         self.shortfall, self.is_wrecked = dearest.shortfall, dearest.is_wrecked
         if not self._is_solo:  # a score tells wrecked sets apart, so the curves show which knob is to blame
-            self.touchiness = dearest.touchiness
+            self.touchiness = dearest.touchiness(self._beliefs)
         variances = np.concatenate([each.variances(np.array([each.centre]), each.start) for each in self._beliefs])
         for knob in np.random.default_rng(self.duels).permutation(len(self._beliefs)).tolist():
             belief = self._beliefs[knob]

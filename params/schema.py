@@ -16,6 +16,7 @@ Kind = Literal["float", "int", "switch", "choice"]
 MAX_KNOBS = 500
 OPEN_RANGE = 1e4  # times its starting value: how far a search may take a knob that has no bound
 MAX_MAGNITUDE = 1e15  # integers stay exact in a float
+NUDGE = 1 / 8  # of the way to a far value: near enough to play a sensible game
 SWITCH_WORDS = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 
 
@@ -148,12 +149,12 @@ class Knob:
         others = [option for option in self.options if option != value]
         return others[0], others[-1]
 
-    def nudged(self, value: Value) -> Value:
-        """Another value, near enough to `value` to play a sensible game."""
+    def nudged(self, value: Value, share: float = NUDGE) -> Value:
+        """Another value, that share of the way to a far one."""
         low, high = self.far_values(value)
         if not self.numeric:
             return high
-        step = (float(high if high != value else low) - float(value)) / 8
+        step = (float(high if high != value else low) - float(value)) * share
         return self.checked(float(value) + (math.copysign(math.ceil(abs(step)), step) if self.kind == "int" else step))
 
     def tidied(self, value: float, precision: float) -> float:
@@ -346,9 +347,10 @@ class Schema:
             return values
         return values | {name: valid[name] for constraint in self.linear_constraints for name in constraint.names}
 
-    def nudged(self, values: Values, knobs: Iterable[Knob]) -> Values:
-        """Another valid set, near enough to play a sensible game."""
-        return self.repaired(values | {knob.name: knob.nudged(values[knob.name]) for knob in knobs}, frozenset(values))
+    def nudged(self, values: Values, knobs: Iterable[Knob], share: float = NUDGE) -> Values:
+        """Another valid set."""
+        moved = {knob.name: knob.nudged(values[knob.name], share) for knob in knobs}
+        return self.repaired(values | moved, frozenset(values))
 
     def _nearest(self, constraint: Constraint, name: str, values: Values, rounded: Callable[[float], int]) -> Value:
         knob = self[name]

@@ -36,6 +36,11 @@ def mean(values: Floats) -> float:
     return float(np.sum(values / len(values)))
 
 
+def cautious_deviation(values: Floats) -> float:
+    """The standard deviation, widened by Student's t for having been seen in so few values."""
+    return float(np.std(values, ddof=1) * scipy.special.stdtrit(len(values) - 1, scipy.special.ndtr(Z_95)) / Z_95)
+
+
 def lead_floor(leads: Floats, error: float) -> float:
     """What the mean of leads from -1 to 1 is above, but for a chance of `error`. Student's bound."""
     count, middle = len(leads), mean(leads)

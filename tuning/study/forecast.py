@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.contract import Floats, Player, Target
 from tuning.judge.comparison import samples_in
-from tuning.judge.statistics import LOOKS, Z_95, elo_of_lead, error_allowed, errors_at_look
+from tuning.judge.statistics import LOOKS, Z_95, cautious_deviation, elo_of_lead, error_allowed, errors_at_look
 from tuning.playing.arena import Arena
 from tuning.playing.matches import Match, Played, games_per_sample
 from tuning.playing.seeds import SeedStream
@@ -22,6 +22,7 @@ SAMPLES_TO_DIFFER, MOST_TIMED_SAMPLES = 16, 1000
 FEW_VERDICT_GAMES = 100  # a verdict with fewer can show only a large gain
 VERDICT_SHARE = 0.85  # of the search's time, where games are dear. A few games give only a rough price.
 FEWEST_VERDICT_SAMPLES = 8
+RESULTS_MOVE = 1 / 4  # of the way to far values. A nudge leaves most scores as they were, and so hides their noise.
 
 
 class Timing:
@@ -73,9 +74,15 @@ class Timing:
         )
 
     def leads(self, effort: str) -> Floats:
-        """Of other values over the start. They show how noisy a score is."""
-        samples = max(self._further_samples(effort), default=self._first_samples)
-        return self._played(self._nudged, self._start, effort, samples).leads()
+        """Of other values over the starting ones. They show how noisy a score is, which a failure does not."""
+        settings = self._settings
+        moved = settings.knob_schema.nudged(settings.start, settings.searched_knobs, RESULTS_MOVE)
+        affordable = self._allowance / self._seconds_for(1, self._timed(effort))
+        needed = min(SAMPLES_TO_DIFFER, SLOWER * affordable)
+        samples = int(np.clip(max(affordable, needed), self._first_samples, MOST_TIMED_SAMPLES))
+        played = self._played(Player(moved, searching=True), self._start, effort, samples)
+        finished = ~played.failures().any(axis=0)
+        return played.leads()[finished] if np.count_nonzero(finished) > 1 else played.leads()
 
     def speeds(self, real: str) -> list[str]:
         """The efforts like `real` that a search may use, the fastest first. No game is played at real speed."""
@@ -200,7 +207,7 @@ def forecast(arena: Arena, settings: Settings, jobs: int) -> Forecast:
     verdict_games = samples * games_per_sample(target)
     errors = errors_at_look(error_allowed(len(settings.attempts)), LOOKS) if attempt.verdict_seconds else Z_95
     if settings.solo:
-        resolution = errors * float(np.std(timing.leads(efforts[0]), ddof=1)) / math.sqrt(samples)
+        resolution = errors * cautious_deviation(timing.leads(efforts[0])) / math.sqrt(samples)
     else:  # as if each game were the toss of a coin
         resolution = elo_of_lead(errors / math.sqrt(verdict_games))
     return Forecast(attempt, verdict_games, resolution, shortfall, timing.has_idle_clock, at_real_speed)

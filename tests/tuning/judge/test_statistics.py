@@ -88,3 +88,7 @@ def test_seeds_never_repeat_or_cross_purposes():
     assert len(set(seeds.tolist())) == len(seeds)
     assert 0 <= seeds.min() <= seeds.max() < 2**31 - 1
     assert SeedStream("search", 1).take(100_000).max() < SeedStream("verdict", 2).take(100_000).min()
+
+
+def test_a_deviation_from_few_values_is_widened_by_students_t():
+    assert statistics.cautious_deviation(np.array([-1.0, 0.0, 1.0])) == pytest.approx(4.303 / 1.96, rel=1e-3)

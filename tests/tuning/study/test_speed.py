@@ -226,3 +226,17 @@ def test_a_solo_gain_that_is_a_loss_at_the_dearer_effort_is_given_up(tune):
     efforts = '[[effort]]\nname = "a"\nset = { cheap = true }\n[[effort]]\nname = "b"\nset = { cheap = false }'
     file = python_game(body, "x = { default = 0.0, min = 0.0, max = 1000.0, step = 0.001 }", "players = 1", efforts)
     assert tune("start", file, "--games", 600, "--json").json["params"] == {"x": 0.0}
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_solo_plan_sees_noise_that_only_a_real_move_brings_out_and_takes_no_failure_for_noise(priced, fails):
+    def solver(seats, seed):
+        has_moved = seats[0]["x"] > 12
+        if has_moved and fails and seed % 3 == 0:
+            raise ValueError
+        return [1000 + (10 * (-1) ** seed if has_moved else 0)]
+
+    priced(0, 0.001)
+    knobs = {"x": {"default": 10.0, "min": 0, "max": 20}}
+    plan = tuning.start(solver, knobs, players=1, time="1m", jobs=1, dry_run=True).summary
+    assert plan["resolution"] == pytest.approx(1.96 * 10 / (plan["verdict_games"] / 2) ** 0.5, rel=0.1)

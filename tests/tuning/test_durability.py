@@ -102,9 +102,10 @@ def test_a_running_study_is_refused_by_name_while_others_share_its_file(tune, sp
     process = spawn("start", python_game(GATED), *SHORT)
     wait_until(lambda: "running" in tune("status").out)
     for command in (["start", "tune.toml"], ["delete", "game", "--yes"]):
-        refused = tune(*command)
-        assert refused.status == 2
-        assert "'game' is already running" in refused.err
+        refused = spawn(*command)  # one that is let in would wait at the gate for ever
+        wait_until(lambda refused=refused: refused.poll() is not None)
+        assert refused.returncode == 2
+        assert "'game' is already running" in refused.stderr.read()
     assert tune("start", PIG, *SHORT).status == 0
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130

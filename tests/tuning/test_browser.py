@@ -86,7 +86,7 @@ def test_the_first_screen_of_both_pages_says_whether_it_is_better_and_what_to_pa
         assert page.locator("img").count() == 0
 
     page.get_by_role("link", name="Its trials").click()
-    page.get_by_text("Elo over the start, as modelled").first.wait_for(state="attached")
+    page.get_by_text("Elo over the starting values, as modelled").first.wait_for(state="attached")
     assert page.locator("img[src=x]").count() == 0
     page.goto(f"{address}/study?name=<img src=x>")
     assert "There is no study '<img src=x>'" in page.inner_text("main")

@@ -60,7 +60,7 @@ def test_trials_are_sets_that_played_and_their_values_are_the_curves_sums(tune, 
     assert len(trials) == 201
     assert {(trial.params["aim"], trial.params["zeal"]) for trial in trials[:-1]} <= played
     assert result.study.best_trial.number == 200
-    assert result.study.metric_names == [f"{'Score' if match else 'Elo'} over the start, as modelled"]
+    assert result.study.metric_names == [f"{'Score' if match else 'Elo'} over the starting values, as modelled"]
     by_curves = [
         sum(np.interp(trial.params[c.name], c.values, c.elo or c.mean, np.nan, np.nan) for c in result.summary.curves)
         for trial in trials

@@ -228,7 +228,7 @@ def minimal_lines(explanation: Explanation) -> list[str]:
         return ["Could not tell whether fewer changes keep the gain."]
     return [
         f"The fewest changes that keep the gain: {', '.join(explanation.minimal_knobs) or 'none'}.",
-        f"Against the start they are {match_sentence(found)}",
+        f"Against the starting values they are {match_sentence(found)}",
         f"Against all the changes: {interval(loss)}.",
     ]
 

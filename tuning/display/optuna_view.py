@@ -158,7 +158,8 @@ def _range(knob: Knob, sets: list[ShownSet]) -> BaseDistribution:
 
 
 def _value_name(study: StoredStudy) -> str:
-    return f"{unit_name(study.settings)} over the start, {'as modelled' if study.knob_curves else 'by the verdict'}"
+    source = "as modelled" if study.knob_curves else "by the verdict"
+    return f"{unit_name(study.settings)} over the starting values, {source}"
 
 
 def _state(study: StoredStudy) -> str:

@@ -60,7 +60,7 @@ def lost_games(study: StoredStudy) -> list[LostGame]:
 def _title(verdict: Verdict, loss: Loss) -> str:
     if not verdict.solo:
         return f"On {loss.name}, as player {loss.seat + 1}" + (", it failed" if loss.failed else "")
-    return f"On {loss.name}: {text.loss_text(verdict, loss)}" + ("" if loss.failed else " against the start's score")
+    return f"On {loss.name}: {text.loss_text(verdict, loss)}" + ("" if loss.failed else " against the starting values")
 
 
 def _repeat(settings: Settings, seats: list[Values], effort: str, seed: int) -> str:

@@ -140,7 +140,7 @@ def verdict_details(verdict: Verdict) -> list[str]:
     if verdict.against_default:
         lines.append(f"As a whole: {match_sentence(verdict.against_default)}")
     if verdict.real_games:
-        lines.append(f"In real games against the start: {match_sentence(verdict.real_games)}")
+        lines.append(f"In real games against the starting values: {match_sentence(verdict.real_games)}")
     if verdict.against_previous:
         kept = "The extension's values were kept" if verdict.kept == "new" else "The earlier values were kept"
         lines.append(f"{kept}: the new ones scored {interval(verdict.against_previous)} against the earlier result.")

@@ -53,8 +53,8 @@ def sentence(finding: Finding) -> str:
         case Circle(best=best, latest=latest):
             return (
                 f"This game looks circular. Self-play led from {_named(best, 'one set')} "
-                f"to {_named(latest, 'another')}, yet the first does better against the start, so the search followed "
-                "its games against the start. Give your real rivals with --against."
+                f"to {_named(latest, 'another')}, yet the first does better against the starting values, so the "
+                "search followed its games against those. Give your real rivals with --against."
             )
     return finding.text
 

@@ -26,7 +26,7 @@ TUNED_SETS = Path(params.__file__).parent / "tuned"
 # A pool opponent that is late because the tuner has the machine busy has not been outplayed.
 OUTSIDE_TIME_SCALE = 5.0
 # The code that each target's `version` stands for. With any other, studies of this code do not resume.
-RELEASED_CODE = {"puzzle": "b4a56bd949db6a4c", "forest": "4de01c41e4a68255"}
+RELEASED_CODE = {"puzzle": "220cd5bf8925ffe9", "forest": "4de01c41e4a68255"}
 
 Memory = TypeVar("Memory")
 

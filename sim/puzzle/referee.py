@@ -17,12 +17,12 @@ from sim.contest.asking import (
     seat_for_python,
     text,
 )
-from sim.contest.records import ANSWERED, ASK, NOBODY, OVER, PLAY_TURN, SEAT, START, TO_ASK, WRITE_PROMPTS
+from sim.contest.records import ANSWERED, ASK, NOBODY, NOT_ASKED, OVER, PLAY_TURN, SEAT, START, TO_ASK, WRITE_PROMPTS
 from sim.machine.jit import routine
 from sim.machine.records import Array, Pointer, Record
 from sim.puzzle.notation import COLUMNS, NO_MOVE, ROWS, SYMBOLS, move_number
 from sim.puzzle.records import GAME, VISIBLE_PAIRS
-from sim.puzzle.rules import is_over, play_turn, result, set_up
+from sim.puzzle.rules import has_a_move, is_over, play_turn, result, set_up
 
 CHARACTERS = text(SYMBOLS)
 MOVE_NUMBERS = np.array([[move_number(column, rotation) for rotation in range(4)] for column in range(COLUMNS)])
@@ -34,7 +34,10 @@ USUAL_ROTATION = 3
 def write_prompts(game: Record, seats: Array) -> None:
     for number in range(2):
         seat = seats[number]
-        seat.state, seat.prompt_length = TO_ASK, 0
+        seat.state, seat.prompt_length = NOT_ASKED, 0
+        if not has_a_move(game, number):  # any answer would lose, and many bots then crash or say nothing
+            continue
+        seat.state = TO_ASK
         for index in range(game.turn, game.turn + VISIBLE_PAIRS):
             put_number(seat, game.pairs[index, 0], SPACE)
             put_number(seat, game.pairs[index, 1], NEWLINE)
@@ -52,6 +55,8 @@ def write_prompts(game: Record, seats: Array) -> None:
 @routine
 def heard_move(seat: Record) -> int:
     """A column, and then perhaps a rotation and a message. A rotation that cannot be read is the usual one."""
+    if seat.state == NOT_ASKED:
+        return NO_MOVE
     sign = character_at(seat, 0)
     first_digit = 1 if sign in (MINUS, PLUS) else 0
     column, place = number_at(seat, first_digit)

@@ -3,7 +3,8 @@
 from sim.machine.chance import java_next_int, java_seeded, scrambled
 from sim.machine.jit import inline, routine
 from sim.machine.records import Record
-from sim.puzzle.grid import ILLEGAL, dropped, empty_grid, read_grid, with_skull_rows, write_grid
+from sim.puzzle.grid import ILLEGAL, dropped, empty_grid, placed, read_grid, with_skull_rows, write_grid
+from sim.puzzle.notation import MOVE_COUNT
 from sim.puzzle.records import LAST_TURN, POINTS_PER_ROW, VISIBLE_PAIRS
 
 
@@ -18,6 +19,16 @@ def set_up(game: Record, seed: int) -> None:
     for seat in range(2):
         write_grid(game.grids, seat, empty_grid())
         game.scores[seat] = game.dead[seat] = 0
+
+
+@routine
+def has_a_move(game: Record, seat: int) -> bool:
+    grid = read_grid(game.grids, seat)
+    for move in range(MOVE_COUNT):
+        _, fits = placed(grid, game.pairs[game.turn, 0], game.pairs[game.turn, 1], move)
+        if fits:
+            return True
+    return False
 
 
 @inline

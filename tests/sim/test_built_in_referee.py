@@ -6,6 +6,7 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from sim.contract import FORFEIT, Player
 from sim.forest.board import BITS, CELLS, STEPS, WORDS
 from sim.games import GAMES
 from sim.process.launch import Launch, Log
-from sim.puzzle.notation import MOVES
+from sim.puzzle.notation import MOVES, encoded
 from sim.registry import load_target
 from tests.conftest import wait_until
 from tests.helpers import write
@@ -79,6 +80,19 @@ def test_the_puzzles_prompts_show_the_position():
         assert table.prompts() == ["\n".join([*queue, *sides[seat], *sides[1 - seat], ""]) for seat in range(2)]
         table.play(["{} {}".format(*luck.choice(MOVES)) for _ in range(2)])
     assert len(table.record["turns"]) > 15
+
+
+@given(st.lists(st.sampled_from([10, 11, 11, 12, 12, 12, 12]), min_size=6, max_size=6))
+def test_a_puzzle_bot_with_no_room_for_the_pair_is_not_asked_and_loses_without_a_fault(heights):
+    table = GAMES["puzzle"].table(1)
+    rows = ["".join("0" if height > level else "." for height in heights) for level in range(11, -1, -1)]
+    table.state[0]["grids"][0] = encoded(rows)
+    table.write_prompts()
+    has_room = min(heights) <= 10 or (11, 11) in pairwise(heights)
+    assert [prompt is not None for prompt in table.prompts()] == [has_room, True]
+    table.play([None, "0 0"])
+    assert table.scores() == [-1 if has_room else 0, 1]
+    assert table.faults == ["gave no answer" if has_room else None, None]
 
 
 def after(game, answer):

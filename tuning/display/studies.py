@@ -157,7 +157,8 @@ def strength_lines(strength: Strength | None, verdict: Verdict | None = None) ->
         return []
     if not has_figure(strength):
         return ["Running estimate: too few games yet."]
-    estimate = f"Running estimate: {interval(strength)} against {strength.against}, at effort {strength.effort}."
+    rival = "the starting values" if strength.against == "the start" else strength.against
+    estimate = f"Running estimate: {interval(strength)} against {rival}, at effort {strength.effort}."
     if verdict and verdict.games:
         estimate += " That is only a rough guide from the search: believe the verdict."
     if not has_figure(strength.lately):

@@ -139,6 +139,6 @@ def strength(settings: Settings, stages: Sequence[StageRecord], found: Curve | N
     return Strength(
         **dict(Measure.of(top, games, settings.solo, settings.relative, settings.minimise)),
         effort=stages[-1].effort,
-        against="the pool" if stages[-1].measured_against == "the pool" else "the starting values",
+        against=stages[-1].measured_against,
         lately=Measure.of(lately, games // 2, settings.solo, settings.relative, settings.minimise),
     )
